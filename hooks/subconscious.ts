@@ -1,0 +1,137 @@
+// The pi extension. It only carries events to the entry scripts, and their answers back.
+import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+// `subconscious install` pins [interpreter, root] here. As a pi package, run.sh finds or builds the environment.
+const INSTALLED: string[] = [];
+const DEADLINE_MS = 4000;
+const KEY = "subconscious";
+
+type Answer = { context?: string; lines?: string[]; flagFile?: string; status?: string; waitMs?: number };
+
+function commandFor(hook: string): string[] {
+  const [python, root] = INSTALLED;
+  const start = python
+    ? [python, "-I", join(root, "hooks", `${hook}.py`)]
+    : ["sh", join(dirname(fileURLToPath(import.meta.url)), "run.sh"), hook];
+  return [...start, "pi", String(process.pid)];
+}
+
+// Touching the context of a replaced session throws, and from a timer that would end pi.
+function safely<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+// pi waits for handlers without limit, so this always resolves, and in time.
+function call(hook: string, ctx: any, fields: object = {}): Promise<Answer> {
+  return new Promise((resolve) => {
+    let answer: Answer = {};
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    let waited = false;
+    const finish = () => {
+      clearTimeout(timer);
+      if (waited) safely(() => ctx.ui.setStatus(KEY, undefined));
+      resolve(answer);
+    };
+    try {
+      const manager = ctx.sessionManager;
+      const session = { session: manager.getSessionId(), transcript: manager.getSessionFile(), cwd: ctx.cwd };
+      const [program, ...args] = commandFor(hook);
+      const child = spawn(program, args, { cwd: "/", stdio: ["pipe", "pipe", "pipe"], detached: true });
+      const allow = (ms: number) => {
+        clearTimeout(timer);
+        timer = setTimeout(() => {
+          safely(() => process.kill(-child.pid!, "SIGKILL"));
+          for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+          finish();
+        }, ms);
+      };
+      allow(DEADLINE_MS);
+      child.on("error", finish).on("close", finish);
+      let pending = "";
+      child.stdout.setEncoding("utf8").on("data", (data: string) => {
+        const lines = (pending + data).split("\n");
+        pending = lines.pop()!;
+        for (const line of lines) {
+          const message: Answer = safely(() => JSON.parse(line)) ?? {};
+          if (!message.status) answer = message;
+          else {
+            waited = true;
+            safely(() => ctx.ui.setStatus(KEY, message.status));
+            allow(DEADLINE_MS + message.waitMs!);
+          }
+        }
+      });
+      child.stderr.setEncoding("utf8").on("data", (data: string) => {
+        if (data.startsWith("[fff-sub]")) process.stderr.write(data);
+      });
+      child.stdin.on("error", () => {}).end(JSON.stringify({ ...session, headless: !ctx.hasUI, ...fields }));
+    } catch {
+      finish();
+    }
+  });
+}
+
+export default function (pi: any) {
+  let briefing = "";
+  let flagFile = "";
+  let flagShown = false;
+  let watcher: ReturnType<typeof setInterval> | undefined;
+
+  const tell = (ctx: any, lines?: string[]) => {
+    if (lines?.length) safely(() => ctx.ui.notify(lines.join("\n"), "info"));
+  };
+
+  const start = async (ctx: any, fields: object) => {
+    const answer = await call("start", ctx, fields);
+    briefing = answer.context ?? "";
+    tell(ctx, answer.lines);
+  };
+
+  pi.on("session_start", (event: any, ctx: any) => {
+    const spoken = (entry: any) => entry.type === "message" && entry.message?.role === "user";
+    const resumed = safely(() => ctx.sessionManager.getEntries().some(spoken));
+    return start(ctx, { source: event.reason === "fork" ? "fork" : resumed ? "resume" : "startup" });
+  });
+
+  pi.on("session_compact", (event: any, ctx: any) => {
+    const keptFrom = safely(() => ctx.sessionManager.getEntry(event.compactionEntry.firstKeptEntryId).timestamp);
+    return start(ctx, { source: "compact", keptFrom });
+  });
+
+  pi.on("before_agent_start", async (event: any, ctx: any) => {
+    clearInterval(watcher);
+    const answer = await call("inject", ctx, { prompt: event.prompt, flagShown });
+    const content = [briefing, answer.context].filter(Boolean).join("\n");
+    [briefing, flagFile, flagShown] = ["", answer.flagFile ?? "", false];
+    tell(ctx, answer.lines);
+    if (content) return { message: { customType: KEY, content, display: false } };
+  });
+
+  pi.on("agent_end", async (_event: any, ctx: any) => {
+    clearInterval(watcher);
+    if (flagFile && safely(() => ctx.hasUI)) {
+      watcher = setInterval(() => {
+        const chip = safely(() => JSON.parse(readFileSync(flagFile, "utf8")).chip);
+        if (!chip) return;
+        clearInterval(watcher);
+        flagShown = true;
+        tell(ctx, [chip]);
+      }, 500);
+      watcher.unref();
+    }
+    await Promise.all([call("generate", ctx), call("critic", ctx)]);
+  });
+
+  pi.on("session_shutdown", async (event: any, ctx: any) => {
+    clearInterval(watcher);
+    [briefing, flagFile, flagShown] = ["", "", false];
+    if (event.reason !== "reload") await call("analyze", ctx);
+  });
+}

@@ -1,0 +1,1 @@
+"""A background memory for coding agents."""

@@ -1,0 +1,4 @@
+from subconscious.cli.main import main
+
+if __name__ == "__main__":
+    main()

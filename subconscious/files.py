@@ -1,0 +1,126 @@
+"""Where our files are, and how they are read and replaced."""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+_PACKAGE = os.path.dirname(os.path.abspath(__file__))
+ROOT = _PACKAGE + "/bundled" if os.path.isdir(_PACKAGE + "/bundled") else os.path.dirname(_PACKAGE)
+"""Holds config.toml, hooks/ and skills/: the checkout, or their copy in the wheel."""
+
+
+def home(*parts: str) -> str:
+    folder = os.path.expanduser(os.environ.get("FFF_SUBCONSCIOUS_HOME") or "~/.subconscious")
+    return os.path.join(os.path.abspath(folder), *parts)
+
+
+def state(*parts: str) -> str:
+    """Bookkeeping that belongs to this machine and must survive deleting the cache."""
+    return home("state", *parts)
+
+
+def checksum(data: str | bytes) -> str:
+    return f"{zlib.crc32(data.encode(errors='replace') if isinstance(data, str) else data):08x}"
+
+
+def safe_name(text: str) -> str:
+    """A file name for an id that came from outside."""
+    name = "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in text[:80])
+    return name if name == text and name else f"{name}-{checksum(text)}"
+
+
+def stamp(path: str) -> str:
+    """Changes when the file does. Empty if there is none."""
+    try:
+        info = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return f"{info.st_size}:{info.st_mtime_ns}"
+
+
+def names(folder: str) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def walk(root: str, suffixes: tuple[str, ...] = ("",)) -> Iterator[str]:
+    """The files below `root` that end in one of `suffixes`, in any letter case, leaving out hidden ones."""
+    for folder, folders, found in os.walk(root):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
+        for name in sorted(found):
+            if name[0] != "." and name.lower().endswith(suffixes):
+                yield f"{folder}/{name}"
+
+
+def make_folder(path: str) -> None:
+    """Like makedirs, but every new level is private."""
+    if not os.path.isdir(path):
+        make_folder(os.path.dirname(os.path.abspath(path)))
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def open_private(path: str, flags: int) -> int:
+    """Open for writing, creating the file and its folders for this user alone."""
+    try:
+        return os.open(path, flags | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        make_folder(os.path.dirname(path))
+        return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def read_text(path: str) -> str:
+    with open(path, encoding="utf-8-sig") as file:
+        return file.read()
+
+
+def write(path: str, text: str, *, durable: bool = False, mode: int = 0o600) -> None:
+    """Replace a file atomically. `durable` is for what can't be rebuilt: it also survives a power cut."""
+    folder, name = os.path.split(path)
+    aside = f"{folder}/.{name}.{os.getpid()}.tmp"
+    try:
+        with open(aside, "wb", opener=open_private) as file:
+            file.write(text.encode(errors="replace"))
+            os.fchmod(file.fileno(), mode)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(aside, path)
+    except BaseException:
+        remove(aside)
+        raise
+
+
+def read_json(path: str) -> dict[str, Any]:
+    """One of our own records. A missing or damaged one reads as empty."""
+    try:
+        with open(path, "rb") as file:
+            value = json.loads(file.read())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_json(path: str, value: object, *, durable: bool = False) -> None:
+    write(path, json.dumps(value) + "\n", durable=durable)
+
+
+def remove(path: str) -> None:
+    """Remove a file or folder, if it is there."""
+    if os.path.isdir(path) and not os.path.islink(path):
+        import shutil
+
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        try:
+            os.unlink(path)
+        except (FileNotFoundError, NotADirectoryError):
+            pass

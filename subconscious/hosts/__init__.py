@@ -1,0 +1,45 @@
+"""The only package that knows a host's formats. A new host is one module with the members of `Host`."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    from subconscious.hosts.registration import Change
+    from subconscious.records import Answer, Event, Turn
+
+    Row = dict[str, Any]
+
+    class Host(Protocol):
+        NAME: str
+        TITLE: str
+        COMPACTION_MARK: bytes
+
+        def event(self, payload: Row) -> Event: ...
+        def render(self, hook: str, answer: Answer) -> Row: ...
+        def waiting(self, seconds: float) -> Row: ...
+        def sample(self, hook: str, session: str, cwd: str) -> Row: ...
+        def config_folder(self) -> str: ...
+        def transcripts_folder(self) -> str: ...
+        def header(self, row: Row, path: str) -> Row | None: ...
+        def turns(self, row: Row) -> list[Turn]: ...
+        def link(self, row: Row) -> tuple[str, str] | None: ...
+        def is_compaction(self, row: Row) -> bool: ...
+        def registration(self, wanted: bool) -> list[Change]: ...
+        def registered(self) -> list[tuple[str, list[str]]]: ...
+
+
+NAMES = ("claude", "pi")
+HOOKS = ("start", "inject", "generate", "critic", "analyze")
+
+
+def get(name: str) -> Host:
+    __import__(f"{__name__}.{name}")
+    return sys.modules[f"{__name__}.{name}"]
+
+
+def every() -> list[Host]:
+    return [get(name) for name in NAMES]

@@ -1,0 +1,1 @@
+"""What each hook sets in motion."""

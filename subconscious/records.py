@@ -1,0 +1,84 @@
+"""The records that every layer shares.
+
+These, and all that the prompt hook imports, avoid dataclasses, typing and pathlib, which together cost more than
+the hook's own work.
+"""
+
+from __future__ import annotations
+
+import time
+
+TAG = "fff_subconscious"
+SPEAKERS = ("user", "assistant", "subagent")
+
+
+class Problem(Exception):
+    """An expected failure. The message names the thing, the cause and the next step."""
+
+
+class Turn:
+    """One message or action. Besides the speakers, roles are `ran`, `file` and `error`.
+
+    Readers also yield an action's raw result, as `output` or `failed` with the same `call`; it is never stored.
+    """
+
+    __slots__ = ("branch", "call", "id", "role", "text", "time")
+
+    def __init__(self, id: str, time: str, role: str, text: str, branch: str = "", call: str = "") -> None:
+        self.id = id
+        self.time = time
+        self.role = role
+        self.text = text
+        self.branch = branch
+        self.call = call
+
+
+class Event:
+    """A hook call, in no host's format. `cwd` is the session's start folder."""
+
+    def __init__(self, host: str, session: str, cwd: str, transcript: str) -> None:
+        self.host = host
+        self.session = session
+        self.cwd = cwd
+        self.transcript = transcript
+        self.prompt = ""
+        self.reply = ""
+        self.source = ""  # of a start: startup, resume, fork, clear or compact
+        self.kept_from = ""  # of a compaction: the time of the oldest turn still in context
+        self.machine_made = False
+        self.headless = False
+        self.flag_shown = False
+        self.pid = 0
+
+
+class Answer:
+    """What a hook tells the agent (`context`) and the user (`lines`)."""
+
+    def __init__(self) -> None:
+        self.context = ""
+        self.lines: list[str] = []
+        self.flag_file = ""
+
+
+def timestamp(seconds: float | None = None) -> str:
+    """UTC to the millisecond, as both hosts write it, so that times sort as text."""
+    seconds = time.time() if seconds is None else seconds
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1000):03}Z"
+
+
+def within(then: float, seconds: float) -> bool:
+    """Whether `then` is that close to now, either way: a clock that jumped back must not stretch a wait."""
+    return abs(time.time() - then) < seconds
+
+
+def clip(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text[: limit * 4 + 4].split())
+    if len(line) <= limit:
+        return line
+    cut = line.rfind(" ", limit * 3 // 4, limit)
+    return line[: cut if cut > 0 else max(limit - 1, 0)] + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,111 @@
+"""One folder per analysis: sessions/<id> until it is merged, then processed/<id>.
+
+job.json     status and summary          chunks/    each chunk's raw reply and parsed result
+turns.json   ids of the turns it covers  proposed/  the memories that `merge` would add
+"""
+
+import dataclasses
+import os
+from dataclasses import dataclass, field
+
+from subconscious import files, processes
+from subconscious.records import Problem, timestamp
+from subconscious.store import memories, staging
+from subconscious.store.locks import locked
+
+OPEN, DONE = "sessions", "processed"
+UNFINISHED = ("queued", "running", "postponed")
+
+
+@dataclass
+class Workspace:
+    """`status` is queued, running, postponed, failed, ready (to merge), empty or merged."""
+
+    id: str
+    session_id: str
+    keys: list[str]
+    places: list[str]
+    chunk_chars: int
+    status: str = "queued"
+    error: str | None = None
+    chunks: int = 0
+    finished: int = 0
+    setbacks: int = 0
+    summary: str = ""
+    proposed: int = 0
+    supersedes: list[str] = field(default_factory=list)
+    created: str = field(default_factory=timestamp)
+    shelf: str = OPEN
+
+    def path(self, *parts: str) -> str:
+        return files.home(self.shelf, self.id, *parts)
+
+    @property
+    def lock(self) -> str:
+        return "analysis-" + self.id
+
+    @property
+    def interrupted(self) -> bool:
+        return self.status in ("queued", "running") and not processes.is_held(self.lock)
+
+    def turn_ids(self) -> list[str]:
+        return list(files.read_json(self.path("turns.json")).get("turns", []))
+
+    def proposals(self) -> list[memories.Memory]:
+        return sorted(map(memories.read, files.walk(self.path("proposed"), (".md",))), key=lambda m: (m.date, m.text))
+
+    def save(self) -> None:
+        fields = {key: value for key, value in dataclasses.asdict(self).items() if key not in ("shelf", "id")}
+        files.write_json(self.path("job.json"), fields, durable=True)
+
+    def move(self, shelf: str) -> None:
+        source, self.shelf = self.path(), shelf
+        files.make_folder(files.home(shelf))
+        os.rename(source, self.path())
+
+
+def create(session: str, keys: list[str], places: list[str], turns: list[str], chunk_chars: int) -> Workspace:
+    """A resumed session gets a further workspace for its new turns. The caller holds the `workspaces` lock."""
+    name, part = files.safe_name(session), 1
+    while load(name):
+        part += 1
+        name = f"{files.safe_name(session)}.{part}"
+    space = Workspace(name, session, keys, places, chunk_chars)
+    files.write_json(space.path("turns.json"), {"turns": turns}, durable=True)
+    space.save()
+    return space
+
+
+def load(name: str) -> Workspace | None:
+    for shelf in (OPEN, DONE):
+        if fields := files.read_json(files.home(shelf, name, "job.json")):
+            return Workspace(name, **fields, shelf=shelf)
+    return None
+
+
+def every(shelves: tuple[str, ...] = (OPEN, DONE), prefix: str = "") -> list[Workspace]:
+    names = [name for shelf in shelves for name in files.names(files.home(shelf)) if name.startswith(prefix)]
+    return sorted(filter(None, map(load, names)), key=lambda space: space.created)
+
+
+def of_session(session: str) -> list[Workspace]:
+    return [space for space in every(prefix=files.safe_name(session)) if space.session_id == session]
+
+
+def find(given: str) -> list[Workspace]:
+    """The workspaces of the one session whose id starts like this."""
+    spaces = every()
+    found = [space for space in spaces if space.session_id == given] or [
+        space for space in spaces if given and (space.id.startswith(given) or space.session_id.startswith(given))
+    ]
+    if len(owners := sorted({space.session_id for space in found})) == 1:
+        return found
+    if owners:
+        raise Problem(f"{given!r} fits {len(owners)} sessions ({', '.join(owners[:4])}). Give more of the id.")
+    raise Problem(f"No workspace has an id that starts with {given!r}. `subconscious list` shows them.")
+
+
+def publish() -> None:
+    with locked("staging"):
+        ready = [space for space in every((OPEN,)) if space.status == "ready"]
+        staging.write(len(ready), [old for space in ready for old in space.supersedes])
