@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import zlib
 
@@ -101,6 +100,8 @@ def write(path: str, text: str, *, durable: bool = False, mode: int = 0o600) -> 
 
 def read_json(path: str) -> dict[str, Any]:
     """One of our own records. A missing or damaged one reads as empty."""
+    import json  # The hooks that only detach need this module, and json would be half their time.
+
     try:
         with open(path, "rb") as file:
             value = json.loads(file.read())
@@ -110,6 +111,8 @@ def read_json(path: str) -> dict[str, Any]:
 
 
 def write_json(path: str, value: object, *, durable: bool = False) -> None:
+    import json
+
     write(path, json.dumps(value) + "\n", durable=durable)
 
 

@@ -30,6 +30,10 @@ def configure(settings: Settings, session: str = "") -> None:
     _folder, _debug, _session = settings.log_dir, settings.debug, session
 
 
+def session() -> str:
+    return _session
+
+
 def paths() -> list[str]:
     """Every file that this module may have written."""
     return [f"{folder}/{name}" for folder in (_folder, files.state()) for name in NAMES] + [_activity()]
@@ -61,9 +65,9 @@ def activity(kind: str, **details: object) -> None:
     _append(_activity(), json.dumps({"time": timestamp(), "kind": kind, "session": _session, **details}))
 
 
-def read_activity() -> list[dict[str, Any]]:
+def read_activity(lines: list[str] | None = None) -> list[dict[str, Any]]:
     rows = []
-    for line in read_lines(_activity()):
+    for line in read_lines(_activity()) if lines is None else lines:
         try:
             rows.append(json.loads(line))
         except ValueError:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import fcntl
 import os
-import signal
 import sys
 
 from subconscious import files
@@ -17,6 +16,7 @@ class Overdue(Problem):
 
 def set_deadline(seconds: float) -> None:
     """Raise Overdue after `seconds`. If the process is still there soon after, the system ends it."""
+    import signal
 
     def expire(number: int, frame: object) -> None:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -27,14 +27,14 @@ def set_deadline(seconds: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, seconds)
 
 
-def hold(name: str, *, shared: bool = False, wait: bool = False) -> int | None:
+def hold(name: str) -> int | None:
     """Take a lock that a detached worker inherits and keeps until it ends; None if someone else has it.
 
     filelock would release it in the parent, and is too slow to import in a hook.
     """
-    descriptor = files.open_private(files.state("locks", name), os.O_RDWR)
+    descriptor = _open_lock(name)
     try:
-        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
         return None
@@ -48,9 +48,16 @@ def is_held(name: str) -> bool:
     return descriptor is None
 
 
-def mark_busy() -> int | None:
+def _open_lock(name: str) -> int:
+    """`name` is a file in the locks folder, or an absolute path."""
+    return files.open_private(files.state("locks", name), os.O_RDWR)
+
+
+def mark_busy() -> int:
     """Make `subconscious wait` wait for this process and the workers that it starts."""
-    return hold("busy", shared=True, wait=True)
+    descriptor = _open_lock("busy")
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    return descriptor
 
 
 def detach() -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 
 TAG = "fff_subconscious"
-SPEAKERS = ("user", "assistant", "subagent")
+SPEAKERS = ("user", "assistant", "subagent", "document")
 
 
 class Problem(Exception):

@@ -99,9 +99,9 @@ def variable(key: str) -> str:
     return PREFIX + key.replace(".", "_").upper()
 
 
-def load() -> Settings:
+def load(*, read_only: bool = False) -> Settings:
     """Bad values keep their defaults and are listed in `problems`."""
-    snapshot = _snapshot()
+    snapshot = _snapshot(not read_only)
     values, problems = dict(snapshot["defaults"]), snapshot["problems"]
     sources = dict.fromkeys(values, "default")
     environment = {key: os.environ[variable(key)] for key in values if os.environ.get(variable(key), "").strip()}
@@ -175,7 +175,7 @@ def read_file(path: str) -> dict[str, Any]:
     return flat
 
 
-def _snapshot() -> dict[str, Any]:
+def _snapshot(keep: bool) -> dict[str, Any]:
     """Both files, parsed once per change: importing tomllib would double the prompt hook's time."""
     path, stamps = files.state("settings.json"), [DEFAULTS, files.stamp(DEFAULTS), files.stamp(user_file())]
     snapshot = files.read_json(path)
@@ -187,7 +187,7 @@ def _snapshot() -> dict[str, Any]:
     except Problem as problem:
         snapshot["problems"].append(str(problem))
     known = snapshot["user"].keys() <= snapshot["defaults"].keys()  # An unknown key may hold a pasted secret.
-    if known and not snapshot["problems"] and os.path.isdir(files.state()):
+    if known and not snapshot["problems"] and keep and os.path.isdir(files.state()):
         try:
             files.write(path, json.dumps(snapshot, default=str))
         except OSError:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 NAME = "claude"
 TITLE = "Claude Code"
+REMOVE_PACKAGE = "claude plugin uninstall subconscious"
+BRIEFS_WITH_PROMPT = False
 COMPACTION_MARK = b'"compact_boundary"'
 EVENTS = {
     "start": "SessionStart",
@@ -173,11 +175,7 @@ def registered() -> list[tuple[str, list[str]]]:
     settings = _settings(config_folder() + "/settings.json")
     if settings.get("disableAllHooks"):
         raise Problem(f"disableAllHooks is set in {config_folder()}/settings.json. Remove it.")
-    tables = [(settings, "")]
-    for name, copies in table(files.read_json(config_folder() + "/plugins/installed_plugins.json"), "plugins").items():
-        if name.startswith("subconscious@") and table(settings, "enabledPlugins").get(name):
-            roots = [string(copy, "installPath") for copy in blocks(copies)]
-            tables += [(files.read_json(root + "/hooks/hooks.json"), root) for root in roots]
+    tables = [(settings, "")] + [(files.read_json(root + "/hooks/hooks.json"), root) for root in _plugins()]
     return [
         (entry["command"].split()[-1], ["env", f"CLAUDE_PLUGIN_ROOT={root}", "sh", "-c", entry["command"]])
         for source, root in tables
@@ -186,6 +184,20 @@ def registered() -> list[tuple[str, list[str]]]:
         for entry in group.get("hooks", [])
         if _is_ours(entry)
     ]
+
+
+def is_packaged() -> bool:
+    return bool(_plugins())
+
+
+def _plugins() -> list[str]:
+    enabled = table(_settings(config_folder() + "/settings.json"), "enabledPlugins")
+    installed = table(files.read_json(config_folder() + "/plugins/installed_plugins.json"), "plugins")
+    ours = [name for name in installed if name.startswith("subconscious@") and enabled.get(name)]
+    markets = files.read_json(config_folder() + "/plugins/known_marketplaces.json")
+    # A plugin from a local folder runs in that folder, not from its copy.
+    local = {name: string(table(table(markets, name.partition("@")[2]), "source"), "path") for name in ours}
+    return [local[name] or string(copy, "installPath") for name in ours for copy in blocks(installed[name])[:1]]
 
 
 def _is_ours(entry: object) -> bool:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 NAME = "pi"
 TITLE = "pi"
+REMOVE_PACKAGE = "pi remove SOURCE"
+BRIEFS_WITH_PROMPT = True
 COMPACTION_MARK = b'"firstKeptEntryId"'
 _INSTALLED = "const INSTALLED: string[] = "
 
@@ -115,23 +117,24 @@ def registered() -> list[tuple[str, list[str]]]:
     if line := (current(_extension()) or "").partition(_INSTALLED + "[")[2].partition("];\n")[0]:
         python, root = json.loads(f"[{line}]")
         found += [(hook, [python, "-I", f"{root}/hooks/{hook}.py", NAME]) for hook in HOOKS]
-    for root in _package_folders():
-        if files.read_json(root + "/package.json").get("name") == "fff-subconscious":
-            found += [(hook, ["sh", f"{root}/hooks/run.sh", hook, NAME]) for hook in HOOKS]
-    return found
+    return found + [(hook, ["sh", f"{root}/hooks/run.sh", hook, NAME]) for root in _packages() for hook in HOOKS]
+
+
+def is_packaged() -> bool:
+    return bool(_packages())
 
 
 def _extension() -> str:
     return config_folder() + "/extensions/subconscious.ts"
 
 
-def _package_folders() -> list[str]:
+def _packages() -> list[str]:
     import glob
 
     config = config_folder()
     packages = files.read_json(config + "/settings.json").get("packages") or []
     sources = [string(item, "source") if isinstance(item, dict) else str(item) for item in packages]
     fetched = [f"{glob.escape(config)}/{place}/package.json" for place in ("git/*/*", "git/*/*/*", "npm/*/*")]
-    return [os.path.normpath(os.path.join(config, os.path.expanduser(source))) for source in sources] + [
-        os.path.dirname(path) for pattern in fetched for path in glob.glob(pattern)
-    ]
+    roots = [os.path.normpath(os.path.join(config, os.path.expanduser(source))) for source in sources]
+    roots += [os.path.dirname(path) for pattern in fetched for path in glob.glob(pattern)]
+    return [root for root in roots if files.read_json(root + "/package.json").get("name") == "fff-subconscious"]

@@ -2,10 +2,15 @@
 
 import os
 import shlex
+import shutil
 import sys
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from subconscious import files
+from subconscious import files, hosts
+
+if TYPE_CHECKING:
+    from subconscious.hosts import Host
 
 MARKER = "fff-subconscious"
 
@@ -49,9 +54,30 @@ def launcher_path() -> str:
     return os.path.expanduser("~/.local/bin/subconscious")
 
 
-def launcher(wanted: bool) -> list[Change]:
-    text = f'#!/bin/sh\n# {MARKER} manages this file.\nexec {shlex.quote(sys.executable)} -I -m subconscious "$@"\n'
+def launcher_works() -> bool:
+    """Whether there is a command, and, if it is ours, the interpreter that it names."""
+    text = current(launcher_path())
+    line = (text or "").partition("\nexec ")[2]
+    return text is not None and (MARKER not in text or not line or os.path.exists(shlex.split(line)[0]))
+
+
+def launcher(wanted: bool, python: str = sys.executable) -> list[Change]:
+    text = f'#!/bin/sh\n# {MARKER} manages this file.\nexec {shlex.quote(python)} -I -m subconscious "$@"\n'
     return own_file(launcher_path(), text if wanted else None, mode=0o755)
+
+
+def hosts_found() -> "list[Host]":
+    return [host for host in hosts.every() if os.path.isdir(host.config_folder()) or shutil.which(host.NAME)]
+
+
+def plan(wanted: bool) -> list[Change]:
+    """All that installing, or uninstalling, changes outside our own folders."""
+    return [change for host in hosts_found() for change in host.registration(wanted)] + launcher(wanted)
+
+
+def preview(changes: list[Change]) -> str:
+    lines = [f"Would {'remove' if change.text is None else 'write'} {change.path}" for change in changes]
+    return "\n".join([*lines, "Nothing was changed."])
 
 
 def apply(change: Change) -> None:

@@ -48,10 +48,13 @@ def header_for(session: str, host: str, project: Project, agent: str = "", headl
     return Header(session, host, project.keys, project.places, project.worktree, project.root, agent, headless)
 
 
+def project_folder(root: str) -> str:
+    return f"{folder()}/{files.safe_name(os.path.basename(root))[:40]}-{files.checksum(root)}"
+
+
 def path_for(header: Header) -> str:
-    project = f"{files.safe_name(os.path.basename(header.root))[:40]}-{files.checksum(header.root)}"
     parts = [files.safe_name(part) for part in (header.session, header.agent) if part]
-    return f"{folder()}/{project}/{'.'.join(parts)}.{_machine(files.state('machine'))}.txt"
+    return f"{project_folder(header.root)}/{'.'.join(parts)}.{_machine(files.state('machine'))}.txt"
 
 
 def paths() -> list[str]:

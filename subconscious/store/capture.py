@@ -53,13 +53,24 @@ def capture(settings: Settings, forgotten: Forgotten, extra: Iterable[str], prog
     return added
 
 
+def unread(settings: Settings) -> list[str]:
+    """Transcripts that have changed since they were last read."""
+    with ledger.opened() as book:
+        records = book.records()
+    changed = [path for path in _transcripts(settings) if records.get(path, {}).get("stamp") != files.stamp(path)]
+    return [path for path in changed if settings.mode != "off" and not records.get(path, {}).get("excluded")]
+
+
+def _transcripts(settings: Settings) -> list[str]:
+    roots = [host.transcripts_folder() for host in hosts.every()] + list(map(folder, settings.fff.transcripts_root))
+    return [path for root in roots for path in files.walk(root, (".jsonl",))]
+
+
 def _tasks(settings: Settings, book: ledger.Ledger, forgotten: Forgotten, extra: Iterable[str]) -> list[_Task]:
     records, tasks = book.records(), []
-    roots = [host.transcripts_folder() for host in hosts.every()] + list(map(folder, settings.fff.transcripts_root))
-    found = [path for root in roots for path in files.walk(root, (".jsonl",))]
     identify = functools.cache(project.identify)
     starts = {r["session"]: r["folder"] for r in records.values() if "session" in r and not r["agent"]}
-    for path in dict.fromkeys([*found, *filter(None, extra), *records]):
+    for path in dict.fromkeys([*_transcripts(settings), *filter(None, extra), *records]):
         record = records.get(path, {})
         try:
             if not (stamp := files.stamp(path)):

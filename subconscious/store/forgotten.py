@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field
 from subconscious import files
 from subconscious.records import Problem, Turn, timestamp
 from subconscious.store.archive import Header
+from subconscious.store.memories import Memory
 
 # Scripts written without spaces count one character as a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -51,10 +52,18 @@ class Forgotten:
         self._literal = _fold(literal)
 
     def covers_turn(self, turn: Turn, header: Header) -> bool:
-        return bool(self.entries) and self.covers(turn.id, turn.text, header.session, header.keys, turn.time)
+        return bool(self.entries) and (
+            turn.id in self.items
+            or self.covers_source(header.session, header.keys, turn.time)
+            or self.covers_text(turn.text)
+        )
 
-    def covers(self, item: str, text: str, session: str, keys: list[str], time: str) -> bool:
-        return item in self.items or self.covers_source(session, keys, time) or self.covers_text(text)
+    def covers_memory(self, memory: Memory) -> bool:
+        return bool(self.entries) and (
+            memory.id in self.items
+            or self.covers_source(memory.session, memory.project, memory.date)
+            or self.covers_text(memory.all_text)
+        )
 
     def covers_source(self, session: str, keys: list[str], time: str) -> bool:
         return session in self.sessions or any(
@@ -100,7 +109,7 @@ def save(entry: Entry) -> None:
 
 
 def _hint(word: str) -> int:
-    return zlib.crc32(word.encode()) & 1023
+    return zlib.crc32(word.encode(errors="replace")) & 1023
 
 
 def _fold(text: str) -> str:

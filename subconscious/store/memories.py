@@ -53,7 +53,11 @@ def folder() -> str:
 
 
 def paths(*, with_conflicts: bool = False) -> list[str]:
-    return [path for path in files.walk(folder(), (".md",)) if with_conflicts or ".sync-conflict-" not in path]
+    return [path for path in files.walk(folder(), (".md",)) if with_conflicts or is_memory_file(path)]
+
+
+def is_memory_file(path: str) -> bool:
+    return path.lower().endswith(".md") and ".sync-conflict-" not in path
 
 
 def load_all(complain: Callable[[Problem], None]) -> list[Memory]:
@@ -66,11 +70,14 @@ def load_all(complain: Callable[[Problem], None]) -> list[Memory]:
     return found
 
 
-def type_name(text: str) -> str:
+def type_name(text: str, otherwise: str = "learning") -> str:
     """Users may invent categories, but a type is always one harmless word."""
     name = text.strip().lower().replace(" ", "-")
-    plain = {"to-do": "todo", **{kind + "s": kind for kind in ("pattern", "decision", "learning", "preference", "todo")}}
-    return plain.get(name, name) if re.fullmatch(r"\w[\w-]{0,29}", name) else "learning"
+    plain = {
+        "to-do": "todo",
+        **{kind + "s": kind for kind in ("pattern", "decision", "learning", "preference", "todo")},
+    }
+    return plain.get(name, name) if re.fullmatch(r"\w[\w-]{0,29}", name) else otherwise
 
 
 def save(memory: Memory, into: str = "") -> str:

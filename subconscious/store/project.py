@@ -11,7 +11,6 @@ class Project:
     def __init__(self, folder: str, worktree: str, root: str, keys: list[str]) -> None:
         self.folder, self.worktree, self.root, self.keys = folder, worktree, root, keys
         self.places = list(dict.fromkeys((folder, worktree, root)))
-        self.name = os.path.basename(root) or root
 
 
 def identify(folder: str) -> Project:

@@ -102,9 +102,7 @@ def _value_of(name: re.Match[str], text: str, lowered: str) -> tuple[int, int] |
     if word in ("pass", "pwd", "passe"):  # Only as part of a name: not "tests pass: 12" or "PWD=/home".
         if not (before.endswith(("_", "-", ";", "mot de ", "pg", "db", "require", '"')) or sign == "="):
             return None
-    elif word == "key" and not (_KEY_OF.search(before) or (env_style and before.endswith("_"))):
-        return None
-    elif word.startswith("sig") and not (sign == "=" and before.endswith(("?", "&", "amz-"))):
+    elif (word == "key" and not (_KEY_OF.search(before) or (env_style and before.endswith("_")))) or (word.startswith("sig") and not (sign == "=" and before.endswith(("?", "&", "amz-")))):
         return None
     first, last = found.span("quoted" if found["quoted"] else "bare")
     if not found["quoted"]:
@@ -113,8 +111,10 @@ def _value_of(name: re.Match[str], text: str, lowered: str) -> tuple[int, int] |
     value = text[first:last]
     if len(value) < 4 or _PLACEHOLDER.match(value) or (not found["quoted"] and _CODE.match(value)):
         return None
-    last_word = lowered[last : last + 2].strip(" \t") in ("", ".", ",") or lowered[last] == "\n" or (
-        lowered[last : last + 2] == ".\n"
+    last_word = (
+        lowered[last : last + 2].strip(" \t") in ("", ".", ",")
+        or lowered[last] == "\n"
+        or (lowered[last : last + 2] == ".\n")
     )
     if word.startswith(_PASSWORDS):
         secret = _is_password(value, bool(found["quoted"]), sign, "" if sign else found["verb"], env_style, last_word)

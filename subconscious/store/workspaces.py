@@ -14,7 +14,7 @@ from subconscious.store import memories, staging
 from subconscious.store.locks import locked
 
 OPEN, DONE = "sessions", "processed"
-UNFINISHED = ("queued", "running", "postponed")
+MOST_WORKERS = 3
 
 
 @dataclass
@@ -34,6 +34,7 @@ class Workspace:
     summary: str = ""
     proposed: int = 0
     supersedes: list[str] = field(default_factory=list)
+    written: dict[str, str] = field(default_factory=dict)  # each proposal's stamp
     created: str = field(default_factory=timestamp)
     shelf: str = OPEN
 
@@ -48,11 +49,19 @@ class Workspace:
     def interrupted(self) -> bool:
         return self.status in ("queued", "running") and not processes.is_held(self.lock)
 
+    @property
+    def awaits_merge(self) -> bool:
+        """Also if a merge was interrupted just before moving it."""
+        return self.shelf == OPEN and self.status in ("ready", "merged")
+
     def turn_ids(self) -> list[str]:
         return list(files.read_json(self.path("turns.json")).get("turns", []))
 
     def proposals(self) -> list[memories.Memory]:
         return sorted(map(memories.read, files.walk(self.path("proposed"), (".md",))), key=lambda m: (m.date, m.text))
+
+    def was_edited(self, proposal: memories.Memory) -> bool:
+        return self.written.get(proposal.id) != files.stamp(proposal.path)
 
     def save(self) -> None:
         fields = {key: value for key, value in dataclasses.asdict(self).items() if key not in ("shelf", "id")}

@@ -1,0 +1,152 @@
+"""analyze, status, list, wait, retry, reprocess and reset-prompt."""
+
+import os
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from subconscious import processes
+from subconscious.cli import output, shared
+from subconscious.records import Problem, count
+from subconscious.settings import Settings
+
+if TYPE_CHECKING:
+    from subconscious.store.workspaces import Workspace
+
+
+def analyze(
+    target: Annotated[
+        str, typer.Argument(help="A file, or the start of a session's id. Without it, all history.")
+    ] = "",
+    all_projects: Annotated[bool, typer.Option("--all-projects", help="Every project's history.")] = False,
+    yes: output.Yes = False,
+) -> None:
+    """Propose memories from this project's past sessions, one session, a transcript, a recording or any text."""
+    from subconscious.passes import backlog, chunks, jobs, upkeep
+    from subconscious.store import locks
+
+    config = _with_model()
+    is_file = os.path.isfile(target)
+    session = backlog.take_in(os.path.abspath(target), shared.here(), config) if is_file else target
+    with output.progress() as progress:
+        upkeep.run(config, [os.path.abspath(target)] if is_file else [], progress)
+    found = backlog.pending(config, shared.here(), session, everywhere=all_projects)
+    if not found:
+        return output.say("Nothing new to analyse. `subconscious reprocess ID` does a session again.")
+    size = sum(len(turn.text) for _, turns in found for turn in turns)
+    calls = sum(1 for _, turns in found for _ in chunks.split(turns, config.analysis.chunk_chars))
+    output.say(
+        f"{count(len(found), 'session')}, {size:,} characters: {count(calls, 'call')}, about {size // 4:,} tokens."
+    )
+    if not target:
+        output.confirm("Send them to the model?", yes)
+    with locks.locked("workspaces", 60):
+        fresh = [(header, jobs.uncovered(header.session, turns)) for header, turns in found]
+        _start([jobs.queue(header, turns, config) for header, turns in fresh if turns])
+
+
+def status(as_json: output.Json = False) -> None:
+    """Show running workers, sessions that await merge, and failures with their cause."""
+    from subconscious.store import workspaces
+
+    shared.ready()
+    spaces = workspaces.every((workspaces.OPEN,))
+    _print(spaces, as_json, "No analysis is running, waiting or failed.")
+    for state, hint in (("ready", "merge"), ("failed", "retry ID")):
+        if not as_json and any(_fields(space)["status"] == state for space in spaces):
+            output.say(f"For those that are {state}: subconscious {hint}")
+
+
+def list_(as_json: output.Json = False) -> None:
+    """List all analysis workspaces, merged ones too."""
+    from subconscious.store import workspaces
+
+    shared.ready()
+    _print(workspaces.every(), as_json, "No session has been analysed.")
+
+
+def wait(
+    timeout: Annotated[float, typer.Option(min=0, help="Give up after this many seconds; 0 never does.")] = 0,
+) -> None:
+    """Block until the background workers are done."""
+    shared.ready()
+    started = time.monotonic()
+    while processes.is_held("busy"):
+        if timeout and time.monotonic() - started > timeout:
+            raise Problem(f"Workers are still running after {timeout:g} s. See `subconscious status`.")
+        time.sleep(0.05)
+    status()
+
+
+def retry(id: Annotated[str, typer.Argument(help="The start of a session's id.")]) -> None:
+    """Analyse a session's failed chunks again. Finished chunks cost nothing."""
+    from subconscious.passes import jobs
+    from subconscious.store import workspaces
+
+    config = _with_model()
+    spaces = [space for space in workspaces.find(id) if space.status in ("failed", "postponed", "queued", "running")]
+    if not spaces:
+        return output.say("It has no failed chunks. `subconscious reprocess ID` does all of it again.")
+    _start([jobs.requeue(space, config, afresh=False) for space in spaces])
+
+
+def reprocess(
+    id: Annotated[str, typer.Argument(help="Without it, every session whose result was empty.")] = "",
+) -> None:
+    """Analyse all of a session again."""
+    from subconscious.passes import jobs
+    from subconscious.store import forgotten, workspaces
+
+    config, hidden = _with_model(), forgotten.load()
+    spaces = workspaces.find(id) if id else [space for space in workspaces.every() if space.status == "empty"]
+    _start([jobs.requeue(space, config, afresh=True) for space in spaces if space.session_id not in hidden.sessions])
+
+
+def reset_prompt() -> None:
+    """Restore the analysis prompt, which you may edit."""
+    from subconscious.passes import analysis_prompt
+
+    shared.ready()
+    analysis_prompt.reset()
+    output.say(f"Restored {analysis_prompt.path()}")
+
+
+def _with_model() -> Settings:
+    config = shared.ready()
+    if not config.has_model or config.mode == "off":
+        fix = "mode is off." if config.has_model else "Choose one with `subconscious install --model NAME`."
+        raise Problem(f"Analysis needs a model. {fix}")
+    return config
+
+
+def _start(spaces: "list[Workspace]") -> None:
+    from subconscious.model import budget
+    from subconscious.passes import jobs
+
+    budget.resume()  # The user has asked for a new attempt.
+    jobs.start(spaces)
+    output.say(f"Queued {count(len(spaces), 'session')}. Follow with `subconscious status` or `subconscious wait`.")
+
+
+def _fields(space: "Workspace") -> dict[str, object]:
+    killed = space.status == "running" and space.interrupted
+    return {
+        "id": space.id, "session_id": space.session_id, "status": "failed" if killed else space.status,
+        "error": "its worker was killed" if killed else space.error, "chunks": space.chunks,
+        "finished": space.finished, "proposed": space.proposed, "project": space.places[0], "path": space.path(),
+    }  # fmt: skip
+
+
+def _print(spaces: "list[Workspace]", as_json: bool, if_none: str) -> None:
+    found = list(map(_fields, spaces))
+    if as_json:
+        output.dump(found)
+    elif not found:
+        output.say(if_none)
+    else:
+        lines = (
+            (f["id"], f["status"], f"{f['finished']}/{f['chunks']}", f["proposed"], f["project"], f["error"] or "")
+            for f in found
+        )
+        output.table(("id", "status", "chunks", "memories", "project", "cause"), lines)

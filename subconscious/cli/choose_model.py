@@ -1,0 +1,46 @@
+"""The one question that `install` may ask."""
+
+import os
+
+import typer
+
+from subconscious import files
+from subconscious.cli import configure, output
+from subconscious.records import Problem
+from subconscious.settings import CHOICES, Settings
+
+_SENT = "redacted excerpts of your sessions, notes and memories, after replies and when a session ends"
+
+
+def values_for(choice: str) -> dict[str, object]:
+    if choice.startswith(("http://", "https://")):
+        return {
+            **dict.fromkeys(configure.provider_keys("openai")),
+            "model.provider": "openai",
+            "model.base_url": choice,
+        }
+    if choice.lower() not in CHOICES["model.provider"]:
+        raise Problem(f"--model takes deepseek, claude, none or a URL, not {choice!r}.")
+    return {**dict.fromkeys(configure.provider_keys(choice.lower())), "model.provider": choice.lower()}
+
+
+def offer(config: Settings) -> dict[str, object]:
+    """A key lying in the environment is no choice, so it only earns a question, and only once."""
+    if config.has_model or config.sources["model.provider"] != "default" or not os.environ.get("DEEPSEEK_API_KEY"):
+        return {}
+    output.say(f"DEEPSEEK_API_KEY is set. With it, api.deepseek.com would get {_SENT}.")
+    files.write(files.state("told", "key-found"), "")
+    if output.can_ask():
+        return values_for("deepseek" if typer.confirm("Use it for notes, memories and the critic?") else "none")
+    output.say("To switch that on, run: subconscious install --model deepseek")
+    return {}
+
+
+def describe(config: Settings) -> None:
+    from subconscious.model import endpoint
+
+    if config.has_model:
+        who = "Your `claude` login" if config.model.provider == "claude" else endpoint.describe(config.model)
+        output.say(f"{who} will get {_SENT}.")
+    else:
+        output.say("No model is configured: recall works, and nothing leaves this machine. --model adds one.")

@@ -1,0 +1,88 @@
+"""config and usage."""
+
+import json
+import os
+import re
+from typing import Annotated
+
+import typer
+
+from subconscious import settings
+from subconscious.cli import output, shared
+from subconscious.records import Problem
+from subconscious.store import version
+
+
+def config(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[KEY [VALUE]]", help="Lists are JSON.")] = None,
+    unset: Annotated[bool, typer.Option("--unset", help="Remove KEY from your file.")] = False,
+    as_json: output.Json = False,
+) -> None:
+    """Show each setting and where it came from, or set one: config critic.delay_s 90."""
+    from subconscious import user_config
+
+    words = words[1:] if words and words[0] in ("set", "get", "show") else words or []
+    if len(words) > 2:
+        raise Problem("config takes a key and one value. Quote a value that has spaces.")
+    key, defaults = words[0].lower() if words else "", settings.read_file(settings.DEFAULTS)
+    if key and key not in defaults and not (unset and key in settings.read_file(settings.user_file())):
+        raise Problem(f"{key} is not a setting. `subconscious config` lists them.")
+    if key and (unset or words[1:]):
+        version.check()
+        user_config.change({key: None} if unset else _values(key, words[1], defaults))
+        if os.environ.get(settings.variable(key)):
+            output.warn(f"Saved, but {settings.variable(key)} is set and overrides it.")
+    loaded = settings.load()
+    rows = [
+        {"key": name, "value": _without_login(value), "source": loaded.sources[name]}
+        for name, value in loaded.values.items()
+        if key in ("", name)
+    ]
+    if as_json:
+        output.dump(rows)
+    else:
+        lines = ((row["key"], json.dumps(row["value"], ensure_ascii=False), row["source"]) for row in rows)
+        output.table(("key", "value", "from"), lines)
+    loaded.checked()
+
+
+def _values(key: str, text: str, defaults: dict[str, object]) -> dict[str, object]:
+    values = {key: settings.convert(key, text, defaults, "the command line")}
+    if key == "model.base_url" and text:
+        values["model.provider"] = "openai"  # Or the last provider's key would go to this URL.
+    if key == "model.provider":
+        values |= dict.fromkeys(provider_keys(str(values[key])))
+    return values
+
+
+def provider_keys(provider: str) -> tuple[str, ...]:
+    """Settings that belong to the provider in the user's file, and must go if `provider` is another one."""
+    saved = settings.read_file(settings.user_file())
+    current = saved.get("model.provider") or ("openai" if saved.get("model.base_url") else "none")
+    return (
+        ()
+        if current in (provider, "none") or provider == "none"
+        else ("model.base_url", "model.name", "model.api_key_env")
+    )
+
+
+def _without_login(value: object) -> object:
+    return re.sub(r"://[^/@]*@", "://…@", value) if isinstance(value, str) else value
+
+
+def usage(as_json: output.Json = False) -> None:
+    """Show model calls and tokens by day and pass."""
+    from subconscious.model import budget, call
+
+    loaded, days = shared.ready(), budget.usage()
+    rows = [{"day": day, "pass": name, **row} for day in sorted(days) for name, row in days[day].items()]
+    if as_json:
+        return output.dump(rows)
+    if rows:
+        output.table(("day", "pass", "calls", "tokens"), (list(row.values()) for row in rows))
+    calls, tokens = budget.spent(days.get(budget.today(), {}))
+    output.say(
+        f"Today: {calls:,} of {loaded.model.daily_calls:,} calls, {tokens:,} of {loaded.model.daily_tokens:,} tokens."
+    )
+    if why := call.paused(loaded):
+        output.say(f"Calls are paused: {why}")

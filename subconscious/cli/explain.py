@@ -1,0 +1,135 @@
+"""why and replay."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from subconscious import hosts
+from subconscious.cli import output, shared
+from subconscious.hosts import rows
+from subconscious.records import Problem, Turn, clip, count
+from subconscious.settings import Settings
+from subconscious.store import sessions
+
+if TYPE_CHECKING:
+    from subconscious.recall.index import Reader
+
+
+def why(
+    prompt: Annotated[list[str] | None, typer.Argument(help="A prompt to try, instead of the last one.")] = None,
+    session: Annotated[str, typer.Option(help="The start of a session's id.")] = "",
+    as_json: output.Json = False,
+) -> None:
+    """Explain what recall did for the last prompt in this project, or would do for a given one."""
+    config = shared.ready()
+    found = shared.reading(
+        config, lambda r: _given(r, " ".join(prompt), config) if prompt else _last(r, session, config)
+    )
+    if as_json:
+        return output.dump(found)
+    if found["session"]:
+        output.say(f"Session {found['session']}, {found['time'][:19].replace('T', ' ')} UTC", bold=True)
+    output.say(f"Prompt: {found['prompt'] or '(not in the transcript yet; the hook keeps no copy)'}")
+    output.say("Terms: " + (", ".join(f"{term} {weight}" for term, weight in found["terms"].items()) or "none"))
+    if found["candidates"]:
+        lines = ((c["id"], c["confidence"], "yes" if c["injected"] else "", c["text"]) for c in found["candidates"])
+        output.table(("id", "confidence", "injected", "text"), lines)
+    output.say(f"{found['outcome'].capitalize()}: {found['reason']}.", bold=True)
+    if found.get("note"):
+        output.say(found["note"])
+
+
+def _given(reader: "Reader", prompt: str, config: Settings) -> dict[str, Any]:
+    from subconscious.passes import inject, replay
+    from subconscious.recall import selection
+    from subconscious.store import scope
+
+    found = selection.select(reader, prompt, [], selection.Context())
+    if reason := (
+        (config.mode == "off" and "mode is off")
+        or (scope.matches(config.exclude, reader.scope.project.places) and "the project is excluded")
+        or (inject.is_too_short(prompt, config) and "the prompt is shorter than min_chars")
+    ):
+        found = selection.Selection(reason)
+    trace = {
+        "session": None,
+        "reason": found.reason,
+        "candidates": found.candidates,
+        "note": replay.render(found, config),
+    }
+    trace |= {"outcome": "would inject" if found.items else "silent", "ids": [item.id for item, _ in found.items]}
+    return _described(reader, trace, prompt, [])
+
+
+def _last(reader: "Reader", prefix: str, config: Settings) -> dict[str, Any]:
+    from subconscious.store import archive, forgotten, redaction
+
+    traces = {name: sessions.read(name, "prompts").get("last") for name in sessions.known() if name.startswith(prefix)}
+    own = {n: t for n, t in traces.items() if t and (prefix or set(t["keys"]) & set(reader.scope.project.keys))}
+    if not own or (prefix and len(own) > 1 and prefix not in own):
+        where = f"for a single session whose id starts with {prefix!r}" if prefix else "in this project"
+        raise Problem(f'No prompt has been seen {where}. Try `subconscious why "a prompt"` or `subconscious doctor`.')
+    name = max(own, key=lambda name: own[name]["time"])
+    seen = sessions.read(name, "seen")
+    said = rows.last_messages(hosts.get(seen["host"]), rows.tail(seen["transcript"]), 30)
+    archived = archive.turns_of(name)[1]
+    live = not archived or (said and said[-1].time > archived[-1].time)
+    said = said if live else [turn for turn in archived if turn.role in ("user", "assistant")]
+    at = max((at for at, turn in enumerate(said) if turn.role == "user"), default=None)
+    prompt, history, hidden = "", list[Turn](), forgotten.load()
+    if at is not None and not hidden.covers_source(name, own[name]["keys"], said[at].time):
+        recent = said[max(0, at - 2) : at + 1]
+        for turn in recent:
+            turn.text = redaction.redact(turn.text, config) if live else turn.text
+            turn.text = "" if hidden.covers_text(turn.text) else turn.text
+        prompt, history = recent[-1].text, recent[:-1]
+    return _described(reader, {**own[name], "session": name}, prompt, history)
+
+
+def _described(reader: "Reader", trace: dict[str, Any], prompt: str, history: list[Turn]) -> dict[str, Any]:
+    from subconscious.recall import query
+
+    scores = dict(trace["candidates"])
+    names = list(dict.fromkeys([*scores, *trace["ids"]]))
+    items = {item.id: item for item in reader.tagged(["id:" + name for name in names], limit=4 * len(names))}
+    weights = query.build(reader, prompt, history).weights
+    return {
+        **{key: value for key, value in trace.items() if key != "keys"},
+        "prompt": clip(prompt, 300),
+        "terms": {term: round(weights[term], 1) for term in sorted(weights, key=lambda term: -weights[term])},
+        "candidates": [
+            {"id": name, "confidence": scores.get(name, "-"), "injected": name in trace["ids"],
+             "text": clip(items[name].text or items[name].asked, 90) if name in items else "(gone)"}
+            for name in names
+        ],
+    }  # fmt: skip
+
+
+def replay(
+    limit: Annotated[int, typer.Option(min=1, help="How many of the latest prompts to run.")] = 200,
+    as_json: output.Json = False,
+) -> None:
+    """Run this project's past prompts against what was known at the time. Changes nothing."""
+    from subconscious.passes import replay as past
+    from subconscious.recall import index
+
+    config, steps = shared.ready(), list[past.Step]()
+    try:
+        with output.progress() as progress:
+            for step in past.run(config, shared.here(), limit):
+                steps.append(step)
+                progress("Replaying", len(steps), step.total)
+    except index.Unusable as problem:
+        raise Problem(f"Nothing to replay: {problem}. Run `subconscious index --rebuild`.") from None
+    steps.sort(key=lambda step: step.prompt.time)
+    if as_json:
+        fields = (
+            {"session_id": s.session, "date": s.prompt.time, "prompt": s.prompt.text, "note": s.note} for s in steps
+        )
+        return output.dump(list(fields))
+    spoken = [step for step in steps if step.note]
+    for step in spoken:
+        output.say(f"{step.prompt.time[:10]} > {clip(step.prompt.text, 200)}", color="cyan")
+        output.say(output.indent("\n".join(step.note.split("\n")[2:-1])) + "\n")
+    share = f" ({len(spoken) / len(steps):.0%})" if steps else ""
+    output.say(f"It would have spoken on {len(spoken):,} of {count(len(steps), 'prompt')}{share}.", bold=True)

@@ -1,0 +1,139 @@
+"""search, show, grep and index."""
+
+import re
+import time
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from subconscious.cli import output, shared
+from subconscious.records import Problem, clip, count
+from subconscious.store import scope
+
+if TYPE_CHECKING:
+    from subconscious.recall.index import Reader
+    from subconscious.recall.passage import Passage
+
+KINDS = ("turn", "note", "memory")
+Everywhere = Annotated[bool, typer.Option("--all-projects", help="Look in every project, not only this one.")]
+Limit = Annotated[int, typer.Option(min=1, max=10_000, help="Most hits to print.")]
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(help="Words to look for.")],
+    limit: Limit = 10,
+    since: Annotated[str, typer.Option(help="A date such as 2026-11-01, or an age such as 30d or 6w.")] = "",
+    kind: Annotated[list[str] | None, typer.Option(help="turn, note, memory, or a memory's type.")] = None,
+    all_projects: Everywhere = False,
+    as_json: output.Json = False,
+) -> None:
+    """Search past sessions, notes and memories, best first."""
+    from subconscious.recall import block, excerpts, ranking
+    from subconscious.recall import query as queries
+
+    config, start = shared.ready(), _date(since)
+    tags = [f"{'kind' if name in KINDS else 'type'}:{name}" for name in map(str.lower, kind or [])]
+
+    def work(reader: "Reader") -> None:
+        for name in tags:
+            if name.startswith("type:") and name[5:] not in _TYPES and not reader.tagged([name], limit=1):
+                raise Problem(f"--kind takes {', '.join(KINDS)} or a memory's type, not {name[5:]!r}.")
+        asked = queries.build(reader, " ".join(query), [], literal=True)
+        hits = ranking.search(reader, asked, limit, tags, start)
+        if as_json:
+            return output.dump([{**_fields(hit.item), "score": round(hit.score, 3)} for hit in hits])
+        for hit in hits:
+            where = f", in {hit.item.places[-1]}" if all_projects and hit.item.places else ""
+            output.say(block.label(hit.item) + where, bold=True)
+            output.say(output.indent(excerpts.excerpt(hit.item, asked, 400) or clip(hit.item.clues, 400)))
+        if not hits:
+            output.say("Nothing found" + ("." if all_projects else " in this project. Try --all-projects."))
+
+    shared.reading(config, work, wide=all_projects)
+
+
+_TYPES = ("pattern", "decision", "learning", "preference", "todo")
+
+
+def show(
+    id: Annotated[str, typer.Argument(help="An id from a note or from search, or the start of a session's id.")],
+    all_projects: Everywhere = False,
+) -> None:
+    """Show an item with the turns around it, or a whole session."""
+    from subconscious.recall import block, surroundings
+    from subconscious.store import archive, forgotten
+
+    config = shared.ready()
+
+    def work(reader: "Reader") -> None:
+        for item in reader.tagged(["id:" + id], limit=1) or reader.tagged(reader.tags_from("id:" + id), limit=1):
+            output.say(block.label(item), bold=True)
+            output.say(f"{item.source}" + (f" (session {item.session})" if item.session else ""), dim=True)
+            return output.say(surroundings.text(item, reader, 6000))
+        for tag in reader.tags_from("session:" + id):
+            header, turns = archive.turns_of(tag.removeprefix("session:"))
+            if header and reader.scope.allows(header.keys, header.places):
+                hidden = forgotten.load()
+                output.say(f"session {header.session} ({header.host}) in {header.places[0]}", bold=True)
+                said = [turn for turn in turns if not hidden.covers_turn(turn, header)]
+                return output.say("\n".join(f"{t.time[:16]} {t.role}:\n{output.indent(t.text)}" for t in said))
+        wider = "" if all_projects else " in this project. --all-projects looks in the others"
+        raise Problem(f"Nothing has the id {id!r}{wider}.")
+
+    shared.reading(config, work, wide=all_projects)
+
+
+def grep(
+    pattern: Annotated[str, typer.Argument(help="Exact text, in any letter case.")],
+    limit: Limit = 30,
+    all_projects: Everywhere = False,
+    as_json: output.Json = False,
+) -> None:
+    """Find an exact string or fragment with fff."""
+    from subconscious.recall import block, fff
+
+    config = shared.ready()
+    if not pattern.strip() or "\n" in pattern:
+        raise Problem("The pattern must be one line of text.")
+    visible = scope.Scope(config, shared.here(), wide=all_projects)
+    found = fff.grep([pattern], config, visible, 30, limit, enough=limit)[:limit]
+    if as_json:
+        return output.dump(list(map(_fields, found)))
+    for item in found:
+        output.say(block.label(item), bold=True)
+        for line in item.searchable.split("\n"):
+            if (place := line.casefold().find(pattern.casefold())) >= 0:
+                output.say(output.indent(("…" if place > 80 else "") + clip(line[max(0, place - 80) :], 240)))
+    if not found:
+        output.say("Nothing found.")
+
+
+def index(rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the index anew.")] = False) -> None:
+    """Archive and index everything that is new. The hooks do this by themselves."""
+    from subconscious.passes import upkeep
+
+    config, started = shared.ready(), time.monotonic()
+    with output.progress() as progress:
+        done = upkeep.run(config, progress=progress, rebuild=rebuild)
+    for problem in done.problems:
+        output.warn(problem)
+    took = f"{time.monotonic() - started:.1f} s"
+    output.say(f"Archived {count(done.turns, 'new turn')} and indexed {count(done.sources, 'file')} in {took}.")
+
+
+def _fields(item: "Passage") -> dict[str, Any]:
+    return {
+        "id": item.id, "text": item.searchable if item.kind != "memory" else item.text, "date": item.date,
+        "kind": item.kind, "session_id": item.session or None, "who": item.who or "user",
+        "branch": item.branch or None, "path": item.source,
+    }  # fmt: skip
+
+
+def _date(text: str) -> str:
+    try:
+        if age := re.fullmatch(r"(\d{1,4})([dw])", text.lower()):
+            return (date.today() - timedelta(days=int(age[1]) * (7 if age[2] == "w" else 1))).isoformat()
+        return text and date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise Problem(f"--since takes a date such as 2026-11-01 or an age such as 30d, not {text!r}.") from None

@@ -1,0 +1,42 @@
+"""The commands, and the one boundary where their failures become messages."""
+
+import os
+import sys
+
+import typer
+
+from subconscious import log
+from subconscious.cli import analysis, configure, doctor, explain, find, memory, output, report, setup
+from subconscious.records import Problem
+
+GROUPS = {
+    "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, doctor.doctor),
+    "Look up": (find.search, find.show, find.grep, find.index, memory.guidance),
+    "See what it does": (explain.why, explain.replay, report.report, configure.usage),
+    "Memories": (memory.remember, memory.memories, memory.merge, memory.forget),
+    "Analysis": (
+        analysis.analyze, analysis.status, analysis.list_, analysis.wait, analysis.retry, analysis.reprocess,
+        analysis.reset_prompt,
+    ),
+}  # fmt: skip
+
+app = typer.Typer(
+    help="A background memory for Claude Code and pi.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # They would print local variables, which may hold unredacted text.
+)
+for title, commands in GROUPS.items():
+    for command in commands:
+        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=title)(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="subconscious")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (Problem, OSError) as error:
+        log.failure("command", error)
+        output.warn(f"subconscious: {error}")
+        sys.exit(1)

@@ -1,0 +1,103 @@
+"""The report's HTML. Every stored value goes through `escape`."""
+
+import os
+import statistics
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from html import escape
+from string import Template
+from typing import Any
+
+from subconscious import files, log
+from subconscious.model import budget
+from subconscious.recall.index import Reader
+from subconscious.records import clip, count, timestamp
+from subconscious.store.memories import Memory
+
+DAYS = 30
+MOST_EVENTS = 500
+
+
+def render(reader: Reader, memories: list[Memory], progress: Callable[[str, int, int], None]) -> str:
+    activity = [row for row in log.read_activity() if reader.scope.allows(row.get("keys", []), row.get("places", []))]
+    prompts = [row for row in activity if row["kind"] == "prompt"]
+    events = [row for row in activity if row.get("ids") or row["kind"] == "flag"][::-1][:MOST_EVENTS]
+    timeline = []
+    for number, row in enumerate(events, 1):
+        timeline.append(_event(row, reader))
+        progress("Writing the report", number, len(events))
+    by_id = {memory.id: memory for memory in memories}
+    current = sum(not memory.superseded_by for memory in memories)
+    return Template(files.read_text(os.path.join(os.path.dirname(__file__), "page.html"))).substitute(
+        summary=f"{count(current, 'memory', 'memories')}, {count(reader.size, 'passage')}, "
+        f"{count(len(prompts), 'recent prompt')}. Written {timestamp()[:16].replace('T', ' ')} UTC.",
+        charts=_charts(prompts),
+        memories="".join(_memory(memory, by_id) for memory in memories[::-1]) or "<p>None yet.</p>",
+        timeline="".join(timeline) or "<p>Nothing has been injected yet.</p>",
+    )
+
+
+def _card(kind: str, facts: list[str], lines: list[str], style: str = "") -> str:
+    head = f"<header><b>{escape(kind)}</b> {escape(' · '.join(filter(None, facts)))}</header>"
+    first, *rest = lines or [""]
+    details = "".join(f'<p class="more">{escape(line)}</p>' for line in rest if line)
+    return f'<article class="{style}">{head}<p>{escape(first)}</p>{details}</article>\n'
+
+
+def _memory(memory: Memory, by_id: dict[str, Memory]) -> str:
+    def other(name: str) -> str:
+        return f"{name}: {clip(by_id[name].text, 160)}" if name in by_id else name
+
+    where = "all projects" if memory.is_global else os.path.basename(memory.places[-1]) if memory.places else ""
+    source = f"session {memory.session}" if memory.session else "stored directly"
+    lines = [memory.text, memory.why and f"Why: {memory.why}", memory.quote and f"From: “{memory.quote}”"]
+    lines += [f"Supersedes {other(name)}" for name in memory.supersedes]
+    lines.append(memory.superseded_by and f"Superseded by {other(memory.superseded_by)}")
+    return _card(
+        memory.type, [memory.date[:10], where, memory.id, source], lines, "old" if memory.superseded_by else ""
+    )
+
+
+def _event(row: dict[str, Any], reader: Reader) -> str:
+    names = row.get("ids", [])
+    items = {item.id: item for item in reader.tagged(["id:" + name for name in names], limit=4 * len(names))}
+    lines = [f"{name}: {clip(item.text or item.asked, 260)}" for name, item in items.items()]
+    if row["kind"] != "prompt":
+        lines.insert(0, row.get("text", "(its text was removed by forget)"))
+    kind = {"prompt": "recall", "note": "model's note", "flag": "💭 flag"}[row["kind"]]
+    project = os.path.basename(row["places"][-1])
+    facts = [row["time"][:16].replace("T", " "), project, f"session {row['session'][:8]}"]
+    return _card(kind, facts, lines or ["(no longer stored)"], row["kind"] if row["kind"] == "flag" else "")
+
+
+def _charts(prompts: list[dict[str, Any]]) -> str:
+    by_day = defaultdict(list)
+    for row in prompts:
+        by_day[row["time"][:10]].append(row)
+    latency = {day: statistics.median(row["ms"] for row in rows) for day, rows in by_day.items()}
+    silence = {day: 100 * statistics.mean(not row["chars"] for row in rows) for day, rows in by_day.items()}
+    tokens = {day: float(budget.spent(rows)[1]) for day, rows in budget.usage().items()}
+    return (
+        _chart("Latency", "median ms in the prompt hook, after start-up", latency)
+        + _chart("Silence", "% of prompts that got nothing", silence, 100)
+        + _chart("Tokens", "sent to and from the model", tokens)
+    )
+
+
+def _chart(title: str, unit: str, values: dict[str, float], top: float = 0) -> str:
+    end = max([datetime.now(UTC).date().isoformat(), budget.today()])
+    days = [(datetime.fromisoformat(end) - timedelta(back)).date().isoformat() for back in range(DAYS - 1, -1, -1)]
+    top = top or max([values.get(day, 0) for day in days] + [1])
+    bars = "".join(
+        f'<rect x="{place * 10 + 1}" y="{115 - height:.1f}" width="8" height="{height:.1f}" rx="1">'
+        f"<title>{day}: {values[day]:,.0f}</title></rect>"
+        for place, day in enumerate(days)
+        if day in values
+        for height in [max(1, 100 * values[day] / top)]
+    )
+    return (
+        f'<figure><figcaption><b>{title}</b> {unit}</figcaption><svg viewBox="0 0 300 130" role="img" '
+        f'aria-label="{title} by day"><text y="10">{top:,.0f}</text><path d="M0 15H300M0 115H300"/>{bars}'
+        f'<text y="128">{days[0]}</text><text x="300" y="128" text-anchor="end">{days[-1]}</text></svg></figure>'
+    )

@@ -1,0 +1,76 @@
+"""The daily budget and the back-off, shared by all processes."""
+
+import time
+from typing import Any
+
+from subconscious import files
+from subconscious.model.errors import Postponed
+from subconscious.settings import Model
+from subconscious.store import notices
+from subconscious.store.locks import locked
+
+_KEEP_DAYS = 400
+_FREE_USE = ("analyze", "doctor", "benchmark")
+
+
+def usage() -> dict[str, dict[str, dict[str, int]]]:
+    """Calls and tokens by day and pass."""
+    return files.read_json(files.state("usage.json"))
+
+
+def today() -> str:
+    return time.strftime("%Y-%m-%d")
+
+
+def spent(day: dict[str, dict[str, int]]) -> tuple[int, int]:
+    return sum(row["calls"] for row in day.values()), sum(row["tokens"] for row in day.values())
+
+
+def reserve(model: Model, purpose: str, tokens: int) -> str:
+    """Count a call at its worst before making it, so that concurrent calls can't overspend. Returns the day."""
+    with locked("budget"):
+        days, day = usage(), today()
+        calls, used = spent(days.get(day, {}))
+        light_calls, light_used = spent({k: row for k, row in days.get(day, {}).items() if k not in _FREE_USE})
+        for key, limit, total, light, cost in (
+            ("daily_calls", model.daily_calls, calls, light_calls, 1),
+            ("daily_tokens", model.daily_tokens, used, light_used, tokens),
+        ):
+            if total + cost > limit or (purpose not in _FREE_USE and light + cost > limit - limit // 3):
+                raise Postponed(f"Today's budget (model.{key} = {limit}) leaves no room for this call.")
+        _add(days, day, purpose, 1, tokens)
+    return day
+
+
+def settle(day: str, purpose: str, correction: int) -> None:
+    with locked("budget"):
+        _add(usage(), day, purpose, 0, correction)
+
+
+def _add(days: dict[str, Any], day: str, purpose: str, calls: int, tokens: int) -> None:
+    row = days.setdefault(day, {}).setdefault(purpose, {"calls": 0, "tokens": 0})
+    row.update(calls=row["calls"] + calls, tokens=max(0, row["tokens"] + tokens))
+    files.write_json(files.state("usage.json"), dict(list(days.items())[-_KEEP_DAYS:]))
+
+
+def backing_off(endpoint: str) -> str:
+    """Why calls to this endpoint are paused, or nothing."""
+    pause = files.read_json(files.state("backoff.json"))
+    active = pause.get("endpoint") == endpoint and abs(time.time() - pause["since"]) < pause["seconds"]
+    return str(pause["why"]) if active else ""
+
+
+def back_off(endpoint: str, why: str, seconds: float) -> None:
+    last = files.read_json(files.state("backoff.json"))
+    if last.get("why") != why:
+        notices.clear("model")
+    elif not backing_off(endpoint):
+        seconds = max(seconds, min(2 * last["seconds"], 3600))
+    pause = {"endpoint": endpoint, "why": why, "since": time.time(), "seconds": seconds}
+    files.write_json(files.state("backoff.json"), pause)
+    notices.post("model", f"subconscious: {why} Local recall goes on.")
+
+
+def resume() -> None:
+    files.remove(files.state("backoff.json"))
+    notices.clear("model")

@@ -1,0 +1,58 @@
+"""Split a long session for the model, at the most natural boundary in reach. No text is lost."""
+
+import re
+from collections.abc import Iterator
+
+from subconscious.recall.splitting import pieces
+from subconscious.records import Turn
+
+_NEW_TASK = re.compile(
+    r"(?:ok(?:ay)?\W+)?(?:now|next|new (?:task|topic)|another|other thing|moving on|let's|separately)\b", re.I
+)
+_TEXT_CUTS = ("\n\n", "\n$ ", "\n", ". ", "。", " ")
+_LABEL_CHARS = len("subagent: \n")
+
+
+def split(turns: list[Turn], size: int) -> Iterator[list[Turn]]:
+    """Runs of turns whose rendering fits in `size`. A turn that is too long comes as several, with its id."""
+    chunk: list[Turn] = []
+    used = 0
+    for turn in turns:
+        for text in pieces(turn.text, size - _LABEL_CHARS, _TEXT_CUTS):
+            part = Turn(turn.id, turn.time, turn.role, text, turn.branch)
+            while used + _length(part) > size:
+                cut = _best_cut([*chunk, part], size)
+                yield chunk[:cut]
+                chunk = chunk[cut:]
+                used = sum(map(_length, chunk))
+            chunk.append(part)
+            used += _length(part)
+    if chunk:
+        yield chunk
+
+
+def render(chunk: list[Turn]) -> str:
+    """One line a turn, so that quoted output can't pose as the user."""
+    return "".join(f"{turn.role}: {turn.text.replace(chr(10), ' ')}\n" for turn in chunk)
+
+
+def _length(turn: Turn) -> int:
+    return len(turn.text) + _LABEL_CHARS
+
+
+def _best_cut(turns: list[Turn], size: int) -> int:
+    """The strongest boundary in the second half, and the latest of its kind."""
+    best, used = (0, len(turns) - 1), 0
+    for place in range(1, len(turns)):
+        used += _length(turns[place - 1])
+        if used >= size // 2:
+            best = max(best, (_strength(turns[place - 1], turns[place]), place))
+    return best[1]
+
+
+def _strength(before: Turn, after: Turn) -> int:
+    if after.role == "user" and after.id != before.id:
+        return 4 if _NEW_TASK.match(after.text) else 3
+    if after.role == "error":
+        return 0  # It belongs with its command.
+    return 2 if before.role in ("ran", "file", "error") else 1

@@ -1,0 +1,132 @@
+"""Check the settled conversation against memory. Most runs stay silent."""
+
+import itertools
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from subconscious.model import call, reply
+from subconscious.model.errors import Unreadable
+from subconscious.passes import conversation, upkeep
+from subconscious.recall import block, claims, evidence, query, selection, terms
+from subconscious.recall.passage import Passage
+from subconscious.records import Event, Turn, clip, within
+from subconscious.settings import Critic, Settings
+from subconscious.store import digest, forgotten, mailbox, redaction, sessions
+
+_WINDOW_BYTES = 16_000
+_EVIDENCE_BYTES = 17_000
+_TURN_CHARS = 1500
+_MOST_CLAIMS = 40
+
+
+@dataclass
+class Request:
+    turns: list[str]
+    evidence: list[tuple[Passage, str]]
+
+    def text(self) -> str:
+        listed = [conversation.render_hit(number, *entry) for number, entry in enumerate(self.evidence, 1)]
+        return "Evidence:\n" + ("\n".join(listed) or "(none)") + "\n\nConversation:\n" + "\n".join(self.turns)
+
+
+def run(event: Event, settings: Settings) -> str:
+    """Returns what happened, for the log."""
+    started, deadline = time.time(), time.monotonic() + settings.timeout_ms / 1000
+    upkeep.run(settings, [event.transcript], wait_s=settings.timeout_ms / 2000)
+    state, talk = sessions.read(event.session, "critic"), conversation.load(event, settings)
+    prompts = max(sum(t.role == "user" for t in talk.messages), sessions.read(event.session, "prompts").get("count", 0))
+    if reason := _rate_limited(state, prompts, settings.critic):
+        return f"silent: {reason}"
+    window = talk.messages[-settings.critic.window_turns :]
+    ids = [turn.id for turn in window]
+    new = window[ids.index(state["checked"]) + 1 :] if state.get("checked") in ids else window
+    if not (request := prepare(talk, window, new)):
+        return "silent: nothing new to check"
+    known = forgotten.load().entries.keys()
+    text = call.ask(settings, "critic", call.prompt("critic"), request.text(), 500, deadline)
+    sessions.write(event.session, "critic", state := state | {"checked": ids[-1]})
+    if not (flag := verdict(text, request, settings)):
+        return "silent: the model found nothing to raise"
+    if any(_same_point(flag["point"], old) for old in state.get("raised", [])):
+        return "silent: this point was already raised"
+    if sessions.has_ended(event.session) or forgotten.load().entries.keys() != known:
+        return "silent: the session ended, or something was forgotten, during the call"
+    raised = [*state.get("raised", []), flag.pop("point")]
+    sessions.write(event.session, "critic", state | {"time": time.time(), "prompts": prompts, "raised": raised})
+    mailbox.post(settings, mailbox.address(event.cwd, event.session), mailbox.FLAG, flag, started)
+    return "a flag waits for the next prompt"
+
+
+def prepare(talk: conversation.Conversation, window: list[Turn], new: list[Turn]) -> Request | None:
+    """Evidence for each claim in the `new` turns, latest first. None if they hold no claim."""
+    turns = conversation.render_turns(window, _TURN_CHARS, _WINDOW_BYTES)
+    window = window[-len(turns) :] if turns else []
+    stated = claims.find([turn for turn in new if turn in window])[:_MOST_CLAIMS]
+    if not stated:
+        return None
+    # The window is left out, so that a wrong claim can't vouch for itself. This session's earlier turns count.
+    context = selection.Context(talk.session, window[0].time, [])
+    context.inherited, context.turns = talk.context.inherited, {turn.id for turn in window}
+    found = [evidence.around(talk.reader, query.build(talk.reader, claim, []), context, 4) for claim in stated]
+    # The latest claims get all their evidence before older ones get any; then it is shared out evenly.
+    rows = [*itertools.zip_longest(*found[:8], fillvalue=[]), *itertools.zip_longest(*found[8:], fillvalue=[])]
+    chosen, room = dict[str, tuple[Passage, str]](), _EVIDENCE_BYTES
+    for item in (item for row in rows for group in row for item in group):
+        text = conversation.full_text(item, 700)
+        if item.id not in chosen and len(text.encode()) + 40 <= room:
+            chosen[item.id] = (item, text)
+            room -= len(text.encode()) + 40
+    return Request(turns, sorted(chosen.values(), key=lambda entry: entry[0].time))
+
+
+def verdict(text: str, request: Request, settings: Settings) -> dict[str, Any] | None:
+    answer = reply.parse(text, "flag")
+    if (flagged := reply.truth(answer["flag"])) is None:
+        raise Unreadable('the reply\'s "flag" is neither true nor false')
+    if not flagged:
+        return None
+    message, claim, proof = (reply.text(answer.get(key)) for key in ("message", "claim", "evidence"))
+    turns = [reply.fold(line) for line in request.turns]
+    places = [place for place, line in enumerate(turns) if reply.is_quoted(claim, line)]
+    source = next((item for item, line in request.evidence[::-1] if reply.is_quoted(proof, reply.fold(line))), None)
+    if not message or not places:
+        raise Unreadable(
+            "flag dropped: its claim is not in the conversation" if message else "flag dropped: no message"
+        )
+    earlier = reply.fold(proof) != reply.fold(claim) and any(
+        reply.is_quoted(proof, line) for line in turns[: places[-1]]
+    )
+    if not source and not earlier:
+        raise Unreadable("flag dropped: its evidence is not in what was sent")
+    message = block.printable(clip(redaction.redact(message, settings), 400))
+    return {
+        "label": "critic; evidence: " + (block.label(source) if source else "earlier in this session"),
+        "text": f'Address this first, briefly, and check it before relying on it: {message} Claim: "{clip(claim, 250)}" '
+        f'Evidence: "{clip(proof, 250)}"',
+        "message": message,
+        "chip": f"💭 {message}",
+        "point": [_shape(claim), _shape(proof)],
+    }
+
+
+def _rate_limited(state: dict[str, Any], prompts: int, limits: Critic) -> str:
+    if "time" not in state:
+        return ""
+    if within(state["time"], limits.min_gap_s):
+        return "critic.min_gap_s has not passed since the last flag"
+    return (
+        "fewer than critic.min_turns prompts since the last flag"
+        if prompts - state["prompts"] < limits.min_turns
+        else ""
+    )
+
+
+def _shape(quote: str) -> list[str]:
+    """Enough to recognise a quote in other words, and too little to read it back."""
+    return sorted({digest.identify(term)[:3] for term in terms.of(quote)})
+
+
+def _same_point(point: list[list[str]], old: list[list[str]]) -> bool:
+    """The same claim, or the same evidence."""
+    return any(len(set(a) & set(b)) >= 0.8 * min(len(a), len(b)) > 0 for a, b in zip(point, old, strict=True))

@@ -1,0 +1,49 @@
+"""What a new session should know: where the last one left off, standing preferences and open TODOs."""
+
+from __future__ import annotations
+
+from subconscious.recall import block, selection
+from subconscious.records import clip
+from subconscious.store import sessions, staging
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.recall.index import Reader
+    from subconscious.recall.passage import Passage
+
+MAX_CHARS = 1500
+_ITEM_CHARS = 200
+
+
+def left_off(reader: Reader, not_session: str = "") -> tuple[Passage, str] | None:
+    """The end of the last real session in this worktree: its summary if it was analysed, or else its last words."""
+    for last in reader.tagged(["ends:" + reader.scope.project.worktree], limit=3, newest=True):
+        if last.session != not_session:
+            summary = sessions.read(last.session, "summary")
+            if summary.get("text") and summary["until"] >= last.time:
+                return last, clip(summary["text"], 450)
+            return last, " → ".join(filter(None, (clip(last.asked, 120), clip(last.text, 200))))
+    return None
+
+
+def of_type(reader: Reader, name: str, limit: int) -> list[Passage]:
+    return reader.tagged(["kind:memory"], ["type:" + name], limit=limit, newest=True)
+
+
+def add(out: block.Block, reader: Reader, session: str) -> list[str]:
+    """Returns the ids of what it gave in full, which recall need not give again."""
+    ids = []
+    if ending := left_off(reader, session):
+        last, text = ending
+        if out.add(block.label(last), "The last session left off at: " + text) and clip(last.text, 900) in text:
+            ids.append(last.id)
+    preferences, todos = of_type(reader, "preference", 8), of_type(reader, "todo", 3)
+    disputed = staging.read()["disputed"] if preferences or todos else []
+    for item in preferences[:3] + todos + preferences[3:]:
+        fact = item.text.partition("\nWhy: ")[0]
+        if (
+            out.add(block.label(item, disputed=item.id in disputed), clip(fact, _ITEM_CHARS))
+            and len(fact) <= _ITEM_CHARS
+        ):
+            ids += selection.shown_as(item)
+    return ids

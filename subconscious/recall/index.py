@@ -1,0 +1,155 @@
+"""Read the tantivy index. Queries are built from terms; user text never reaches its query parser."""
+
+from __future__ import annotations
+
+import os
+
+import tantivy
+from tantivy import Occur, Query
+
+from subconscious import files
+from subconscious.recall import passage
+from subconscious.records import Problem
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from subconscious.recall.passage import Passage
+    from subconscious.settings import Settings
+    from subconscious.store.scope import Scope
+
+PREFIX = "index-"
+FORMAT = 1
+POSTINGS = 3000
+"""How many passages one search scores, about. This is what keeps its time flat as history grows."""
+
+
+class Unusable(Problem):
+    """The index is missing or damaged, and can be rebuilt."""
+
+
+def folder(settings: Settings) -> str:
+    """Named for the data folder too: two of those may share a checkout's cache, but never an index."""
+    return f"{settings.cache_dir}/{PREFIX}{FORMAT}-{files.checksum(files.home())}"
+
+
+def is_damage(error: BaseException) -> bool:
+    """tantivy may also panic on a damaged file, and its panic has no class that can be imported."""
+    return isinstance(error, Unusable) or type(error).__name__ == "PanicException"
+
+
+def position(source: str, place: int) -> str:
+    return f"at:{files.checksum(source)}{files.checksum(source[::-1])}:{place}"
+
+
+class Reader:
+    """Every passage that it returns is one that `scope` allows."""
+
+    def __init__(self, settings: Settings, scope: Scope) -> None:
+        path = folder(settings)
+        if not os.path.exists(path + "/meta.json"):
+            raise Unusable("the index is not built yet")
+        try:
+            index = tantivy.Index.open(path)
+            self._searcher, self._schema = index.searcher(), index.schema
+        except ValueError as error:
+            raise Unusable("the index is damaged") from error
+        self.size = self._searcher.num_docs
+        self.scope = scope
+        self.stale = False
+        self.before = ""  # For a replay: leave out all from this time on.
+        self._frequencies: dict[str, int] = {}
+
+    def frequency(self, term: str) -> int:
+        if term not in self._frequencies:
+            try:
+                self._frequencies[term] = self._searcher.doc_freq("body", term)
+            except ValueError as error:
+                raise Unusable("the index is damaged") from error
+        return self._frequencies[term]
+
+    def starting_with(self, prefix: str) -> list[str]:
+        return [term for term, _ in self._searcher.terms_with_prefix("body", prefix, limit=40)]
+
+    def tags_from(self, prefix: str) -> list[str]:
+        """The one tag that starts like this, if there is one."""
+        found = [tag for tag, _ in self._searcher.terms_with_prefix("tag", tag_term(prefix), limit=5)]
+        if len(found) > 1 and prefix not in found:
+            raise Problem(f"Several ids start with {prefix.partition(':')[2]!r}. Give more of it.")
+        return [prefix] if prefix in found else found
+
+    def best(
+        self,
+        weights: dict[str, float],
+        limit: int,
+        *,
+        having: Sequence[Sequence[str]] = (),
+        without: tuple[str, str] = ("", ""),
+        after: str = "",
+        postings: int = POSTINGS,
+    ) -> list[Passage]:
+        """By BM25 over all the terms, among passages that hold one of the rarer ones and a tag of each `having`.
+
+        `without` is a session and the time from which its turns are left out.
+        """
+        rare, common = [], []
+        for term in sorted(filter(self.frequency, weights), key=self.frequency):
+            query = Query.boost_query(Query.term_query(self._schema, "body", term, "freq"), weights[term])
+            postings -= self.frequency(term)
+            if postings >= 0 or not rare:
+                rare.append((Occur.Should, query))
+            else:
+                common.append((Occur.Should, query))
+        if not rare:
+            return []
+        clauses = [(Occur.Must, Query.boolean_query(rare)), *common, *self._filters(having)]
+        if without[0]:
+            own = self._any(["session:" + without[0]])
+            clauses.append((Occur.MustNot, own.and_must_match(self._from(without[1], 1)) if without[1] else own))
+        if after:
+            clauses.append((Occur.Must, self._from(after)))
+        return self._search(Query.boolean_query(clauses), limit)
+
+    def tagged(self, *having: Sequence[str], limit: int, newest: bool = False) -> list[Passage]:
+        """Passages with a tag from each of `having`."""
+        if not all(having):
+            return []
+        return self._search(Query.boolean_query(self._filters(having)), limit, "time" if newest else None)
+
+    def _from(self, time: str, margin: int = 0) -> Query:
+        later = Query.range_query(self._schema, "time", tantivy.FieldType.Integer, ordinal(time) + margin, 10**18)
+        return Query.const_score_query(later, 0)
+
+    def _filters(self, having: Sequence[Sequence[str]]) -> list[tuple[Occur, Query]]:
+        groups = [*having, *([["key:" + key for key in self.scope.keys]] if self.scope.keys else [])]
+        clauses = [(Occur.Must, Query.const_score_query(self._any(tags), 0)) for tags in groups]
+        return clauses + ([(Occur.MustNot, self._from(self.before))] if self.before else [])
+
+    def _any(self, tags: Iterable[str]) -> Query:
+        queries = [Query.term_query(self._schema, "tag", tag_term(tag), "basic") for tag in tags]
+        return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+    def _search(self, query: Query, limit: int, order: str | None = None) -> list[Passage]:
+        try:
+            hits = self._searcher.search(query, max(1, min(limit, self.size)), False, order).hits
+            found = [passage.decode(self._searcher.doc(address)["data"][0]) for _, address in hits]
+        except (ValueError, IndexError) as error:
+            raise Unusable("the index is damaged") from error
+        return [item for item in found if self.scope.allows(item.keys, item.places) and self._is_current(item)]
+
+    def _is_current(self, item: Passage) -> bool:
+        """A note or memory that was edited or deleted a moment ago must not be quoted as it was."""
+        changed = bool(item.stamp) and files.stamp(item.source) != item.stamp
+        self.stale |= changed
+        return not changed
+
+
+def tag_term(tag: str) -> str:
+    """Paths in tags may hold bytes that aren't Unicode."""
+    return tag if tag.isascii() else ascii(tag)
+
+
+def ordinal(time: str) -> int:
+    """A time as a number that sorts the same way."""
+    return int("".join([c for c in time[:19] if c in "0123456789"]).ljust(14, "0"))

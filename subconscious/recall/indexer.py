@@ -1,0 +1,188 @@
+"""Keep the index in step with its sources. The caller holds the store lock."""
+
+import functools
+import os
+import time
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import tantivy
+
+from subconscious import files, log, parallel
+from subconscious.recall import index, sources, terms
+from subconscious.recall.passage import Passage
+from subconscious.records import Problem
+from subconscious.settings import Settings
+from subconscious.store.forgotten import Forgotten
+
+_MANIFEST = "sources.json"
+_AHEAD = 8_000_000
+_HEAP = 100_000_000
+_UNUSED_S = 7 * 86400
+
+Fields = tuple[str, list[str], int, bytes]
+Job = tuple[str, str, dict[str, Any]]
+
+
+@dataclass
+class Update:
+    changed: int = 0
+    problems: list[str] = field(default_factory=list)
+    holding_forgotten: list[str] = field(default_factory=list)
+
+
+def manifest(settings: Settings) -> dict[str, dict[str, Any]]:
+    """What the index holds, by source path."""
+    return dict(files.read_json(f"{index.folder(settings)}/{_MANIFEST}").get("sources", {}))
+
+
+def is_current(settings: Settings, kinds: tuple[str, ...]) -> bool:
+    if (known := _intact(index.folder(settings))) is None:
+        return False
+    indexed = {path: (record["kind"], record["stamp"]) for path, record in known.items() if record["kind"] in kinds}
+    return indexed == sources.scan(settings, kinds)
+
+
+def update(
+    settings: Settings,
+    forgotten: Forgotten,
+    progress: Callable[[str, int, int], None],
+    *,
+    rebuild: bool = False,
+    clean: Collection[str] = (),
+) -> Update:
+    """A new index is built aside and renamed, so that prompts keep using the old one meanwhile."""
+    live = index.folder(settings)
+    known = None if rebuild else _intact(live)
+    target = live if known is not None else live + ".new"
+    if known is None:
+        _sweep(settings, everything=False)
+        files.remove(target)
+        files.make_folder(target)
+    found, records = sources.scan(settings), known or {}
+    jobs = [
+        (p, kind, records.get(p, {})) for p, (kind, stamp) in found.items() if records.get(p, {}).get("stamp") != stamp
+    ]
+    gone, result = records.keys() - found.keys(), Update(len(jobs))
+    if known is None or jobs or gone:
+        sizes = [int(found[path][1].partition(":")[0]) for path, _, _ in jobs]
+        load = functools.partial(_documents, settings, forgotten, frozenset(clean))
+        with parallel.mapped(load, jobs, sizes, _AHEAD) as results:  # Fork before tantivy starts its threads.
+            writer = _writer(target, large=sum(sizes) > parallel.WORTH_IT)
+            try:
+                for path in gone:
+                    _delete(writer, path, 0, records.pop(path)["count"])
+                done, total = 0, sum(sizes)
+                for (path, kind, old), size, (loaded, documents) in zip(jobs, sizes, results, strict=True):
+                    _delete(writer, path, loaded.first, old.get("count", 0))
+                    for body, tags, when, data in documents:
+                        writer.add_document(tantivy.Document(body=body, tag=tags, time=when, data=data))
+                    sizes_and_stamp = {"kind": kind, "stamp": found[path][1], "count": loaded.first + len(documents)}
+                    records[path] = loaded.record | sizes_and_stamp
+                    if problem := loaded.record.get("problem"):
+                        log.write("index", problem)
+                    if loaded.holds_forgotten:
+                        result.holding_forgotten.append(path)
+                    progress("Indexing", done := done + size, total)
+                writer.commit()
+            finally:
+                writer.wait_merging_threads()
+        for name in os.listdir(target):
+            os.chmod(f"{target}/{name}", 0o600)
+        files.write_json(f"{target}/{_MANIFEST}", {"files": _stamps(target), "sources": records})
+    if target != live:
+        discard(live)
+        os.rename(target, live)
+    result.problems = [record["problem"] for record in records.values() if "problem" in record]
+    return result
+
+
+def rebuild_or_explain(settings: Settings, forgotten: Forgotten, progress: Callable[[str, int, int], None]) -> Update:
+    try:
+        return update(settings, forgotten, progress, rebuild=True)
+    except ValueError as error:  # How tantivy reports a full disk, among other things.
+        raise Problem(f"The index in {settings.cache_dir} can't be written: {error}") from None
+
+
+def discard(path: str) -> None:
+    """Rename first, so that no reader sees half an index."""
+    if os.path.lexists(path):
+        files.remove(path + ".old")
+        os.rename(path, path + ".old")
+        files.remove(path + ".old")
+
+
+def discard_all(settings: Settings) -> None:
+    """Deleted text survives in an index's files, so erasing it takes a new index."""
+    _sweep(settings, everything=True)
+
+
+def _sweep(settings: Settings, *, everything: bool) -> None:
+    """An index of another format stays while another installed version may be using it."""
+    for name in files.names(settings.cache_dir):
+        path = f"{settings.cache_dir}/{name}"
+        ours = name.startswith(index.PREFIX) and name[len(index.PREFIX) :][:1].isdigit() and os.path.isdir(path)
+        if ours and (everything or time.time() - os.stat(path).st_mtime > _UNUSED_S):
+            files.remove(path) if name.endswith(".old") else discard(path)
+
+
+def _intact(path: str) -> dict[str, dict[str, Any]] | None:
+    """The manifest's sources, if the index's files are just as the last finished update left them."""
+    saved = files.read_json(f"{path}/{_MANIFEST}")
+    return dict(saved["sources"]) if saved and saved.get("files") == _stamps(path) else None
+
+
+def _stamps(path: str) -> dict[str, str]:
+    return {name: files.stamp(f"{path}/{name}") for name in files.names(path) if name != _MANIFEST}
+
+
+def _writer(path: str, *, large: bool) -> tantivy.IndexWriter:
+    schema = tantivy.SchemaBuilder()
+    schema.add_text_field("body", tokenizer_name=terms.TOKENIZER, index_option="freq")
+    schema.add_text_field("tag", tokenizer_name="raw", index_option="basic")
+    schema.add_integer_field("time", fast=True)
+    schema.add_bytes_field("data", stored=True)
+    opened = tantivy.Index(schema.build(), path)
+    opened.config_reader("manual")
+    opened.register_tokenizer(terms.TOKENIZER, terms.analyzer())
+    threads = max(1, min(os.cpu_count() or 1, 8) // 2) if large else 1
+    return opened.writer(_HEAP, threads)
+
+
+def _delete(writer: tantivy.IndexWriter, path: str, first: int, count: int) -> None:
+    for place in range(first, count):
+        writer.delete_documents_by_term("tag", index.position(path, place))
+
+
+def _documents(
+    settings: Settings, forgotten: Forgotten, clean: frozenset[str], job: Job
+) -> tuple[sources.Loaded, list[Fields]]:
+    path, kind, record = job
+    try:
+        loaded = sources.load(path, kind, settings, forgotten, record, clean=path in clean)
+    except Problem as problem:
+        return sources.Loaded(record={"problem": str(problem)}), []
+    documents = [
+        (
+            terms.prepare(item.searchable),
+            list(map(index.tag_term, _tags(item))),
+            index.ordinal(item.time),
+            item.encode(),
+        )
+        for item in loaded.passages
+    ]
+    loaded.passages = []
+    return loaded, documents
+
+
+def _tags(item: Passage) -> Iterable[str]:
+    yield from (index.position(item.source, item.place), "id:" + item.id, "kind:" + item.kind)
+    yield from ("key:" + key for key in item.keys)
+    if item.kind == "turn":
+        yield "session:" + item.session
+    elif item.kind != "note":
+        yield "type:" + item.who
+        yield from ("from:" + turn for turn in item.turns.split())
+    if item.ends:
+        yield "ends:" + item.ends

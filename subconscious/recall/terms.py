@@ -1,0 +1,85 @@
+"""Text to search terms, the same way for the index and for queries."""
+
+from __future__ import annotations
+
+import functools
+
+import tantivy
+
+TOKENIZER = "words"
+# Scripts without spaces between words: Thai and Lao, kana, Han, Hangul.
+_UNSPACED = (("\u0e00", "\u0eff"), ("\u3040", "\u30ff"), ("\u3400", "\u9fff"), ("\uac00", "\ud7af"))
+
+
+@functools.cache
+def analyzer() -> tantivy.TextAnalyzer:
+    builder, filters = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()), tantivy.Filter
+    for step in (filters.remove_long(64), filters.lowercase(), filters.ascii_fold(), filters.stemmer("english")):
+        builder = builder.filter(step)
+    return builder.build()
+
+
+def of(text: str) -> list[str]:
+    return analyzer().analyze(prepare(text))
+
+
+def prepare(text: str) -> str:
+    """Do what the analyzer can't: `retryPolicy` also gives `retry Policy`, and unspaced scripts give bigrams."""
+    if not text.isascii():
+        import unicodedata
+
+        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+        text = " ".join([word if word.isascii() else _split_scripts(word) for word in text.split()])
+    return " ".join([word if word[1:].islower() else _split_humps(word) for word in text.split()])
+
+
+def is_unspaced(character: str) -> bool:
+    return character >= "\u0e00" and any(low <= character <= high for low, high in _UNSPACED)
+
+
+@functools.lru_cache(50_000)
+def _split_humps(word: str) -> str:
+    if word.isupper() or word == word.lower() or len(word) > 300:
+        return word
+    found = []
+    for name in "".join([c if c.isalnum() else " " for c in word]).split():
+        cuts = [
+            place
+            for place in range(1, len(name))
+            if name[place].isupper() and (not name[place - 1].isupper() or (name[place + 1 : place + 3].isalpha()
+                                          and name[place + 1 : place + 3].islower() and place + 2 < len(name)))
+        ]  # fmt: skip
+        found.append(name)
+        if cuts:
+            found += [name[start:end] for start, end in zip([0, *cuts], [*cuts, len(name)], strict=True)]
+    return " ".join(found)
+
+
+@functools.lru_cache(50_000)
+def _split_scripts(word: str) -> str:
+    found: list[str] = []
+    run, script = "", ""
+    for character in word + " ":
+        kind = _script(character)
+        if kind != script and run:
+            if script == "cyrillic":
+                found += _russian().analyze(run.replace("ё", "е"))
+            elif script == "spaced":
+                found.append(run)
+            elif script != "hiragana":  # Which mostly spells grammar.
+                found += [run[place : place + 2] for place in range(max(1, len(run) - 1))]
+            run = ""
+        run, script = run + character, kind
+    return " ".join(found)
+
+
+def _script(character: str) -> str:
+    if not is_unspaced(character):
+        return "cyrillic" if "\u0400" <= character <= "\u04ff" else "spaced"
+    return "hiragana" if "\u3040" <= character < "\u30a0" else "kana" if "\u30a0" <= character < "\u3100" else "block"
+
+
+@functools.cache
+def _russian() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase())
+    return builder.filter(tantivy.Filter.stemmer("russian")).build()
