@@ -80,9 +80,6 @@ def usage(as_json: output.Json = False) -> None:
         return output.dump(rows)
     if rows:
         output.table(("day", "pass", "calls", "tokens"), (list(row.values()) for row in rows))
-    calls, tokens = budget.spent(days.get(budget.today(), {}))
-    output.say(
-        f"Today: {calls:,} of {loaded.model.daily_calls:,} calls, {tokens:,} of {loaded.model.daily_tokens:,} tokens."
-    )
+    output.say(budget.summary(loaded.model))
     if why := call.paused(loaded):
         output.say(f"Calls are paused: {why}")

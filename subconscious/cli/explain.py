@@ -51,7 +51,7 @@ def _given(reader: "Reader", prompt: str, config: Settings) -> dict[str, Any]:
         or (inject.is_too_short(prompt, config) and "the prompt is shorter than min_chars")
     ):
         found = selection.Selection(reason)
-    trace = {
+    trace: dict[str, Any] = {
         "session": None,
         "reason": found.reason,
         "candidates": found.candidates,

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -9,7 +10,7 @@ from subconscious import log
 from subconscious.cli import analysis, configure, doctor, explain, find, memory, output, report, setup
 from subconscious.records import Problem
 
-GROUPS = {
+GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, doctor.doctor),
     "Look up": (find.search, find.show, find.grep, find.index, memory.guidance),
     "See what it does": (explain.why, explain.replay, report.report, configure.usage),

@@ -26,6 +26,11 @@ def spent(day: dict[str, dict[str, int]]) -> tuple[int, int]:
     return sum(row["calls"] for row in day.values()), sum(row["tokens"] for row in day.values())
 
 
+def summary(model: Model) -> str:
+    calls, tokens = spent(usage().get(today(), {}))
+    return f"{calls:,} of {model.daily_calls:,} calls and {tokens:,} of {model.daily_tokens:,} tokens used today"
+
+
 def reserve(model: Model, purpose: str, tokens: int) -> str:
     """Count a call at its worst before making it, so that concurrent calls can't overspend. Returns the day."""
     with locked("budget"):

@@ -66,7 +66,7 @@ def ask(settings: Settings, purpose: str, system: str, user: str, max_tokens: in
 
 
 def _fingerprint(settings: Settings) -> str:
-    """Changes when the user fixes the URL, the model or the key, which ends a back-off. Too short to give a key away."""
+    """Changes when the user fixes the URL, model or key, which ends a back-off. Too short to give a key away."""
     model = settings.model
     parts = (model.provider, model.base_url, model.name, endpoint.key(model))
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:6]

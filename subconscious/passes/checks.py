@@ -146,7 +146,7 @@ def _budget(config: Settings, about_to_call: bool) -> str:
     calls, tokens = budget.spent(budget.usage().get(budget.today(), {}))
     if calls >= config.model.daily_calls or tokens >= config.model.daily_tokens:
         raise Problem("spent for today. Wait, or raise model.daily_calls and model.daily_tokens.")
-    return f"{calls:,} of {config.model.daily_calls:,} calls and {tokens:,} of {config.model.daily_tokens:,} tokens used today"
+    return budget.summary(config.model)
 
 
 def _call(config: Settings) -> str:

@@ -102,7 +102,7 @@ def verdict(text: str, request: Request, settings: Settings) -> dict[str, Any] |
     message = block.printable(clip(redaction.redact(message, settings), 400))
     return {
         "label": "critic; evidence: " + (block.label(source) if source else "earlier in this session"),
-        "text": f'Address this first, briefly, and check it before relying on it: {message} Claim: "{clip(claim, 250)}" '
+        "text": f'Check this, and address it first: {message} Claim: "{clip(claim, 250)}" '
         f'Evidence: "{clip(proof, 250)}"',
         "message": message,
         "chip": f"💭 {message}",

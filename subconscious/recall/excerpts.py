@@ -36,7 +36,7 @@ def _best(text: str, query: Query, limit: int) -> str:
     values = [_value(part, query) for part in parts]
     # The sentence after the one that matched is often the fix or the reason.
     values = [value + 0.4 * max(before, 0) for value, before in zip(values, [0.0, *values], strict=False)]
-    chosen = {}
+    chosen: dict[int, str] = {}
     for place in sorted(range(len(parts)), key=lambda place: -values[place]):
         if not chosen or (len(parts[place]) < limit and values[place] > 0):
             chosen[place] = _window(parts[place], query, limit)
@@ -56,7 +56,7 @@ def _window(sentence: str, query: Query, limit: int) -> str:
 
 def _value(sentence: str, query: Query) -> float:
     found = set(terms.of(sentence))
-    value = sum(query.weights.get(query.stands_for.get(term, term), 0) for term in found) ** 0.7
+    value: float = sum(query.weights.get(query.stands_for.get(term, term), 0) for term in found) ** 0.7
     value += 1.5 * min(len(found & vocabulary.CONCLUDING) + len(found & vocabulary.CHANGING), 2)
     value += 2 * any(mark in sentence for mark in "_=`(0123456789") + 0.1
     return value - 6 if sentence.lower().startswith(_NARRATION) and sentence.endswith((":", "!")) else value

@@ -93,7 +93,8 @@ class Reader:
 
         `without` is a session and the time from which its turns are left out.
         """
-        rare, common = [], []
+        rare: list[tuple[Occur, Query]] = []
+        common: list[tuple[Occur, Query]] = []
         for term in sorted(filter(self.frequency, weights), key=self.frequency):
             query = Query.boost_query(Query.term_query(self._schema, "body", term, "freq"), weights[term])
             postings -= self.frequency(term)

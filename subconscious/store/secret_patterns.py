@@ -102,7 +102,9 @@ def _value_of(name: re.Match[str], text: str, lowered: str) -> tuple[int, int] |
     if word in ("pass", "pwd", "passe"):  # Only as part of a name: not "tests pass: 12" or "PWD=/home".
         if not (before.endswith(("_", "-", ";", "mot de ", "pg", "db", "require", '"')) or sign == "="):
             return None
-    elif (word == "key" and not (_KEY_OF.search(before) or (env_style and before.endswith("_")))) or (word.startswith("sig") and not (sign == "=" and before.endswith(("?", "&", "amz-")))):
+    if word == "key" and not (_KEY_OF.search(before) or (env_style and before.endswith("_"))):
+        return None
+    if word.startswith("sig") and not (sign == "=" and before.endswith(("?", "&", "amz-"))):
         return None
     first, last = found.span("quoted" if found["quoted"] else "bare")
     if not found["quoted"]:

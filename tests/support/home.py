@@ -1,0 +1,153 @@
+"""A throwaway home in which the product is driven as users and hosts drive it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from sandbox import transcript_rows
+
+ROOT = Path(__file__).resolve().parents[2]
+SAMPLES = ROOT / "tests/samples"
+
+
+def wait_for(condition, timeout=60):
+    end = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < end, f"still false after {timeout} s"
+        time.sleep(0.05)
+    return value
+
+
+def talk(*texts):
+    """Turns that alternate between the user and the agent. A dict is a turn as it stands."""
+    roles = ("user", "assistant")
+    return [text if isinstance(text, dict) else {"role": roles[n % 2], "text": text} for n, text in enumerate(texts)]
+
+
+class Session:
+    """A Claude Code session: its transcript, and its hooks."""
+
+    def __init__(self, home, id, cwd, date):
+        self.home, self.id, self.cwd, self.date, self.turns = home, id, cwd, date, []
+        self.transcript = home.path / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(cwd)) / f"{id}.jsonl"
+        self.shown = ""
+
+    def add(self, *texts):
+        """Append to the transcript, starting with the user."""
+        done = len(list(transcript_rows(self.id, self.cwd, self.date, self.turns)))
+        self.turns += talk(*texts)
+        rows = list(transcript_rows(self.id, self.cwd, self.date, self.turns))[done:]
+        self.transcript.parent.mkdir(parents=True, exist_ok=True)
+        with self.transcript.open("a", encoding="utf-8") as file:
+            file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        return self
+
+    def hook(self, name, **fields):
+        """Returns what the agent gets. What the user sees is left in `shown`."""
+        payload = {"session_id": self.id, "transcript_path": str(self.transcript), "cwd": str(self.cwd), **fields}
+        answer = json.loads(self.home.hook(name, json.dumps(payload), cwd=self.cwd).stdout or "{}")
+        self.shown = answer.get("systemMessage", "")
+        return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def prompt(self, text):
+        return self.hook("inject", prompt=text)
+
+    def start(self, source="startup"):
+        context = self.hook("start", source=source)
+        self.home.settle()
+        return context
+
+    def stop(self):
+        """Only the generate hook; the critic is `hook("critic")`."""
+        self.hook("generate")
+        self.home.settle()
+
+    def end(self):
+        self.hook("analyze", reason="other")
+        self.home.settle()
+
+
+class Home:
+    def __init__(self, path):
+        self.path, self.data = path, path / ".subconscious"
+        self.cache = self.data / "cache"
+        self.env = {"HOME": str(path), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+        self.set(log_dir=str(path))
+        self._sessions = 0
+        (path / ".claude").mkdir(parents=True)
+
+    def set(self, **settings):
+        """Through the environment: critic_delay_s=0 sets critic.delay_s."""
+        for key, value in settings.items():
+            self.env[f"FFF_SUBCONSCIOUS_{key.upper()}"] = value if isinstance(value, str) else json.dumps(value)
+
+    def project(self, name="app", origin=None):
+        folder = self.path / "code" / name
+        (folder / ".git").mkdir(parents=True, exist_ok=True)
+        if origin:
+            (folder / ".git/config").write_text(f'[remote "origin"]\n\turl = {origin}\n')
+        return folder
+
+    def session(self, *texts, cwd=None, id=None, date="2026-06-01"):
+        self._sessions += 1
+        session = Session(self, id or f"{self._sessions:08}-session", cwd or self.project(), date)
+        return session.add(*texts) if texts else session
+
+    def run(self, *arguments, cwd=None, input="", check=True):
+        """`subconscious ARGUMENTS`, in the project `app` unless `cwd` is given."""
+        done = self._python("-m", "subconscious", *map(str, arguments), cwd=cwd, input=input)
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def json(self, command, *arguments, cwd=None):
+        return json.loads(self.run(command, "--json", *arguments, cwd=cwd).stdout)
+
+    def search(self, query, *options, cwd=None):
+        """The text of each hit."""
+        return [hit["text"] for hit in self.json("search", *options, "--", query, cwd=cwd)]
+
+    def hook(self, name, stdin, host="claude", cwd=None):
+        done = self._python(str(ROOT / "hooks" / f"{name}.py"), host, cwd=cwd, input=stdin)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def settle(self):
+        """Wait for background workers, but not for a critic's delay."""
+        self.run("wait", "--timeout", "120", check=False)
+
+    def log(self):
+        path = self.path / "subconscious.log"
+        return path.read_text() if path.exists() else ""
+
+    def files_holding(self, text):
+        """Our files that hold this text. The index is compressed, so search it as well."""
+        ours = [*self.data.rglob("*"), *self.path.glob("subconscious*.log")]
+        return [path for path in ours if path.is_file() and text.lower().encode() in path.read_bytes().lower()]
+
+    def processes(self):
+        """Ids of the processes that run with this home."""
+        mark, found = f"HOME={self.path}".encode(), []
+        for environment in Path("/proc").glob("[0-9]*/environ"):
+            try:
+                if mark in environment.read_bytes().split(b"\0"):
+                    found.append(int(environment.parent.name))
+            except OSError:
+                continue
+        return found
+
+    def kill_all(self):
+        for pid in self.processes():
+            try:
+                os.kill(pid, 9)
+            except ProcessLookupError:
+                continue
+
+    def _python(self, *arguments, cwd, input):
+        command, folder = [sys.executable, "-I", *arguments], cwd or self.project()
+        options = {"capture_output": True, "encoding": "utf-8", "errors": "surrogateescape", "timeout": 300}
+        return subprocess.run(command, env=self.env, cwd=folder, input=input, **options)
