@@ -115,6 +115,7 @@ def load(*, read_only: bool = False) -> Settings:
         # A URL set over a provider chosen elsewhere is another endpoint, and must not inherit that provider's key.
         if layer.get("model.base_url") and "model.provider" not in layer:
             values["model.provider"], sources["model.provider"] = "openai", "implied by model.base_url"
+    _keep_key_with_its_endpoint(values, sources, snapshot["user"], environment)
     url, name = PROVIDERS.get(values["model.provider"], ("", ""))
     values["model.base_url"] = values["model.base_url"] or url
     values["model.name"] = values["model.name"] or name
@@ -122,6 +123,21 @@ def load(*, read_only: bool = False) -> Settings:
     values["cache_dir"] = folder(values["cache_dir"] or files.home("cache"))
     values["log_dir"] = folder(values["log_dir"] or snapshot["defaults"]["log_dir"])
     return Settings(values, sources, problems)
+
+
+def _keep_key_with_its_endpoint(
+    values: dict[str, Any], sources: dict[str, str], saved: dict[str, Any], environment: dict[str, str]
+) -> None:
+    """When the environment picks another endpoint than the user's file, the file's key and URL don't carry over."""
+    provider = str(saved.get("model.provider") or ("openai" if saved.get("model.base_url") else "none")).lower()
+    moved = values["model.base_url"] != str(saved.get("model.base_url", "")).strip()
+    if (
+        provider != "none"
+        and environment.keys() & {"model.provider", "model.base_url"}
+        and (moved or values["model.provider"] != provider)
+    ):
+        for key in {"model.api_key_env", "model.base_url"} - environment.keys():
+            values[key], sources[key] = "", "default"
 
 
 def folder(path: str) -> str:

@@ -32,8 +32,8 @@ def why(
     output.say(f"Prompt: {found['prompt'] or '(not in the transcript yet; the hook keeps no copy)'}")
     output.say("Terms: " + (", ".join(f"{term} {weight}" for term, weight in found["terms"].items()) or "none"))
     if found["candidates"]:
-        lines = ((c["id"], c["confidence"], "yes" if c["injected"] else "", c["text"]) for c in found["candidates"])
-        output.table(("id", "confidence", "injected", "text"), lines)
+        lines = ((c["id"], c["score"], "yes" if c["injected"] else "", c["text"]) for c in found["candidates"])
+        output.table(("id", "score", "injected", "text"), lines)
     output.say(f"{found['outcome'].capitalize()}: {found['reason']}.", bold=True)
     if found.get("note"):
         output.say(found["note"])
@@ -98,7 +98,7 @@ def _described(reader: "Reader", trace: dict[str, Any], prompt: str, history: li
         "prompt": clip(prompt, 300),
         "terms": {term: round(weights[term], 1) for term in sorted(weights, key=lambda term: -weights[term])},
         "candidates": [
-            {"id": name, "confidence": scores.get(name, "-"), "injected": name in trace["ids"],
+            {"id": name, "score": scores.get(name, "-"), "injected": name in trace["ids"],
              "text": clip(items[name].text or items[name].asked, 90) if name in items else "(gone)"}
             for name in names
         ],

@@ -29,8 +29,9 @@ def search(
     as_json: output.Json = False,
 ) -> None:
     """Search past sessions, notes and memories, best first."""
-    from subconscious.recall import block, excerpts, ranking
+    from subconscious.recall import block, excerpts
     from subconscious.recall import query as queries
+    from subconscious.recall import search as searching
 
     config, start = shared.ready(), _date(since)
     tags = [f"{'kind' if name in KINDS else 'type'}:{name}" for name in map(str.lower, kind or [])]
@@ -40,7 +41,7 @@ def search(
             if name.startswith("type:") and name[5:] not in _TYPES and not reader.tagged([name], limit=1):
                 raise Problem(f"--kind takes {', '.join(KINDS)} or a memory's type, not {name[5:]!r}.")
         asked = queries.build(reader, " ".join(query), [], literal=True)
-        hits = ranking.search(reader, asked, limit, tags, start)
+        hits = searching.run(reader, asked, limit, tags, start)
         if as_json:
             return output.dump([{**_fields(hit.item), "score": round(hit.score, 3)} for hit in hits])
         for hit in hits:

@@ -148,9 +148,9 @@ def _compose(
     if flag and out.add(flag["label"], flag["text"]):
         answer.lines += [] if event.flag_shown else [flag["chip"]]
         log.activity("flag", places=place.places, text=flag["message"])
-    if note and not set(note["ids"]) <= set(state["shown"]) and out.add(note["label"], note["text"]):
+    if note and not set(note["facts"]) <= set(state["shown"]) and out.add(note["label"], note["text"]):
         ids += note["ids"]
-        state["shown"] += note["ids"]
+        state["shown"] += note["facts"]
         headlines.append(note["text"])
         log.activity("note", places=place.places, text=note["text"], ids=note["ids"])
     items = [(item, text) for item, text in found.items if not (ids and selection.repeats(item, text, note))]

@@ -10,53 +10,87 @@ if TYPE_CHECKING:
     from subconscious.recall.passage import Passage
     from subconscious.recall.query import Query
 
-_NARRATION = ("let me", "let's", "i'll ", "now i", "now let", "i need to", "perfect", "great", "good", "excellent")
+_ASKED_CHARS = 140
+_NARRATION = ("let me ", "now let me ", "first, let me ", "now let's ", "let's see", "let's check")
+_INTENT = ("now ", "i'll ", "let's ", "i need to ", "next", "first")
+_FILLER = (
+    "done",
+    "perfect",
+    "great",
+    "excellent",
+    "got it",
+    "good",
+    "ok",
+    "okay",
+    "aha",
+    "found it",
+    "i see the issue",
+)
 
 
 def sentences(text: str) -> list[str]:
+    """Without Markdown's decoration. A list's numbers are no sentences."""
     for mark in (". ", "? ", "! ", "。"):
         text = text.replace(mark, mark + "\n")
-    return [line for raw in text.split("\n") if (line := raw.strip().replace("**", "")) and not line.startswith("```")]
+    lines = [line.strip().replace("**", "") for line in text.split("\n")]
+    lines = [line.lstrip("# ") if line.startswith("##") else line for line in lines if not line.startswith("```")]
+    return [
+        line for line in lines if line.strip("-=_*|✅ ") and not (line[-1] == "." and line[:-1].lstrip("✅ ").isdigit())
+    ]
 
 
 def excerpt(item: Passage, query: Query, limit: int) -> str:
+    """Empty if the passage is nothing but an agent announcing its next step."""
     if item.kind != "turn":
-        return (f"{clip(item.asked, 80)}: " if item.asked else "") + _best(item.text, query, limit)
-    if not item.text:
-        return _best(item.asked, query, limit)
-    answer = _best(item.text, query, limit)
-    asked = item.asked and _best(item.asked, query, 130)
-    return f"(user: {asked}) {answer}" if asked and item.opens else answer
+        return (f"{clip(item.asked, 80)}: " if item.asked else "") + _best(sentences(item.text), query, limit)
+    said = [part for part in sentences(item.text) if item.who == "user" or not _is_narration(part)]
+    if not item.opens:
+        return _best(said, query, limit)
+    answer = _best(said, query, limit)
+    # When the reply only acknowledges, the fact is in what the user said.
+    asked = _best(sentences(item.asked), query, max(_ASKED_CHARS, limit + 100 - len(answer)))
+    return f"(user: {asked}) {answer}".rstrip() if item.text else asked
 
 
-def _best(text: str, query: Query, limit: int) -> str:
-    parts = sentences(text)
+def _is_narration(sentence: str) -> bool:
+    lowered = sentence.lower()
+    announces = lowered.startswith(_NARRATION) or (lowered.startswith(_INTENT) and lowered.endswith(":"))
+    return announces or lowered.rstrip(".!:") in _FILLER
+
+
+def _best(parts: list[str], query: Query, limit: int) -> str:
+    """The best run of whole sentences, and then the best of the rest if there is room."""
     if sum(map(len, parts)) + len(parts) <= limit:
         return " ".join(parts)
     values = [_value(part, query) for part in parts]
+    parts = [_window(part, query, limit) for part in parts]
     # The sentence after the one that matched is often the fix or the reason.
-    values = [value + 0.4 * max(before, 0) for value, before in zip(values, [0.0, *values], strict=False)]
-    chosen: dict[int, str] = {}
-    for place in sorted(range(len(parts)), key=lambda place: -values[place]):
-        if not chosen or (len(parts[place]) < limit and values[place] > 0):
-            chosen[place] = _window(parts[place], query, limit)
-            limit -= len(chosen[place]) + 1
-    return " ".join(("… " if place and place - 1 not in chosen else "") + chosen[place] for place in sorted(chosen))
+    values = [value + 0.4 * before for value, before in zip(values, [0.0, *values], strict=False)]
+    first = last = max(range(len(parts)), key=values.__getitem__)
+    room = limit - len(parts[first])
+    while beside := [at for at in (last + 1, first - 1) if 0 <= at < len(parts) and len(parts[at]) < room]:
+        at = max(beside, key=values.__getitem__)
+        first, last, room = min(first, at), max(last, at), room - len(parts[at]) - 1
+    text = " ".join(parts[first : last + 1])
+    rest = [at for at in range(len(parts)) if not first <= at <= last and 25 < len(parts[at]) < room and values[at] > 3]
+    if rest:
+        at = max(rest, key=values.__getitem__)
+        return f"{parts[at]} … {text}" if at < first else f"{text} … {parts[at]}"
+    return text
 
 
 def _window(sentence: str, query: Query, limit: int) -> str:
     """Of one overlong sentence, the stretch that holds the match."""
     if len(sentence) <= limit:
         return sentence
-    start = max(
-        range(0, len(sentence) - limit // 2, limit // 2), key=lambda at: _value(sentence[at : at + limit], query)
-    )
+    starts = range(0, len(sentence) - limit // 2, limit // 2)
+    start = max(starts, key=lambda at: _value(sentence[at : at + limit], query))
     return ("…" if start else "") + clip(sentence[start:], limit)
 
 
 def _value(sentence: str, query: Query) -> float:
     found = set(terms.of(sentence))
-    value: float = sum(query.weights.get(query.stands_for.get(term, term), 0) for term in found) ** 0.7
-    value += 1.5 * min(len(found & vocabulary.CONCLUDING) + len(found & vocabulary.CHANGING), 2)
-    value += 2 * any(mark in sentence for mark in "_=`(0123456789") + 0.1
-    return value - 6 if sentence.lower().startswith(_NARRATION) and sentence.endswith((":", "!")) else value
+    matched: float = sum([query.weights.get(query.stands_for.get(term, term), 0) for term in found]) ** 0.7
+    concluding = min(len(found & vocabulary.CONCLUDING) + len(found & vocabulary.CHANGING), 2)
+    exact = 3 if any(mark in sentence for mark in "_=`(") else 1.5 * any(digit in sentence for digit in "0123456789")
+    return matched + 1.5 * concluding + exact

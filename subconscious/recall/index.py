@@ -118,6 +118,12 @@ class Reader:
             return []
         return self._search(Query.boolean_query(self._filters(having)), limit, "time" if newest else None)
 
+    def derived_from(self, turns: list[str]) -> list[Passage]:
+        """The memories, current or retired, that quote these turns."""
+        if not any(self._searcher.doc_freq("tag", "kind:" + kind) for kind in ("memory", "retired")):
+            return []
+        return self.tagged(["from:" + turn for turn in turns], limit=20)
+
     def _from(self, time: str, margin: int = 0) -> Query:
         later = Query.range_query(self._schema, "time", tantivy.FieldType.Integer, ordinal(time) + margin, 10**18)
         return Query.const_score_query(later, 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 
 from subconscious.recall import terms, vocabulary
@@ -13,18 +14,26 @@ if TYPE_CHECKING:
 
 HEAD, TAIL = 1200, 600
 MOST_TERMS = 32
-P = dict(prior=150, p0=0.002, pc=0.06, hist=0.8, own=2, variant=0.8, cw=0.6)
+_MOST_BORROWED = 10
+_MOST_RESPELLED = 4
+_PRIOR_PASSAGES = 100
+_PROJECT_NAME, _FRAME, _PART, _COMMON = 0.4, 0.4, 0.5, 0.8  # What such a term's information is multiplied by.
+_BORROWED = (0.9, 0.45)  # From the last message, and the one before.
 
 
 class Query:
-    """`weights` holds each term's information. `stands_for` maps a respelled term to the one that was typed."""
+    """`weights` holds each term's information, and `chance` that of picking one passage at random."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, chance: float) -> None:
+        self.text, self.chance = text, chance
         self.weights: dict[str, float] = {}
-        self.stands_for: dict[str, str] = {}
+        self.stands_for: dict[str, str] = {}  # The typed term, by the history's spelling of it.
         self.pairs: set[tuple[str, str]] = set()
-        self.borrowed: set[str] = set()
+        self.names: list[tuple[str, list[str]]] = []  # Identifiers, joined and in parts.
+
+    @property
+    def total(self) -> float:
+        return sum(self.weights.values())
 
     def boosts(self) -> dict[str, float]:
         """For tantivy, which applies its own idf."""
@@ -33,30 +42,32 @@ class Query:
 
 
 def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = False) -> Query:
-    """A long paste counts by its two ends. A follow-up borrows the terms of the turns that it refers to."""
-    query = Query(prompt if len(prompt) <= HEAD + TAIL else f"{prompt[:HEAD]}\n{prompt[-TAIL:]}")
-    said = terms.of(query.text)
-    _add(query, reader, said, 1.0)
+    """A long paste counts by its two ends. A follow-up borrows the terms of the messages that it refers to."""
+    text = prompt if len(prompt) <= HEAD + TAIL else f"{prompt[:HEAD]}\n{prompt[-TAIL:]}"
+    query = Query(text if literal else _without_folders(text), math.log(reader.size + _PRIOR_PASSAGES))
+    lines = [line.strip() for line in query.text.split("\n")]
+    said = terms.of("\n".join([line for line in lines if not _is_frame(line)]))
+    query.weights = _weigh(query, reader, said, 1.0)
+    frames = terms.of("\n".join([line for line in lines if _is_frame(line)]))
+    query.weights |= _weigh(query, reader, frames, _FRAME if said else 1.0)
+    _weigh_names(query, reader)
     if literal and not query.weights:  # A search by hand may be for nothing but small words.
         query.weights = dict.fromkeys(said, 1.0)
     if history and _is_follow_up(said):
-        own = set(query.weights)
-        for turn in history[-2:]:
-            _add(query, reader, terms.of(turn.text[-500:]), P["hist"])
-        query.borrowed = query.weights.keys() - own
-    if len(query.weights) > MOST_TERMS:
-        known = sorted(query.weights, key=lambda term: (not reader.frequency(term), -query.weights[term]))
-        query.weights = {term: query.weights[term] for term in known[:MOST_TERMS]}
+        for turn, share in zip(history[::-1], _BORROWED, strict=False):
+            lent = _weigh(query, reader, terms.of(_without_folders(turn.text[-400:])), share)
+            query.weights |= _heaviest(lent, reader, _MOST_BORROWED)
+    query.weights = _heaviest(query.weights, reader, MOST_TERMS)
     _respell(query, reader)
     return query
 
 
 def information(reader: Reader, term: str) -> float:
     """How surprising it is to meet the term, in nats. A prior stands in for history while there is little."""
-    common = term in vocabulary.COMMON or len(term) < 2 or (term.isdigit() and len(term) < 3)
-    prior = P["pc"] if common else P["p0"]
-    share = (reader.frequency(term) + P["prior"] * prior) / (reader.size + P["prior"])
-    return -math.log(min(share, 0.9)) * (P["cw"] if common else 1)
+    common = term in vocabulary.COMMON or (term.isascii() and len(term) < (3 if term.isdigit() else 2))
+    expected = _PRIOR_PASSAGES * (0.06 if common else 0.002)
+    share = (reader.frequency(term) + expected) / (reader.size + _PRIOR_PASSAGES)
+    return -math.log(min(share, 0.9)) * (_COMMON if common else 1)
 
 
 def telling_words(reader: Reader, text: str) -> list[str]:
@@ -70,40 +81,78 @@ def telling_words(reader: Reader, text: str) -> list[str]:
     return sorted(weights, key=lambda word: -weights[word])
 
 
-def _add(query: Query, reader: Reader, said: list[str], share: float) -> None:
+def _without_folders(text: str) -> str:
+    """The folders of a long path are shared by everything in them, and would count as many separate matches."""
+    if "/" not in text:
+        return text
+    lines = [
+        [w if w.count("/") < 3 else "/".join(w.rstrip("/").split("/")[-2:]) for w in line.split()]
+        for line in text.split("\n")
+    ]
+    return "\n".join(map(" ".join, lines))
+
+
+def _is_frame(line: str) -> bool:
+    """A stack trace's frames say where an error passed, and its message says what it is."""
+    return (
+        line.startswith("Traceback (")
+        or (line.startswith("File ") and ", line " in line)
+        or (line.startswith("at ") and line.rstrip(")")[-1].isdigit() and ":" in line)
+    )
+
+
+def _weigh(query: Query, reader: Reader, said: list[str], share: float) -> dict[str, float]:
+    """Weights for the terms that the query doesn't have yet."""
     content = [term for term in said if term not in vocabulary.STOP]
-    for term in content:
-        if term not in query.weights and len(query.weights) < 3 * MOST_TERMS:
-            query.weights[term] = share * information(reader, term)
-    query.pairs.update(zip(content, content[1:], strict=False))
+    query.pairs.update(itertools.pairwise(content))
+    new = [term for term in dict.fromkeys(content) if term not in query.weights]
+    if len(new) > 2 * MOST_TERMS:  # Each costs a look-up.
+        new = [term for term in new if term not in vocabulary.COMMON]
+        new = new[:MOST_TERMS] + new[MOST_TERMS:][-MOST_TERMS:]
+    return {term: share * information(reader, term) for term in new}
+
+
+def _heaviest(weights: dict[str, float], reader: Reader, most: int) -> dict[str, float]:
+    kept = sorted(weights, key=lambda term: (not reader.frequency(term), -weights[term]))[:most]
+    return {term: weights[term] for term in kept}
+
+
+def _weigh_names(query: Query, reader: Reader) -> None:
+    """`claim_event`, `claimEvent` and `claim-event` are one name, and count as one thing rather than three."""
+    for parts in terms.names(query.text)[:12]:
+        joined = "".join(terms.of("".join(parts).lower()))
+        inner = [term for term in terms.of(" ".join(parts)) if term in query.weights]
+        if reader.frequency(joined):
+            query.weights[joined] = information(reader, joined)
+            query.weights |= {term: _PART * information(reader, term) for term in inner}
+        else:
+            query.weights.pop(joined, None)
+        if len(inner) > 1:
+            query.names.append((joined, inner))
+    # All of a project's history is about the project, whether or not it says so.
+    for term in query.weights.keys() & terms.of(reader.scope.project.root.rpartition("/")[2]):
+        query.weights[term] *= _PROJECT_NAME
 
 
 def _is_follow_up(said: list[str]) -> bool:
     own = {term for term in said if term not in vocabulary.STOP and term not in vocabulary.COMMON}
-    return len(own) <= (P["own"] if vocabulary.REFERRING.intersection(said) else 0) or (
-        len(own) <= 4 and "same" in said
-    )
+    refers = not vocabulary.REFERRING.isdisjoint(said)
+    return len(own) <= (4 if "same" in said else 0 if not refers else 2 if len(said) <= 8 else 1)
 
 
 def _respell(query: Query, reader: Reader) -> None:
     """Find the history's spelling of a short form, a typo or another form of the word."""
-    unknown = 0
-    for term in query.weights:
-        others = [vocabulary.SHORT_FORMS[term]] if term in vocabulary.SHORT_FORMS else []
-        if (
-            not others
-            and len(term) >= 5
-            and term.isalpha()
-            and not reader.frequency(term)
-            and (unknown := unknown + 1) <= 4
-        ):
-            others = [other for other in reader.starting_with(term[:3]) if _is_near(term, other)][:2]
+    unknown = [term for term in query.weights if len(term) >= 5 and term.isalpha() and not reader.frequency(term)]
+    spellings = {term: [vocabulary.SHORT_FORMS[term]] for term in query.weights if term in vocabulary.SHORT_FORMS}
+    for term in unknown[:_MOST_RESPELLED]:
+        spellings.setdefault(term, [known for known in reader.starting_with(term[:3]) if _is_near(term, known)][:2])
+    for term, others in spellings.items():
         for other in others:
-            if other not in query.weights and other not in vocabulary.STOP and other not in vocabulary.COMMON:
+            plain = other in vocabulary.STOP or other in vocabulary.COMMON
+            if other not in query.weights and not plain and reader.frequency(other):
                 query.stands_for[other] = term
-    for other, term in query.stands_for.items():
-        if not reader.frequency(term):
-            query.weights[term] = min(query.weights[term], information(reader, other)) * P["variant"]
+                if not reader.frequency(term):
+                    query.weights[term] = min(query.weights[term], 0.8 * information(reader, other))
 
 
 def _is_near(typed: str, known: str) -> bool:

@@ -1,83 +1,89 @@
-"""Order passages for a query: tantivy finds candidates, and they are then scored with their neighbours."""
+"""How likely each candidate is to be worth a reminder: a small linear model over what it shares with the prompt."""
 
 from __future__ import annotations
 
-from subconscious.recall import index, terms, vocabulary
+import itertools
+import math
+
+from subconscious.recall import terms, vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.recall.passage import Passage
     from subconscious.recall.query import Query
 
-P = dict(near=0.5, pair=0.3, k1=0.6, b=0.4, length=55, concl=0.04, mem=1.3, pool=20, nb=3, chat=0.6)
+WEIGHTS = {
+    "match": 5.8, "coverage": 0.8, "prompt": -1.05, "phrases": 0.6, "name": 1.0, "session": 0.4, "length": -1.2,
+    "conclusion": 0.1, "chatter": -0.5, "memory": 0.6, "unanswered": -1.5, "base": 0.35,
+}  # fmt: skip
+"""A score is the sum of these times `signals`. Zero is the gate."""
+_SATURATION = 1.5
+_USUAL_TERMS = 55
 
 
 class Hit:
     """`strengths` holds how strongly each of the query's terms is present, around 1 for a plain mention."""
 
     def __init__(self, item: Passage, query: Query) -> None:
-        self.item = item
+        self.item, self.score = item, 0.0
         self.terms = [term for term in terms.of(item.searchable) if term not in vocabulary.STOP]
         self.vocabulary = set(self.terms)
         self.strengths: dict[str, float] = {}
-        damping = P["k1"] * (1 - P["b"] + P["b"] * len(self.terms) / P["length"])
-        for term in self.vocabulary.intersection(query.weights) | self.vocabulary.intersection(query.stands_for):
+        damping = _SATURATION * (0.7 + 0.3 * len(self.terms) / _USUAL_TERMS)
+        for term in self.vocabulary.intersection([*query.weights, *query.stands_for]):
             times, typed = self.terms.count(term), query.stands_for.get(term, term)
-            self.strengths[typed] = max(self.strengths.get(typed, 0), times * (P["k1"] + 1) / (times + damping))
-        self.pairs = (
-            query.pairs.intersection(zip(self.terms, self.terms[1:], strict=False))
-            if len(self.strengths) > 1
-            else set()
-        )
-        self.own = sum(query.weights[term] * strength for term, strength in self.strengths.items())
-        self.own += P["pair"] * sum(min(query.weights.get(a, 0), query.weights.get(b, 0)) for a, b in self.pairs)
-        self.nearby: set[str] = set()
-        self.before: Hit | None = None
-        self.after: Hit | None = None
-        self.score = self.own
+            self.strengths[typed] = max(self.strengths.get(typed, 0), times * (_SATURATION + 1) / (times + damping))
+
+    @property
+    def chatter(self) -> float:
+        """How much it reads like a progress report."""
+        if self.item.kind != "turn":
+            return 0
+        narration = self.item.text.count("et me ") + self.item.text.count("Now ")
+        return min(len(self.vocabulary & vocabulary.REPORTING) + max(narration - 1, 0) / 2, 3)
 
 
-def rank(reader: index.Reader, query: Query, passages: list[Passage], with_neighbours: int = 0) -> list[Hit]:
-    """Best first. The neighbours of the best few are fetched; the rest count those that are candidates anyway."""
-    hits = sorted((Hit(item, query) for item in {item.id: item for item in passages}.values()), key=lambda h: -h.own)
-    known = {(hit.item.source, hit.item.place): hit for hit in hits}
-    wanted = [
-        index.position(hit.item.source, hit.item.place + step)
-        for hit in hits[:with_neighbours]
-        for step in (-1, 1)
-        if hit.item.kind == "turn" and (hit.item.source, hit.item.place + step) not in known
-    ]
-    known |= {(item.source, item.place): Hit(item, query) for item in reader.tagged(wanted, limit=len(wanted))}
-    for hit in known.values():
-        if hit.item.kind == "turn":
-            hit.before, hit.after = (known.get((hit.item.source, hit.item.place + step)) for step in (-1, 1))
-            hit.nearby = {term for other in (hit.before, hit.after) if other for term in other.strengths}
-            hit.nearby -= hit.strengths.keys()
-        hit.score = (hit.own + P["near"] * sum(query.weights[term] for term in hit.nearby)) * _worth(hit)
+def signals(hit: Hit, query: Query, elsewhere: set[str]) -> dict[str, float]:
+    """`elsewhere` are the query's terms that other candidates from the same session or note hold.
+
+    Evidence is measured against the surprise of picking one passage by chance, so one gate fits any size of history.
+    """
+    weights, found, item = query.weights, hit.strengths, hit.item
+    pairs = query.pairs.intersection(itertools.pairwise(hit.terms)) if len(found) > 1 else set()
+    match = sum([weights[term] * strength for term, strength in found.items()])
+    match += 0.3 * sum([min(weights.get(one, 0), weights.get(other, 0)) for one, other in pairs])
+    conclusion = min(len(hit.vocabulary & vocabulary.CONCLUDING), 3)
+    return {
+        "match": math.log1p(match / query.chance),
+        "coverage": sum([weights[term] for term in found]) / query.total,
+        "prompt": math.log1p(query.total / query.chance),
+        "phrases": min(len(pairs), 2),
+        "name": any(joined in found or all(part in found for part in parts) for joined, parts in query.names),
+        "session": math.log1p(sum([weights[term] for term in elsewhere.intersection(found)]) / query.chance),
+        "length": math.log(min(max(len(hit.terms), 20), 150) + 5),
+        "conclusion": conclusion,
+        "chatter": hit.chatter,
+        "memory": item.kind == "memory",
+        "unanswered": item.kind == "turn" and not conclusion and (not item.text or item.who == "user"),
+        "base": 1,
+    }
+
+
+def rank(query: Query, passages: list[Passage]) -> list[Hit]:
+    """Best first, and the newer of two equals."""
+    hits = [Hit(item, query) for item in {item.id: item for item in passages}.values()]
+    for hit in hits:
+        siblings = [other for other in hits if other.item.source == hit.item.source and other is not hit]
+        found = signals(hit, query, {term for other in siblings for term in other.strengths})
+        hit.score = sum([WEIGHTS[name] * value for name, value in found.items()])
     return sorted(hits, key=lambda hit: (round(hit.score, 6), hit.item.time), reverse=True)
-
-
-def search(reader: index.Reader, query: Query, limit: int, tags: list[str], since: str) -> list[Hit]:
-    """Ungated, and with no bound on the work."""
-    found = reader.best(query.boosts(), max(2 * limit, 50), having=[tags] if tags else [], after=since, postings=10**9)
-    return without_sources_of_memories(rank(reader, query, found, 10), keep=True)[:limit]
 
 
 def without_sources_of_memories(hits: list[Hit], *, keep: bool = False) -> list[Hit]:
     """A memory takes the place of the turns that it came from, or with `keep`, goes above them."""
     for memory in [hit for hit in hits if hit.item.kind == "memory" and hit.item.turns]:
-        origins = [
-            h for h in hits if h.item.kind == "turn" and any(t in h.item.turns for t in memory.item.turns.split())
-        ]
-        memory.score = max([memory.score] + [hit.score * 1.01 for hit in origins])
+        turns = memory.item.turns.split()
+        origins = [hit for hit in hits if hit.item.kind == "turn" and any(turn in hit.item.turns for turn in turns)]
+        memory.score = max([memory.score] + [hit.score + 0.01 for hit in origins])
         hits = hits if keep else [hit for hit in hits if hit not in origins]
     return sorted(hits, key=lambda hit: -hit.score)
-
-
-def _worth(hit: Hit) -> float:
-    """What was written down to last, or gives a rule or a cause, counts for more than chatter."""
-    if hit.item.kind == "memory":
-        return P["mem"]
-    if hit.item.kind == "turn" and not hit.item.text:
-        return P["chat"]
-    return 1 + P["concl"] * min(len(hit.vocabulary & vocabulary.CONCLUDING), 4)

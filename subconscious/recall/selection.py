@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from subconscious.recall import changes, excerpts, ranking, terms, vocabulary
 from subconscious.recall import query as queries
 
@@ -17,7 +15,11 @@ if TYPE_CHECKING:
     from subconscious.recall.ranking import Hit
     from subconscious.records import Turn
 
-P = dict(gate=0.9, second=0.75, budget=800, first=400, rest=300)
+POOL = 16
+_LATER = 5
+_NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 400, 300, 150, 40
+_RUNNER_UP = -1.0  # The least score of a second item, once the first has passed the gate.
+_BEHIND = 4.0
 
 
 class Context:
@@ -32,19 +34,18 @@ class Context:
     def holds(self, item: Passage) -> bool:
         if item.kind != "turn":
             return False
-        if self.no_turns or (self.turns and not self.turns.isdisjoint(item.turns.split())):
+        if self.no_turns or not self.turns.isdisjoint(item.turns.split()):
             return True
-        return item.time >= self.since and (
-            item.session == self.session or item.time <= self.inherited.get(item.session, "")
-        )
+        copied = item.time <= self.inherited.get(item.session, "")
+        return item.time >= self.since and (item.session == self.session or copied)
 
     def was_shown(self, item: Passage) -> bool:
-        """Itself, or as the memory that came from it."""
-        return item.id in self.shown or (item.kind == "turn" and any(t[:10] in self.shown for t in item.turns.split()))
+        """Itself, or as a memory that came from it."""
+        return item.id in self.shown or (item.kind == "turn" and not self.shown.isdisjoint(item.turns.split()))
 
 
 class Selection:
-    """`candidates` are (id, confidence), for `why`."""
+    """`candidates` are (id, score), for `why`."""
 
     def __init__(self, reason: str) -> None:
         self.reason = reason
@@ -52,64 +53,85 @@ class Selection:
         self.candidates: list[tuple[str, float]] = []
 
 
-def candidates(reader: Reader, query: Query, context: Context, pool: int, neighbours: int) -> list[Hit]:
-    found = reader.best(query.boosts(), pool, without=(context.session, context.since))
-    return ranking.rank(reader, query, [item for item in found if not context.holds(item)], neighbours)
-
-
 def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -> Selection:
     query = queries.build(reader, prompt, history)
-    hits = candidates(reader, query, context, int(ranking.P["pool"]), int(ranking.P["nb"]))
-    if not hits:
+    if not (hits := candidates(reader, query, context, POOL)):
         return Selection("nothing stored shares a telling word with the prompt")
-    scores = {hit: confidence(hit, query, reader) for hit in hits}
-    best = max(hits[:3], key=lambda hit: scores[hit])
-    found = Selection(
-        f"the best of {len(hits)} candidates has confidence {scores[best]:.2f}, and the gate is {P['gate']}"
-    )
-    found.candidates = [(hit.item.id, round(scores[hit], 2)) for hit in hits[:5]]
-    if scores[best] < P["gate"]:
+    found = Selection(f"the best candidate scores {hits[0].score:+.2f}, and the gate is 0")
+    found.candidates = [(hit.item.id, round(hit.score, 2)) for hit in hits[:5]]
+    if hits[0].score < 0:
         return found
-    chosen = _choose(hits, query, reader, context)
-    room = P["budget"]
-    for hit in chosen:
-        if room < 120:
-            break
-        text = excerpts.excerpt(hit.item, query, int(min(room, P["rest" if found.items else "first"])))
-        found.items.append((hit.item, text))
-        room -= len(text) + 40
+    room = _NOTE_CHARS
+    for hit in _choose(hits, query, reader, context):
+        limit = min(room, _OTHER_CHARS if found.items else _FIRST_CHARS)
+        if limit >= _LEAST_CHARS and (text := excerpts.excerpt(hit.item, query, limit)):
+            found.items.append((hit.item, text))
+            room -= len(text) + _LABEL_CHARS
     if not found.items:
-        found.reason = "what fits has already been shown in this session"
+        found.reason = "what fits has been shown in this session, or states nothing"
     return found
 
 
-def confidence(hit: Hit, query: Query, reader: Reader) -> float:
-    total = sum(query.weights.values())
-    matched = sum(query.weights[t] for t in hit.strengths)
-    return hit.score / math.log(reader.size + 150) * (matched / total) ** 0.5
-
-
-def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
-    hits = ranking.without_sources_of_memories(hits)
-    top = hits[0]
-    newer = changes.later(top, hits, query, reader)
-    chosen = [newer, top] if newer else [top]
-    chosen += [hit for hit in hits[1:3] if hit.score >= P["second"] * top.score]
-    chosen += [top.after] if top.after else []
-    return [hit for hit in dict.fromkeys(chosen) if not context.was_shown(hit.item)]
+def candidates(reader: Reader, query: Query, context: Context, pool: int) -> list[Hit]:
+    """Ranked, with each memory in place of its turns."""
+    found = reader.best(query.boosts(), pool, without=(context.session, context.since))
+    return ranking.without_sources_of_memories(ranking.rank(query, _current(found, reader, context)))
 
 
 def shown_as(item: Passage) -> list[str]:
-    """The ids that count as shown once this item is."""
-    return [item.id, *(turn[:10] for turn in item.turns.split() if item.kind == "memory")]
+    """The ids that count as shown once this item is: its own, and for a memory, those of its turns."""
+    return [item.id, *(item.turns.split() if item.kind == "memory" else ())]
 
 
 def repeats(item: Passage, text: str, note: dict[str, Any]) -> bool:
     """Whether the model's note already gives this item's fact."""
-    return item.id in note["ids"] or _alike(
-        set(terms.of(text)) - vocabulary.STOP, set(terms.of(note["text"])) - vocabulary.STOP
-    )
+    one, other = (set(terms.of(words)) - vocabulary.STOP for words in (text, note["text"]))
+    return item.id in note["ids"] or len(one & other) >= 0.7 * min(len(one), len(other)) > 0
 
 
-def _alike(one: set[str], other: set[str]) -> bool:
-    return len(one & other) >= 0.7 * min(len(one), len(other)) > 0
+def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
+    """The best hit, led by what changed it, then what followed it and the runners-up, with no fact twice."""
+    top = hits[0]
+    newer = changes.later(top, hits + _since(top, hits, query, reader, context), query, reader)
+    chosen = [newer, top] if newer else [top]
+    if all(context.was_shown(hit.item) for hit in chosen):
+        others = [hit for hit in hits[1:3] if hit.score >= 0 and hit.item.time >= top.item.time]
+    else:
+        others = [hit for hit in hits[1:3] if hit.score >= max(top.score - _BEHIND, _RUNNER_UP) and hit.chatter < 2]
+        after = changes.beside(top, 1, query, reader)
+        if after and _continues(after, top) and after.item in _current([after.item], reader, context):
+            others.insert(0, after)
+    for hit in others:
+        if not any(hit.item.id == other.item.id or _says_the_same(hit, other) for other in chosen):
+            chosen.append(hit)
+    return [hit for hit in chosen if not context.was_shown(hit.item)]
+
+
+def _since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
+    """Later passages on the same terms, which a long history may have crowded out of the candidates."""
+    if reader.size <= POOL:
+        return []
+    boosts = {term: 1.0 for term in top.strengths if term not in vocabulary.COMMON}
+    found = reader.best(boosts, _LATER, without=(context.session, context.since), after=top.item.time)
+    known = {hit.item.id for hit in hits}
+    return ranking.rank(query, _current([item for item in found if item.id not in known], reader, context))
+
+
+def _current(found: list[Passage], reader: Reader, context: Context) -> list[Passage]:
+    """Without what the agent has and the turns of superseded memories, and with the memories of the other turns."""
+    found = [item for item in found if not context.holds(item)]
+    derived = reader.derived_from([turn for item in found if item.kind == "turn" for turn in item.turns.split()])
+    outdated = {turn for item in derived if item.kind == "retired" for turn in item.turns.split()}
+    found = [item for item in found if item.kind != "turn" or outdated.isdisjoint(item.turns.split())]
+    return found + [item for item in derived if item.kind == "memory"]
+
+
+def _continues(after: Hit, hit: Hit) -> bool:
+    shared = (after.vocabulary & hit.vocabulary) - vocabulary.COMMON
+    return after.chatter < 2 and len(shared) + len(after.strengths) >= 2
+
+
+def _says_the_same(one: Hit, other: Hit) -> bool:
+    """Nearly the same words, and no other number."""
+    differing = one.vocabulary ^ other.vocabulary
+    return len(differing) * 4 <= len(one.vocabulary & other.vocabulary) and not any(t[0].isdigit() for t in differing)

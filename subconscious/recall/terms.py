@@ -7,6 +7,7 @@ import functools
 import tantivy
 
 TOKENIZER = "words"
+_LONGEST_WORD = 300
 # Scripts without spaces between words: Thai and Lao, kana, Han, Hangul.
 _UNSPACED = (("\u0e00", "\u0eff"), ("\u3040", "\u30ff"), ("\u3400", "\u9fff"), ("\uac00", "\ud7af"))
 
@@ -37,22 +38,37 @@ def is_unspaced(character: str) -> bool:
     return character >= "\u0e00" and any(low <= character <= high for low, high in _UNSPACED)
 
 
+def names(text: str) -> list[list[str]]:
+    """The parts of each identifier in the text, such as `claim_event`, `retryPolicy` or `apply-credit`."""
+    found = []
+    for word in text.split():
+        if not (word.isalpha() and word[1:].islower()) and len(word) <= _LONGEST_WORD:
+            for name in "".join([c if c.isascii() and (c.isalnum() or c in "_-") else " " for c in word]).split():
+                parts = [hump for part in name.replace("-", " ").replace("_", " ").split() for hump in _humps(part)]
+                found += [parts] if len(parts) > 1 and parts not in found else []
+    return found
+
+
 @functools.lru_cache(50_000)
 def _split_humps(word: str) -> str:
-    if word.isupper() or word == word.lower() or len(word) > 300:
+    if word.isupper() or word == word.lower() or len(word) > _LONGEST_WORD:
         return word
     found = []
     for name in "".join([c if c.isalnum() else " " for c in word]).split():
-        cuts = [
-            place
-            for place in range(1, len(name))
-            if name[place].isupper() and (not name[place - 1].isupper() or (name[place + 1 : place + 3].isalpha()
-                                          and name[place + 1 : place + 3].islower() and place + 2 < len(name)))
-        ]  # fmt: skip
-        found.append(name)
-        if cuts:
-            found += [name[start:end] for start, end in zip([0, *cuts], [*cuts, len(name)], strict=True)]
+        parts = _humps(name)
+        found += [name, *parts] if parts[1:] else parts
     return " ".join(found)
+
+
+def _humps(name: str) -> list[str]:
+    """`parseHTTPReply` is parse, HTTP and Reply. `iOS` and `URLs` stay whole."""
+    cuts = [
+        place
+        for place in range(2, len(name) - 1)
+        if name[place].isupper()
+        and (not name[place - 1].isupper() or (name[place + 1].islower() and name[place + 2 : place + 3].islower()))
+    ]
+    return [name[start:end] for start, end in zip([0, *cuts], [*cuts, len(name)], strict=True)]
 
 
 @functools.lru_cache(50_000)

@@ -32,17 +32,32 @@ problem issue case point reason result number name list line word text code file
 value type string error bug feature project repo app script command option commit push pull merge branch diff main pr
 undo revert edit rename refactor clean tidy typo comment doc readme summarize summary review implement build support
 handle return print log output input user page version current currently latest data using used via per etc
+three four five six seven eight nine ten twice once half top bottom near side end inside across along against
+often usual soon later earlier early yet almost enough quite pretty probably possible exactly simply
+high low large tiny huge fast slow hard bad ugly real true false general specific complete overall entire
+people ppl someone anyone everyone nothing everything anywhere somewhere person guy
+made said told went gone came gave took saw seen found sent wrote written ran left kept thought knew
+huh hmm oh ah wow lol wtf ugh nah nope hello bye gonna wanna dunno theyre thats ive id isnt doesnt didnt
+generate include cover provide perform apply describe draft draw pick choose drop follow bring hold
+approach purpose detail step item note topic session src py ts js
 """)
 
 CONCLUDING = _stems("""
-because since cause caused reason so therefore fix fixed solution decided decision chose agreed rule always never must
-instead only unless avoid prefer requires needs means turns otherwise switched replaced convention trap limit
-weil deshalb immer nie muss parce donc toujours jamais porque siempre nunca sempre
+because since cause reason so therefore otherwise means why root culprit fix solution workaround trap
+decided decision chose choose agreed rule convention policy prefer preference noted understood routine
+always never must ever every only unless avoid requires needs cannot instead rather limit cap maximum minimum
+weil deshalb immer nie muss parce donc toujours jamais doit porque siempre nunca sempre debe deve
 """)
 
 CHANGING = _stems("""
-changed switched replaced moved migrated lowered raised reduced increased bumped dropped removed reverted retired
-instead longer now renamed deprecated upgraded swapped cut shortened extended gone obsolete superseded
+changed switched replaced moved migrated lowered raised reduced increased bumped widened narrowed shortened extended
+dropped removed reverted retired renamed deprecated upgraded swapped instead longer anymore now old previous gone
+obsolete superseded correction
+""")
+
+REPORTING = _stems("""
+done passed green committed pushed rebased merged typo spelling renamed tidied formatted lint linter
+perfect excellent nothing unchanged trivial untouched thanks enjoy curious
 """)
 
 REFERRING = _stems("same that it those them this other too also again ahead first second one yes yeah ok sure go")

@@ -1,0 +1,42 @@
+"""Search by hand: ungated, unbounded, and ordered by relevance alone rather than by worth as a reminder."""
+
+import math
+from collections import Counter, defaultdict
+
+from subconscious.recall import ranking, terms
+from subconscious.recall.index import Reader
+from subconscious.recall.query import Query
+
+_SATURATION = 5  # High, because a word that keeps coming up is what the text is about.
+_MEMORY = 1.3
+
+
+def run(reader: Reader, query: Query, limit: int, tags: list[str], since: str) -> list[ranking.Hit]:
+    """A passage's BM25, with its question counted twice, plus that of its session's matching passages as a whole."""
+    found = reader.best(query.boosts(), max(2 * limit, 50), having=[tags] if tags else [], after=since, postings=10**9)
+    hits = [ranking.Hit(item, query) for item in {item.id: item for item in found}.values()]
+    idf = {term: _idf(reader, term) for term in query.boosts()}
+    for term in {part for _, parts in query.names for part in parts if part in idf}:
+        idf[term] /= 2
+    sources = defaultdict(list)
+    for hit in hits:
+        sources[hit.item.source] += hit.terms
+    topical = dict(zip(sources, _bm25(list(sources.values()), idf), strict=True))
+    for hit, own in zip(hits, _bm25([hit.terms + terms.of(hit.item.asked) for hit in hits], idf), strict=True):
+        hit.score = (own + topical[hit.item.source]) * (_MEMORY if hit.item.kind == "memory" else 1)
+    hits.sort(key=lambda hit: hit.item.time, reverse=True)
+    return ranking.without_sources_of_memories(hits, keep=True)[:limit]
+
+
+def _idf(reader: Reader, term: str) -> float:
+    holders = min(reader.frequency(term), reader.size)
+    return math.log(1 + (reader.size - holders + 0.5) / (holders + 0.5))
+
+
+def _bm25(texts: list[list[str]], idf: dict[str, float]) -> list[float]:
+    usual = max(1.0, sum(map(len, texts)) / max(1, len(texts)))
+    scores = []
+    for text in texts:
+        times, damping = Counter(text), _SATURATION * (0.5 + 0.5 * len(text) / usual)
+        scores.append(sum(idf[t] * times[t] * (_SATURATION + 1) / (times[t] + damping) for t in idf))
+    return scores
