@@ -1,33 +1,56 @@
 #!/bin/sh
 # Set up fff-subconscious from this checkout. Safe to run again, also after `git pull`.
 set -eu
-root=$(cd "$(dirname "$0")" && pwd -P)
+root=$(CDPATH='' cd -- "$(dirname "$0")" && pwd -P)
 venv=$root/.venv
-usage="usage: ./install.sh [--model deepseek|claude|none|URL] [--dry-run] [--uninstall [--purge] [--yes]]"
+usage="usage: ./install.sh [--model deepseek|claude|none|URL] [--dry-run]
+       ./install.sh --uninstall [--purge] [--yes] [--dry-run]"
 
-action=install dry= value=
-for argument; do
-  shift
-  case $value$argument in
-    --uninstall) action=uninstall; continue ;;
-    --dry-run) dry=1 ;;
-    --model) value=1 ;;
-    1* | --model=* | --purge | --yes) value= ;;
-    -h | --help) echo "$usage"; exit ;;
-    *) echo "install.sh: unknown option $argument" >&2; echo "$usage" >&2; exit 2 ;;
+refuse() {
+  printf 'install.sh: %s\n%s\n' "$1" "$usage" >&2
+  exit 2
+}
+
+action=install model='' dry='' purge='' yes=''
+while [ $# -gt 0 ]; do
+  case $1 in
+    --uninstall) action=uninstall ;;
+    --dry-run) dry=$1 ;;
+    --purge) purge=$1 ;;
+    -y | --yes) yes=$1 ;;
+    --model=?*) model=${1#*=} ;;
+    --model)
+      case ${2:-} in "" | -*) refuse "--model needs a value" ;; esac
+      model=$2
+      shift
+      ;;
+    -h | --help) echo "$usage" && exit ;;
+    *) refuse "unknown option $1" ;;
   esac
-  set -- "$@" "$argument"
+  shift
 done
+if [ $action = install ]; then
+  [ -z "$purge" ] || refuse "--purge goes with --uninstall"
+  set -- --cache-dir "$root/cache" --model "$model" ${dry:+"$dry"}
+else
+  [ -z "$model" ] || refuse "--model does not go with --uninstall"
+  set -- ${purge:+"$purge"} ${yes:+"$yes"} ${dry:+"$dry"}
+fi
 
 . "$root/hooks/python.sh"
 if [ -z "$python" ]; then
   echo "install.sh: Python 3.11 or newer is not on PATH. Install it and run again." >&2
   exit 1
 fi
-if [ -n "$dry" ] && ! [ -f "$venv/ready" ]; then
-  echo "Would build the environment in $venv"
-  exec "$python" -I -B "$root/hooks/bootstrap.py" preview "$action"
+
+# Uninstalling makes do with the environment as it is, so it needs no network after a `git pull`.
+if [ -n "$dry" ] || [ $action = uninstall ]; then
+  if "$venv/bin/python" -I -B -c 'import subconscious.cli.main' 2>/dev/null; then
+    exec "$venv/bin/python" -I -B -m subconscious $action "$@"
+  elif [ -n "$dry" ]; then
+    echo "Would build the environment in $venv"
+    exec "$python" -I -B "$root/hooks/bootstrap.py" preview $action
+  fi
 fi
-[ -n "$dry" ] || "$python" -I "$root/hooks/bootstrap.py" build "$venv"
-[ "$action" = uninstall ] || set -- --cache-dir "$root/cache" "$@"
-exec "$venv/bin/python" -I -m subconscious "$action" "$@"
+"$python" -I "$root/hooks/bootstrap.py" build "$venv"
+exec "$venv/bin/python" -I -m subconscious $action "$@"

@@ -8,7 +8,13 @@ data=${FFF_SUBCONSCIOUS_HOME:-$HOME/.subconscious}
 case $data in "~/"*) data=$HOME/${data#"~/"} ;; esac
 venv=$data/envs$root/venv
 
-if [ -x "$venv/bin/python" ] && [ -f "$venv/ready" ] && ! [ "$root/pyproject.toml" -nt "$venv/ready" ]; then
+is_ready() {
+  [ -x "$venv/bin/python" ] && [ -f "$venv/ready" ] && ! [ "$root/pyproject.toml" -nt "$venv/ready" ] || return
+  # Once a session, see that it survived any upgrade of Python.
+  [ "$hook" != start ] || "$venv/bin/python" -I -c 'import subconscious, tantivy' </dev/null 2>/dev/null
+}
+
+if is_ready; then
   exec "$venv/bin/python" -I "$root/hooks/$hook.py" "$@"
 fi
 . "$root/hooks/python.sh"

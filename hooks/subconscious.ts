@@ -7,9 +7,14 @@ import { fileURLToPath } from "node:url";
 // `subconscious install` pins [interpreter, root] here. As a pi package, run.sh finds or builds the environment.
 const INSTALLED: string[] = [];
 const DEADLINE_MS = 4000;
+const DEADLINE_AFTER_A_HANG_MS = 1000;
 const KEY = "subconscious";
+const ADVICE = "Run `subconscious doctor`, or install it again.";
 
 type Answer = { context?: string; lines?: string[]; flagFile?: string; status?: string; waitMs?: number };
+
+// Whether the last hook had to be killed. While that lasts, prompts wait only briefly.
+let hanging = false;
 
 function commandFor(hook: string): string[] {
   const [python, root] = INSTALLED;
@@ -34,8 +39,13 @@ function call(hook: string, ctx: any, fields: object = {}): Promise<Answer> {
     let answer: Answer = {};
     let timer: ReturnType<typeof setTimeout> | undefined;
     let waited = false;
-    const finish = () => {
+    let finished = false;
+    const finish = (failure = "") => {
+      if (finished) return;
+      finished = true;
       clearTimeout(timer);
+      hanging = failure === "timed out";
+      if (failure && hook === "start") answer = { lines: [`subconscious is not running (${failure}). ${ADVICE}`] };
       if (waited) safely(() => ctx.ui.setStatus(KEY, undefined));
       resolve(answer);
     };
@@ -49,11 +59,12 @@ function call(hook: string, ctx: any, fields: object = {}): Promise<Answer> {
         timer = setTimeout(() => {
           safely(() => process.kill(-child.pid!, "SIGKILL"));
           for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
-          finish();
+          finish("timed out");
         }, ms);
       };
-      allow(DEADLINE_MS);
-      child.on("error", finish).on("close", finish);
+      allow(hanging && hook === "inject" ? DEADLINE_AFTER_A_HANG_MS : DEADLINE_MS);
+      child.on("error", (error) => finish(error.message));
+      child.on("close", (code, signal) => finish(code === 0 ? "" : `exit status ${code ?? signal}`));
       let pending = "";
       child.stdout.setEncoding("utf8").on("data", (data: string) => {
         const lines = (pending + data).split("\n");
@@ -82,31 +93,37 @@ export default function (pi: any) {
   let briefing = "";
   let flagFile = "";
   let flagShown = false;
+  // pi waits only for the prompt's own hook. The others run meanwhile, and are awaited where their order matters.
+  let starting: Promise<void> = Promise.resolve();
+  let replying: Promise<unknown> = Promise.resolve();
   let watcher: ReturnType<typeof setInterval> | undefined;
 
   const tell = (ctx: any, lines?: string[]) => {
     if (lines?.length) safely(() => ctx.ui.notify(lines.join("\n"), "info"));
   };
 
-  const start = async (ctx: any, fields: object) => {
-    const answer = await call("start", ctx, fields);
-    briefing = answer.context ?? "";
-    tell(ctx, answer.lines);
+  const start = (ctx: any, fields: object) => {
+    starting = starting.then(async () => {
+      const answer = await call("start", ctx, fields);
+      briefing = answer.context ?? "";
+      tell(ctx, answer.lines);
+    });
   };
 
   pi.on("session_start", (event: any, ctx: any) => {
     const spoken = (entry: any) => entry.type === "message" && entry.message?.role === "user";
     const resumed = safely(() => ctx.sessionManager.getEntries().some(spoken));
-    return start(ctx, { source: event.reason === "fork" ? "fork" : resumed ? "resume" : "startup" });
+    start(ctx, { source: event.reason === "fork" ? "fork" : resumed ? "resume" : "startup" });
   });
 
   pi.on("session_compact", (event: any, ctx: any) => {
     const keptFrom = safely(() => ctx.sessionManager.getEntry(event.compactionEntry.firstKeptEntryId).timestamp);
-    return start(ctx, { source: "compact", keptFrom });
+    start(ctx, { source: "compact", keptFrom });
   });
 
   pi.on("before_agent_start", async (event: any, ctx: any) => {
     clearInterval(watcher);
+    await starting;
     const answer = await call("inject", ctx, { prompt: event.prompt, flagShown });
     const content = [briefing, answer.context].filter(Boolean).join("\n");
     [briefing, flagFile, flagShown] = ["", answer.flagFile ?? "", false];
@@ -114,7 +131,7 @@ export default function (pi: any) {
     if (content) return { message: { customType: KEY, content, display: false } };
   });
 
-  pi.on("agent_end", async (_event: any, ctx: any) => {
+  pi.on("agent_end", (_event: any, ctx: any) => {
     clearInterval(watcher);
     if (flagFile && safely(() => ctx.hasUI)) {
       watcher = setInterval(() => {
@@ -126,12 +143,13 @@ export default function (pi: any) {
       }, 500);
       watcher.unref();
     }
-    await Promise.all([call("generate", ctx), call("critic", ctx)]);
+    replying = Promise.all([call("generate", ctx), call("critic", ctx)]);
   });
 
   pi.on("session_shutdown", async (event: any, ctx: any) => {
     clearInterval(watcher);
+    await starting;
     [briefing, flagFile, flagShown] = ["", "", false];
-    if (event.reason !== "reload") await call("analyze", ctx);
+    await Promise.all([replying, event.reason !== "reload" && call("analyze", ctx)]);
   });
 }

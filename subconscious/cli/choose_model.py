@@ -7,20 +7,17 @@ import typer
 from subconscious import files
 from subconscious.cli import configure, output
 from subconscious.records import Problem
-from subconscious.settings import CHOICES, Settings
+from subconscious.settings import Settings
 
 _SENT = "redacted excerpts of your sessions, notes and memories, after replies and when a session ends"
 
 
 def values_for(choice: str) -> dict[str, object]:
-    if choice.startswith(("http://", "https://")):
-        return {
-            **dict.fromkeys(configure.provider_keys("openai")),
-            "model.provider": "openai",
-            "model.base_url": choice,
-        }
-    if choice.lower() not in CHOICES["model.provider"]:
-        raise Problem(f"--model takes deepseek, claude, none or a URL, not {choice!r}.")
+    if choice.lower().startswith(("http://", "https://")):
+        dropped = dict.fromkeys(configure.provider_keys("openai", choice))
+        return {**dropped, "model.provider": "openai", "model.base_url": choice}
+    if choice.lower() not in ("deepseek", "claude", "none"):  # Not repeated back, in case it is a pasted key.
+        raise Problem("--model takes deepseek, claude, none, or a URL such as http://localhost:11434/v1.")
     return {**dict.fromkeys(configure.provider_keys(choice.lower())), "model.provider": choice.lower()}
 
 
@@ -37,10 +34,16 @@ def offer(config: Settings) -> dict[str, object]:
 
 
 def describe(config: Settings) -> None:
-    from subconscious.model import endpoint
+    from subconscious.model import call, endpoint
 
     if config.has_model:
         who = "Your `claude` login" if config.model.provider == "claude" else endpoint.describe(config.model)
         output.say(f"{who} will get {_SENT}.")
+        if not config.model.name:
+            output.say("If it serves several models, name one: subconscious config model.name NAME")
+        try:
+            call.backend(config).check(config.model)
+        except Problem as problem:
+            output.warn(str(problem))
     else:
         output.say("No model is configured: recall works, and nothing leaves this machine. --model adds one.")

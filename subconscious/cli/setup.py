@@ -2,19 +2,21 @@
 
 import os
 import sys
+import time
 from collections import Counter
 from typing import Annotated
 
 import typer
 
-from subconscious import files, hosts, log, settings
+from subconscious import files, hosts, log, processes, settings
 from subconscious.cli import choose_model, output, shared
-from subconscious.hosts import registration
+from subconscious.hosts import changes, registration
 from subconscious.records import Problem, count
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 _DATA = ("archive", "memories", "sessions", "processed", "forgotten", "envs", "cache", "state", "format")
 _USER_FILES = ("analysis-prompt.txt", "config.toml", "config.toml.bak", "report.html")
+_WORKERS_S = 180
 
 
 def install(
@@ -23,20 +25,22 @@ def install(
     dry_run: DryRun = False,
 ) -> None:
     """Register the hooks with each host found, and index existing history. Safe to run again."""
-    found, changes = registration.hosts_found(), registration.plan(True)
+    found, planned = registration.hosts_found(), registration.plan(True)
     values = choose_model.values_for(model) if model else {}
     settings.load(read_only=True).checked()
     if dry_run:
-        return output.say(f"Would index existing history into {files.home()}\n{registration.preview(changes)}")
+        return output.say(f"Would index existing history into {files.home()}\n{changes.preview(planned)}")
     config = shared.ready()
     _check_isolated_import()
     os.chmod(files.home(), 0o700)
     from subconscious import user_config
 
     user_config.change((values or choose_model.offer(config)) | _cache_setting(cache_dir))
-    _apply(changes)
+    _apply(planned)
     for host in found:
-        output.say(f"{host.TITLE} is set up.", color="green")
+        output.say(f"{registration.setup(host).TITLE} is set up.", color="green")
+    for path in filter(changes.is_foreign, [*map(registration.skill_path, found), registration.launcher_path()]):
+        output.say(f"Left {path} alone, as something else put it there.")
     if not found:
         output.say("Neither Claude Code nor pi was found. Run this again once one is installed.")
     if os.path.dirname(registration.launcher_path()) not in os.environ.get("PATH", "").split(os.pathsep):
@@ -51,35 +55,25 @@ def uninstall(
     dry_run: DryRun = False,
 ) -> None:
     """Remove the hooks, the command and the cache. Your data stays, unless you add --purge."""
-    from subconscious import user_config
-    from subconscious.recall import indexer
-    from subconscious.store import locks, mailbox, redaction, sessions
-
-    changes, config = registration.plan(False), settings.load(read_only=True)
+    planned, config, home = registration.plan(False), settings.load(read_only=True), files.home()
     if dry_run:
-        return output.say(f"Would {'delete' if purge else 'keep'} {files.home()}\n{registration.preview(changes)}")
+        return output.say(f"Would {'delete' if purge else 'keep'} {home}\n{changes.preview(planned)}")
     if purge:
-        output.say(f"This deletes the archive, memories and settings in {files.home()}, and the logs.")
+        output.say(f"This deletes the archive, memories and settings in {home}, and the logs.")
         output.confirm("Delete them for good?", yes)
-    _apply(changes)
-    log.configure(config)
-    with locks.locked(locks.STORE, 600):
-        for session in sessions.known():  # Sends waiting critics home.
-            sessions.write(session, "ended", {})
-        indexer.discard_all(config)
-        mailbox.sweep(config, everything=True)
-        files.remove(f"{config.cache_dir}/{redaction.RULES_FOLDER}")
-        _remove_if_empty(config.cache_dir)
-        if purge:  # By name, in case the data folder is shared with other things.
-            for path in [*filter(log.read_lines, log.paths()), *map(files.home, _DATA + _USER_FILES)]:
-                files.remove(path)
-            _remove_if_empty(files.home())
-        elif not config.problems and _cache_dir_is_ours():
-            user_config.change({"cache_dir": None})
-    output.say("Uninstalled, and all data deleted." if purge else f"Uninstalled. Your data stays in {files.home()}.")
-    for host in hosts.every():
-        if host.is_packaged():
-            output.say(f"{host.TITLE} still has its own copy. Remove it with: {host.REMOVE_PACKAGE}")
+    _apply(planned)
+    if os.path.isdir(home):
+        _stop_workers(wait=purge)
+        _remove_data(config, purge=purge)
+    if not os.path.isdir(home):
+        output.say("Uninstalled. No data is left.")
+    elif purge:
+        output.say(f"Uninstalled, and all data deleted. Left in {home}, as not ours: {', '.join(os.listdir(home))}")
+    else:
+        output.say(f"Uninstalled. Your data stays in {home}.")
+    for setup in map(registration.setup, hosts.every()):
+        for command in setup.package_removals():
+            output.say(f"{setup.TITLE} still has its own copy. Remove it with: {command}")
 
 
 def demo() -> None:
@@ -89,9 +83,9 @@ def demo() -> None:
     showcase.demo()
 
 
-def _apply(changes: list[registration.Change]) -> None:
-    for change in changes:
-        registration.apply(change)
+def _apply(planned: list[changes.Change]) -> None:
+    for change in planned:
+        changes.apply(change)
         output.say(f"{'Removed' if change.text is None else 'Wrote'} {change.path}", dim=True)
 
 
@@ -106,22 +100,62 @@ def _check_isolated_import() -> None:
 
 
 def _cache_setting(folder: str) -> dict[str, object]:
-    if not folder or ("cache_dir" in settings.read_file(settings.user_file()) and not _cache_dir_is_ours()):
+    """A cache_dir that the user set stays. One that we set follows the checkout, and goes when that does."""
+    saved = _saved_cache_dir()
+    if saved is not None and saved != _our_cache_dir():
         return {}
-    files.write_json(files.state("install.json"), {"cache_dir": os.path.abspath(folder)})
+    if not folder:
+        return {"cache_dir": None} if saved and not os.path.isdir(os.path.dirname(saved)) else {}
+    files.write_json(files.state("install.json"), {"cache_dir": (folder := os.path.abspath(folder))})
     if os.path.isdir(folder):
         os.chmod(folder, 0o700)
-    return {"cache_dir": os.path.abspath(folder)}
+    return {"cache_dir": folder}
 
 
-def _cache_dir_is_ours() -> bool:
-    written = files.read_json(files.state("install.json")).get("cache_dir", "")
-    return bool(written == settings.read_file(settings.user_file()).get("cache_dir"))
+def _saved_cache_dir() -> str | None:
+    return settings.read_file(settings.user_file()).get("cache_dir")
 
 
-def _remove_if_empty(folder: str) -> None:
-    if os.path.isdir(folder) and not os.path.islink(folder) and not os.listdir(folder):
-        os.rmdir(folder)
+def _our_cache_dir() -> str:
+    return str(files.read_json(files.state("install.json")).get("cache_dir", ""))
+
+
+def _stop_workers(*, wait: bool) -> None:
+    """Send waiting critics home. A purge waits for all workers, which would otherwise write their results back."""
+    from subconscious.store import sessions
+
+    for session in sessions.known():
+        sessions.write(session, "ended", {})
+    locks = ["busy", *(sessions.path(session, "critic.lock") for session in sessions.known())]
+    end = time.monotonic() + _WORKERS_S
+    if wait and processes.is_held("busy"):
+        output.say("Waiting for background work to finish ...")
+    while wait and any(map(processes.is_held, locks)):
+        if time.monotonic() > end:
+            raise Problem("The hooks are gone, but no data was deleted, as workers are still running. Try again later.")
+        time.sleep(0.05)
+
+
+def _remove_data(config: settings.Settings, *, purge: bool) -> None:
+    from subconscious import user_config
+    from subconscious.recall import indexer
+    from subconscious.store import locks, mailbox, redaction
+
+    log.configure(config)
+    ours = _our_cache_dir()
+    with locks.locked(locks.STORE, 600):
+        for folder in filter(None, {config.cache_dir, ours}):  # Also ours, in case the user's file is unreadable.
+            config.cache_dir = folder
+            indexer.discard_all(config)
+            mailbox.sweep(config, everything=True)
+            files.remove(f"{folder}/{redaction.RULES_FOLDER}")
+            changes.remove_if_empty(folder)
+        if purge:  # By name, in case the data folder is shared with other things.
+            for path in [*filter(log.read_lines, log.paths()), *map(files.home, _DATA + _USER_FILES)]:
+                files.remove(path)
+            changes.remove_if_empty(files.home())
+        elif _saved_cache_dir() == ours:
+            user_config.change({"cache_dir": None})
 
 
 def _first_index(config: settings.Settings) -> None:

@@ -1,23 +1,17 @@
-"""Claude Code: hook payloads, transcripts and registration."""
+"""Claude Code: hook payloads and transcripts."""
 
 from __future__ import annotations
 
-import json
 import os
-import sys
 
-from subconscious import files
 from subconscious.hosts.rows import blocks, required, string, table, text_of
-from subconscious.records import Answer, Event, Problem, Turn
+from subconscious.records import Answer, Event, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.hosts import Row
-    from subconscious.hosts.registration import Change
 
 NAME = "claude"
-TITLE = "Claude Code"
-REMOVE_PACKAGE = "claude plugin uninstall subconscious"
 BRIEFS_WITH_PROMPT = False
 COMPACTION_MARK = b'"compact_boundary"'
 EVENTS = {
@@ -40,8 +34,13 @@ def event(payload: Row) -> Event:
     found.prompt = string(payload, "prompt")
     found.reply = string(payload, "last_assistant_message")
     found.source = string(payload, "source")
+    found.headless = _is_headless(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
     found.machine_made = found.prompt.lstrip().startswith(NOT_THE_USER)
     return found
+
+
+def _is_headless(entrypoint: str) -> bool:
+    return entrypoint.startswith("sdk")  # `claude -p` is "sdk-cli".
 
 
 def render(hook: str, answer: Answer) -> Row:
@@ -55,10 +54,6 @@ def render(hook: str, answer: Answer) -> Row:
 
 def waiting(seconds: float) -> Row:
     return {}  # It takes one answer, and shows its own spinner meanwhile.
-
-
-def sample(hook: str, session: str, cwd: str) -> Row:
-    return {"session_id": session, "cwd": cwd, "hook_event_name": EVENTS[hook], "prompt": "Is this hook working?"}
 
 
 def config_folder() -> str:
@@ -77,7 +72,7 @@ def header(row: Row, path: str) -> Row | None:
         "session": row["sessionId"],
         "folder": _start_folder(row["cwd"], path),
         "agent": string(row, "agentId") if row.get("isSidechain") else "",
-        "headless": string(row, "entrypoint").startswith("sdk"),
+        "headless": _is_headless(string(row, "entrypoint")),
     }
 
 
@@ -143,86 +138,3 @@ def link(row: Row) -> tuple[str, str] | None:
 
 def is_compaction(row: Row) -> bool:
     return row.get("type") == "system" and row.get("subtype") == "compact_boundary"
-
-
-def registration(wanted: bool) -> list[Change]:
-    import shlex
-
-    from subconscious.hosts.registration import MARKER, Change, script, skill
-
-    path = config_folder() + "/settings.json"
-    before, settings = _settings(path), _settings(path)
-    hooks = settings.setdefault("hooks", {})
-    for name, groups in list(hooks.items()):
-        for group in [group for group in groups if any(map(_is_ours, group.get("hooks", [])))]:
-            group["hooks"] = [entry for entry in group["hooks"] if not _is_ours(entry)]
-            if not group["hooks"]:
-                groups.remove(group)
-            if not groups and not wanted:
-                del hooks[name]
-    for hook, name in EVENTS.items() if wanted else ():
-        # A missing script makes Python exit 2, which would block the prompt. $PPID is the host's process.
-        command = f"{shlex.join([sys.executable, '-I', script(hook), NAME])} $PPID || true # {MARKER} {hook}"
-        hooks.setdefault(name, []).append({"hooks": [{"type": "command", "command": command}]})
-    if not hooks and before.get("hooks") != {}:
-        del settings["hooks"]
-    text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
-    return ([] if settings == before else [Change(path, text, backup=True)]) + skill(config_folder(), wanted)
-
-
-def registered() -> list[tuple[str, list[str]]]:
-    """Each hook that the host will run, from its settings or our plugin, with the command line."""
-    settings = _settings(config_folder() + "/settings.json")
-    if settings.get("disableAllHooks"):
-        raise Problem(f"disableAllHooks is set in {config_folder()}/settings.json. Remove it.")
-    tables = [(settings, "")] + [(files.read_json(root + "/hooks/hooks.json"), root) for root in _plugins()]
-    return [
-        (entry["command"].split()[-1], ["env", f"CLAUDE_PLUGIN_ROOT={root}", "sh", "-c", entry["command"]])
-        for source, root in tables
-        for groups in source.get("hooks", {}).values()
-        for group in groups
-        for entry in group.get("hooks", [])
-        if _is_ours(entry)
-    ]
-
-
-def is_packaged() -> bool:
-    return bool(_plugins())
-
-
-def _plugins() -> list[str]:
-    enabled = table(_settings(config_folder() + "/settings.json"), "enabledPlugins")
-    installed = table(files.read_json(config_folder() + "/plugins/installed_plugins.json"), "plugins")
-    ours = [name for name in installed if name.startswith("subconscious@") and enabled.get(name)]
-    markets = files.read_json(config_folder() + "/plugins/known_marketplaces.json")
-    # A plugin from a local folder runs in that folder, not from its copy.
-    local = {name: string(table(table(markets, name.partition("@")[2]), "source"), "path") for name in ours}
-    return [local[name] or string(copy, "installPath") for name in ours for copy in blocks(installed[name])[:1]]
-
-
-def _is_ours(entry: object) -> bool:
-    from subconscious.hosts.registration import MARKER
-
-    return isinstance(entry, dict) and f"|| true # {MARKER} " in string(entry, "command")
-
-
-def _settings(path: str) -> Row:
-    advice = "Nothing was changed. Fix it and run again."
-    try:
-        settings = json.loads(files.read_text(path).rstrip() or "{}")
-    except FileNotFoundError:
-        return {}
-    except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}: {error.msg}"
-        raise Problem(f"{path} is not valid JSON ({where}). {advice}") from None
-    except UnicodeDecodeError as error:
-        raise Problem(f"{path} is not UTF-8 (byte {error.start}). {advice}") from None
-    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-        raise Problem(f'{path} must hold a JSON object, and so must its "hooks". {advice}')
-    for name, groups in settings.get("hooks", {}).items():
-        if not (
-            isinstance(groups, list)
-            and all(isinstance(group, dict) and isinstance(group.get("hooks", []), list) for group in groups)
-        ):
-            raise Problem(f'hooks.{name} in {path} must be a list of objects with a "hooks" list. {advice}')
-    return settings

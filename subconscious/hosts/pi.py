@@ -1,27 +1,19 @@
-"""pi: the payloads of our extension, session files and registration."""
+"""pi: the payloads of our extension, and session files."""
 
 from __future__ import annotations
 
-import json
 import os
-import sys
 
-from subconscious import files
-from subconscious.hosts import HOOKS
 from subconscious.hosts.rows import blocks, required, string, table, text_of
 from subconscious.records import Answer, Event, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.hosts import Row
-    from subconscious.hosts.registration import Change
 
 NAME = "pi"
-TITLE = "pi"
-REMOVE_PACKAGE = "pi remove SOURCE"
 BRIEFS_WITH_PROMPT = True
 COMPACTION_MARK = b'"firstKeptEntryId"'
-_INSTALLED = "const INSTALLED: string[] = "
 
 
 def event(payload: Row) -> Event:
@@ -41,10 +33,6 @@ def render(hook: str, answer: Answer) -> Row:
 
 def waiting(seconds: float) -> Row:
     return {"status": "subconscious: remembering…", "waitMs": seconds * 1000}
-
-
-def sample(hook: str, session: str, cwd: str) -> Row:
-    return {"session": session, "cwd": cwd, "prompt": "Is this hook working?"}
 
 
 def config_folder() -> str:
@@ -98,43 +86,3 @@ def link(row: Row) -> tuple[str, str] | None:
 
 def is_compaction(row: Row) -> bool:
     return False  # pi keeps recent turns, and only the extension's event says from when.
-
-
-def registration(wanted: bool) -> list[Change]:
-    from subconscious.hosts.registration import MARKER, own_file, skill
-
-    source = files.read_text(f"{files.ROOT}/hooks/subconscious.ts")
-    pinned = source.replace(_INSTALLED + "[]", _INSTALLED + json.dumps([sys.executable, files.ROOT]))
-    text = f"// {MARKER} manages this file.\n{pinned}" if wanted else None
-    return own_file(_extension(), text) + skill(config_folder(), wanted)
-
-
-def registered() -> list[tuple[str, list[str]]]:
-    """Each hook that the host will run, from our extension file or our package, with the command line."""
-    from subconscious.hosts.registration import current
-
-    found = []
-    if line := (current(_extension()) or "").partition(_INSTALLED + "[")[2].partition("];\n")[0]:
-        python, root = json.loads(f"[{line}]")
-        found += [(hook, [python, "-I", f"{root}/hooks/{hook}.py", NAME]) for hook in HOOKS]
-    return found + [(hook, ["sh", f"{root}/hooks/run.sh", hook, NAME]) for root in _packages() for hook in HOOKS]
-
-
-def is_packaged() -> bool:
-    return bool(_packages())
-
-
-def _extension() -> str:
-    return config_folder() + "/extensions/subconscious.ts"
-
-
-def _packages() -> list[str]:
-    import glob
-
-    config = config_folder()
-    packages = files.read_json(config + "/settings.json").get("packages") or []
-    sources = [string(item, "source") if isinstance(item, dict) else str(item) for item in packages]
-    fetched = [f"{glob.escape(config)}/{place}/package.json" for place in ("git/*/*", "git/*/*/*", "npm/*/*")]
-    roots = [os.path.normpath(os.path.join(config, os.path.expanduser(source))) for source in sources]
-    roots += [os.path.dirname(path) for pattern in fetched for path in glob.glob(pattern)]
-    return [root for root in roots if files.read_json(root + "/package.json").get("name") == "fff-subconscious"]

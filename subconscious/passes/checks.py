@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import subprocess
 import time
 from collections import Counter
@@ -13,8 +14,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from subconscious import bounded, files, hosts, log, settings
+from subconscious.hosts import registration
 from subconscious.model import budget, call
-from subconscious.passes import dispatch
+from subconscious.passes import dispatch, environment
 from subconscious.recall import fff, index, indexer, sources
 from subconscious.records import Problem, clip, count, within
 from subconscious.settings import Settings
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 _REINSTALL = "Run `subconscious install` (or ./install.sh)."
 _LIVE_S = 120
+_HOOK_S = 10
 
 
 @dataclass
@@ -44,9 +47,11 @@ def run(*, with_call: bool) -> Iterator[Result]:
     yield (first := _attempt("settings", partial(_settings, config)))
     if first.state == "FAIL":
         return
-    checks: dict[str, Callable[[], str]] = {host.TITLE: partial(_host, host) for host in hosts.every()}
-    if not any(os.path.isdir(host.config_folder()) for host in hosts.every()):
-        yield Result("FAIL", "hosts", f"neither Claude Code nor pi is set up. Install one. {_REINSTALL}")
+    checks: dict[str, Callable[[], str]] = {
+        registration.setup(host).TITLE: partial(_host, host) for host in hosts.every()
+    }
+    if not registration.hosts_found():
+        yield Result("FAIL", "hosts", f"neither Claude Code nor pi was found. Install one. {_REINSTALL}")
     checks |= {"index": partial(_index, config), "fff": partial(_fff, config)}
     checks |= {"permissions": partial(_permissions, config), "budget": partial(_budget, config, with_call)}
     checks |= {"model call": partial(_call, config)} if with_call else {}
@@ -69,32 +74,38 @@ def _settings(config: Settings) -> str:
 
 
 def _host(host: Host) -> str:
-    if not os.path.isdir(host.config_folder()):
+    if host not in registration.hosts_found():
         raise Remark("not found on this machine.")
-    entries = host.registered()
+    setup = registration.setup(host)
+    entries = setup.registered()
     times = Counter(hook for hook, _ in entries)
     if missing := [hook for hook in hosts.HOOKS if not times[hook]]:
         raise Problem(f"not registered: {', '.join(missing)}. {_REINSTALL}")
     for hook, command in entries:
-        _try_hook(host, hook, command)
+        _try_hook(setup, hook, command)
     if twice := [hook for hook, number in times.items() if number > 1]:
-        other = f"Keep one: `subconscious uninstall`, or `{host.REMOVE_PACKAGE}`." if host.is_packaged() else _REINSTALL
+        removals = setup.package_removals()
+        other = f"Keep one copy. To drop the host's own, run: {removals[-1]}" if removals else _REINSTALL
         raise Problem(f"duplicate hooks ({', '.join(twice)}): each acts once, but they slow every prompt. {other}")
     return f"all {len(entries)} hooks ran on a sample event"
 
 
-def _try_hook(host: Host, hook: str, command: list[str]) -> None:
+def _try_hook(setup: registration.Setup, hook: str, command: list[str]) -> None:
     """Hooks exit 0 even when broken, so this waits for the receipt that one leaves for a sample event."""
     files.remove(receipt := files.state("doctor", hook))
     env = {name: value for name, value in os.environ.items() if name != "CLAUDE_PROJECT_DIR"}
     try:
-        said = bounded.run(command, json.dumps(host.sample(hook, dispatch.SAMPLE_SESSION, "/")), 10, env).stderr
-    except (OSError, subprocess.TimeoutExpired) as error:
-        said = str(error)
-    end = time.monotonic() + 3
+        done = bounded.run(command, json.dumps(setup.sample(hook, dispatch.SAMPLE_SESSION, "/")), _HOOK_S, env)
+    except subprocess.TimeoutExpired:
+        raise Problem(f"the {hook} hook did not answer within {_HOOK_S} s. {_REINSTALL}") from None
+    except OSError as error:
+        raise Problem(f"the {hook} hook does not run ({error}). {_REINSTALL}") from None
+    if environment.BUILDING in done.stdout:
+        raise Problem(f"its environment is still being built. Run this again in a minute, or see {log.paths()[0]}.")
+    said, end = done.stderr.strip(), time.monotonic() + _HOOK_S / 2
     while not os.path.exists(receipt):
-        if said.strip() or time.monotonic() > end:
-            cause = clip(said.strip().rpartition("\n")[2], 200) or "see the log"
+        if said or time.monotonic() > end:
+            cause = clip(said.rpartition("\n")[2], 200) or f"see {log.paths()[0]}"
             raise Problem(f"the {hook} hook does not run ({cause}). {_REINSTALL}")
         time.sleep(0.005)
 
@@ -131,9 +142,10 @@ def _fff(config: Settings) -> str:
 def _permissions(config: Settings) -> str:
     for folder in filter(os.path.isdir, (files.home(), files.state(), config.cache_dir, config.log_dir)):
         if not os.access(folder, os.W_OK):
-            raise Problem(f"{folder} can't be written. Run: chmod u+w '{folder}'")
-    if os.stat(files.home()).st_mode & 0o077:
-        raise Problem(f"other users can look into {files.home()}. Run: chmod 700 '{files.home()}'")
+            raise Problem(f"{folder} can't be written. Run: chmod u+w {shlex.quote(folder)}")
+    for folder in filter(os.path.isdir, (files.home(), config.cache_dir)):
+        if os.stat(folder).st_mode & 0o077:
+            raise Problem(f"other users can look into {folder}. Run: chmod 700 {shlex.quote(folder)}")
     return "private and writable"
 
 
