@@ -4,13 +4,15 @@ import time
 from typing import Any
 
 from subconscious import files
-from subconscious.model.errors import Postponed
+from subconscious.model.errors import Outage, Postponed
+from subconscious.records import within
 from subconscious.settings import Model
 from subconscious.store import notices
 from subconscious.store.locks import locked
 
 _KEEP_DAYS = 400
-_FREE_USE = ("analyze", "doctor", "benchmark")
+_LONGEST_PAUSE_S = 3600
+_FREE_USE = ("analyze", "doctor")
 
 
 def usage() -> dict[str, dict[str, dict[str, int]]]:
@@ -60,22 +62,30 @@ def _add(days: dict[str, Any], day: str, purpose: str, calls: int, tokens: int) 
 
 def backing_off(endpoint: str) -> str:
     """Why calls to this endpoint are paused, or nothing."""
-    pause = files.read_json(files.state("backoff.json"))
-    active = pause.get("endpoint") == endpoint and abs(time.time() - pause["since"]) < pause["seconds"]
-    return str(pause["why"]) if active else ""
+    pause = files.read_json(_pause_file(endpoint))
+    return str(pause["why"]) if pause and within(pause["since"], pause["seconds"]) else ""
 
 
-def back_off(endpoint: str, why: str, seconds: float) -> None:
-    last = files.read_json(files.state("backoff.json"))
-    if last.get("why") != why:
-        notices.clear("model")
-    elif not backing_off(endpoint):
-        seconds = max(seconds, min(2 * last["seconds"], 3600))
-    pause = {"endpoint": endpoint, "why": why, "since": time.time(), "seconds": seconds}
-    files.write_json(files.state("backoff.json"), pause)
-    notices.post("model", f"subconscious: {why} Local recall goes on.")
+def back_off(endpoint: str, outage: Outage) -> None:
+    """Each time that the same trouble outlasts a pause, the next one is twice as long."""
+    with locked("budget"):
+        last, seconds = files.read_json(_pause_file(endpoint)), outage.seconds
+        if last.get("cause") != outage.cause:
+            notices.clear(f"model-{endpoint}")
+        else:
+            seconds = max(seconds, min(last["seconds"] * (1 if backing_off(endpoint) else 2), _LONGEST_PAUSE_S))
+        pause = {"cause": outage.cause, "why": str(outage), "since": time.time(), "seconds": seconds}
+        files.write_json(_pause_file(endpoint), pause)
+        notices.post(f"model-{endpoint}", f"subconscious: {outage} Local recall goes on.")
 
 
-def resume() -> None:
-    files.remove(files.state("backoff.json"))
-    notices.clear("model")
+def resume(endpoint: str = "") -> None:
+    """End the pause of one endpoint, or of all."""
+    for name in [endpoint] if endpoint else files.names(files.state("backoff")):
+        files.remove(_pause_file(name))
+        notices.clear(f"model-{name}")
+
+
+def _pause_file(endpoint: str) -> str:
+    """One for each, so that a terminal with a good key doesn't end the pause of one without."""
+    return files.state("backoff", endpoint)

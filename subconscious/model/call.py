@@ -5,9 +5,9 @@ import os
 import time
 from typing import Protocol
 
-from subconscious import files
-from subconscious.model import budget, claude_cli, endpoint
-from subconscious.model.errors import Outage, Postponed, TimedOut
+from subconscious import files, log
+from subconscious.model import budget, claude_cli, endpoint, reply
+from subconscious.model.errors import Outage, Postponed, Rejected, TimedOut
 from subconscious.records import Problem
 from subconscious.settings import Model, Settings
 
@@ -52,17 +52,19 @@ def ask(settings: Settings, purpose: str, system: str, user: str, max_tokens: in
         try:
             text, counted = backend(settings).send(settings.model, system, user, max_tokens, deadline - started)
             used = counted or sent + estimate(text)
-        except Outage:
+        except (Outage, Rejected):
             used = 0
             raise
         finally:
             budget.settle(day, purpose, used - sent - max_tokens)
     except Outage as outage:
-        budget.back_off(_fingerprint(settings), str(outage), outage.seconds)
+        budget.back_off(_fingerprint(settings), outage)
         raise
     if not paused(settings):  # A call that failed while this one ran has the later word.
-        budget.resume()
-    return text.encode(errors="replace").decode()
+        budget.resume(_fingerprint(settings))
+    if (own := reply.without_examples(text, system)) != text:
+        log.write(purpose, "the model copied the prompt's example, which is left out of its answer")
+    return own.encode(errors="replace").decode()
 
 
 def _fingerprint(settings: Settings) -> str:

@@ -45,7 +45,6 @@ def send(model: Model, system: str, user: str, max_tokens: int, seconds: float) 
         if isinstance(status, int):
             raise for_status(status, "`claude -p`", "")
         raise Outage("`claude -p` failed. Run `claude` to check that you are logged in and within your limits.", 600)
-    used = body.get("usage") or {}
-    return str(text or ""), sum(
-        n for name, n in used.items() if name.endswith("_tokens") and isinstance(n, int)
-    ) or None
+    used = body["usage"] if isinstance(body.get("usage"), dict) else {}
+    tokens = sum(number for name, number in used.items() if name.endswith("_tokens") and isinstance(number, int))
+    return str(text or ""), tokens or None

@@ -6,16 +6,22 @@ import os
 from typing import Any
 from urllib.parse import urlsplit
 
+from subconscious import log
 from subconscious.model.errors import Outage, TimedOut, Unreadable, for_status
 from subconscious.settings import PROVIDERS, Model
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _MAX_BYTES = 4_000_000
+_PARTS = ("prompt", "completion")
+_WHY_BLANK = {
+    "length": "the model spent all its tokens on thinking. Choose a model.name that answers directly",
+    "content_filter": "the provider's content filter withheld it",
+}
 
 
 def key_variable(model: Model) -> str:
     """DeepSeek's key is implied only for DeepSeek itself, or a local relay that was declared to be it."""
-    own = (model.base_url + "/").startswith(PROVIDERS["deepseek"][0] + "/") or _is_local(model)
+    own = origin(model.base_url) == PROVIDERS["deepseek"][0] or _is_local(model)
     return model.api_key_env or ("DEEPSEEK_API_KEY" if model.provider == "deepseek" and own else "")
 
 
@@ -25,11 +31,22 @@ def key(model: Model) -> str:
 
 def describe(model: Model) -> str:
     """Without any credentials in the URL."""
-    return model.base_url.partition("://")[2].partition("/")[0].rpartition("@")[2] or "The model endpoint"
+    return origin(model.base_url).partition("://")[2] or "The model endpoint"
+
+
+def origin(url: str) -> str:
+    """Scheme, host and port: who gets the key. Empty if the URL can't be called."""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return ""
+    usable = usable and url.isprintable() and " " not in parts.netloc
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}" if usable else ""
 
 
 def check(model: Model) -> None:
-    if not (model.base_url.startswith(("http://", "https://")) and _host(model)):
+    if not origin(model.base_url):
         raise Outage("model.base_url must be an http:// or https:// URL. Set it with `subconscious config`.", 1800)
     variable, value = key_variable(model), key(model)
     if variable and not (value and value.isascii() and value.isprintable()):
@@ -46,23 +63,31 @@ def send(model: Model, system: str, user: str, max_tokens: int, seconds: float) 
         data = asyncio.run(_request(model, secret, system, user, max_tokens, seconds))
     finally:
         os.environ.update(hidden)
+    text, tokens = _completion(data, model)
+    return text.replace(secret, "[redacted]") if len(secret) >= 8 else text, tokens
+
+
+def _completion(data: bytes, model: Model) -> tuple[str, int | None]:
+    who = describe(model)
     try:
         body = json.loads(data)
+        # Gateways that have already sent 200 put the real status in the body.
+        if isinstance(error := body.get("error"), dict) and error.get("code") in range(400, 600):
+            raise for_status(error["code"], who, key_variable(model))
         choice = body["choices"][0]
         content, ending = choice["message"].get("content") or "", choice.get("finish_reason")
         if isinstance(content, list):
-            content = "".join(part["text"] for part in content)
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise Unreadable(f"{describe(model)} sent something other than a chat completion") from None
+            content = "".join(part["text"] for part in content if part.get("type", "text") == "text")
+        text = content if isinstance(content, str) else json.dumps(content)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise Unreadable(f"{who} sent something other than a chat completion") from None
     if ending in ("insufficient_system_resource", "aborted"):
-        raise Outage(f"{describe(model)} broke off the reply ({ending}). Calls resume by themselves.", 120)
+        raise Outage(f"{who} broke off the reply ({ending}). Calls resume by themselves.", 120, passing=True)
+    if not text.strip() and isinstance(ending, str) and ending in _WHY_BLANK:
+        log.write("model", f"the reply is blank because {_WHY_BLANK[ending]}")
     used = body["usage"] if isinstance(body.get("usage"), dict) else {}
-    parts = [used.get("total_tokens")] if "total_tokens" in used else [used.get(f"{p}_tokens") for p in _PARTS]
-    tokens = sum(part for part in parts if isinstance(part, int) and part > 0)
-    return str(content).replace(secret, "[redacted]") if len(secret) >= 8 else str(content), tokens or None
-
-
-_PARTS = ("prompt", "completion")
+    parts = [used["total_tokens"]] if used.get("total_tokens") else [used.get(f"{part}_tokens") for part in _PARTS]
+    return text, sum(part for part in parts if isinstance(part, int) and part > 0) or None
 
 
 async def _request(model: Model, secret: str, system: str, user: str, max_tokens: int, seconds: float) -> bytes:
@@ -94,10 +119,12 @@ async def _request(model: Model, secret: str, system: str, user: str, max_tokens
     except openai.APIStatusError as error:  # Its text may echo the key, so only the status is used.
         wait = error.response.headers.get("retry-after", "")
         raise for_status(
-            error.status_code, describe(model), key_variable(model), int(wait) if wait.isdecimal() else 0
+            error.status_code, describe(model), key_variable(model), float(wait) if wait.isdecimal() else 0
         ) from None
     except openai.APIConnectionError:
-        raise Outage(f"{describe(model)} can't be reached. Check model.base_url and the network.", 60) from None
+        raise Outage(
+            f"{describe(model)} can't be reached. Check model.base_url and the network.", 60, passing=True
+        ) from None
 
 
 async def _body(response: Any, model: Model) -> bytes:
@@ -108,15 +135,12 @@ async def _body(response: Any, model: Model) -> bytes:
             if len(data) > _MAX_BYTES:
                 break
     except Exception as error:  # Mid-body, the HTTP library's own errors come through unwrapped.
-        raise Outage(f"{describe(model)} broke off the reply ({type(error).__name__}).", 60) from None
+        raise Outage(f"{describe(model)} broke off the reply ({type(error).__name__}).", 60, passing=True) from None
     return bytes(data)
 
 
 def _host(model: Model) -> str:
-    try:
-        return urlsplit(model.base_url).hostname or ""
-    except ValueError:
-        return ""
+    return urlsplit(origin(model.base_url)).hostname or ""
 
 
 def _is_local(model: Model) -> bool:

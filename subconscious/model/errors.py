@@ -8,11 +8,18 @@ class Postponed(Problem):
 
 
 class Outage(Postponed):
-    """The endpoint can't serve anyone just now. All processes wait for `seconds`."""
+    """The endpoint can't serve anyone just now. All processes wait for `seconds`.
 
-    def __init__(self, message: str, seconds: float) -> None:
+    `passing` is for trouble that ends by itself. Its wording varies from call to call, but it is one piece of news.
+    """
+
+    def __init__(self, message: str, seconds: float, *, passing: bool = False) -> None:
         super().__init__(message)
-        self.seconds = seconds
+        self.seconds, self.cause = seconds, "passing" if passing else message
+
+
+class Rejected(Problem):
+    """The endpoint refused this one request, and did no work for it."""
 
 
 class TimedOut(Problem):
@@ -25,6 +32,8 @@ class Unreadable(Problem):
 
 def for_status(status: int, who: str, key_variable: str, retry_after: float = 0) -> Problem:
     key = f"the key in {key_variable}" if key_variable else "its login, or set model.api_key_env"
+    if 300 <= status < 400:
+        return Outage(f"{who} redirects the call ({status}). Set model.base_url to the final address.", 1800)
     if status in (401, 403):
         return Outage(f"{who} refused the credentials ({status}). Check {key}.", 1800)
     if status == 402:
@@ -35,5 +44,10 @@ def for_status(status: int, who: str, key_variable: str, retry_after: float = 0)
         wait = min(max(retry_after, 60), 3600)
         return Outage(f"{who} is limiting the rate of calls (429). Wait, or lower model.daily_calls.", wait)
     if status >= 500:
-        return Outage(f"{who} has a server error ({status}). Calls resume by themselves; check its status.", 120)
-    return Problem(f"{who} rejected the request ({status}). Check model.name, or lower analysis.chunk_chars.")
+        return Outage(
+            f"{who} has a server error ({status}). Calls resume by themselves; check its status.", 120, passing=True
+        )
+    return Rejected(
+        f"{who} rejected the request ({status}). Check model.name, and that the model has JSON mode and room for the "
+        "request (analysis.chunk_chars sets the size of the largest)."
+    )

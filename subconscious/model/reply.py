@@ -3,42 +3,77 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 from subconscious.model.errors import Unreadable
 
 MAX_CHARS = 400_000
-_THOUGHT = re.compile(r"\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.S)
-_OBJECT_START = re.compile(r'\{\s*"')
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+(?:"|\Z))|,(?=\s*+[}\]])', re.S)
+# Some chat templates open the thought themselves. Its end is then on a line of its own, as no JSON string's is.
+_THOUGHT = re.compile(r"\s*+<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|.*?^</think(?:ing)?>$", re.S | re.M)
+_OBJECT_START = re.compile(r'\{\s*+"')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|,(?=\s*+[}\]])|[{}]|\b(?:True|False|None)\b', re.S)
+_EXAMPLE = re.compile(r'": \[?("[^"\s]+ [^"\n]+")')
+_MENDED = {",": "", "True": "true", "False": "false", "None": "null"}
 _QUOTE_MARKS = dict.fromkeys(map(ord, "\"'`‘’‚“”„«»‹›「」*"))
 _LEAST_QUOTE = 6
+_QUANTITY = re.compile(r"[\d.,]+[^\d.,]{2,}")
 
 
-def parse(text: str, key: str) -> dict[str, Any]:
-    """The one JSON object in `text` that has `key`, whatever fences or prose surround it."""
+def parse(text: str, *keys: str) -> dict[str, Any]:
+    """The one JSON object in `text` that has one of `keys`, whatever fences or prose surround it."""
     if len(text) > MAX_CHARS:
         raise Unreadable(f"the reply is over {MAX_CHARS:,} characters")
     if thought := _THOUGHT.match(text):
         text = text[thought.end() :]
     if not text.strip():
         raise Unreadable("the reply is blank")
-    decoder, place = json.JSONDecoder(strict=False), 0
     found: list[dict[str, Any]] = []
-    if first := _OBJECT_START.search(text):
-        text = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or "", text[first.start() :])
-    while start := _OBJECT_START.search(text, place):
-        try:
-            value, place = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            # Looking further would take a part of a broken answer for the whole.
-            raise Unreadable("the reply's JSON is broken or cut off") from None
-        value = {name.lower(): item for name, item in value.items()}
-        if key in value and value not in found:
-            found.append(value)
-    if len(found) != 1:
-        raise Unreadable("the reply holds several answers" if found else f'the reply has no JSON object with "{key}"')
+    try:
+        for source in _objects(text):
+            value = json.loads(source, strict=False, object_pairs_hook=_fields)
+            # JSON can spell half of a surrogate pair, which nothing downstream could encode.
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            if len(value) == 1 and value.keys().isdisjoint(keys):  # Wrapped, as in {"response": {...}}.
+                [value] = value.values()
+            if isinstance(value, dict) and not value.keys().isdisjoint(keys) and value not in found:
+                found.append(value)
+            if len(found) > 1:
+                raise Unreadable("the reply holds several answers")
+    except (ValueError, RecursionError):
+        # Looking further would take a part of a broken answer for the whole.
+        raise Unreadable("the reply's JSON is broken or cut off") from None
+    if not found:
+        raise Unreadable(f'the reply has no JSON object with "{keys[0]}"')
     return found[0]
+
+
+def _objects(text: str) -> Iterator[str]:
+    """Each outermost object, without trailing commas and with Python's constants spelt as JSON's."""
+    place = 0
+    while start := _OBJECT_START.search(text, place):
+        parts, depth, place = [], 0, start.start()
+        for token in _TOKEN.finditer(text, place):
+            parts += [text[place : token.start()], _MENDED.get(token[0], token[0])]
+            place, depth = token.end(), depth + {"{": 1, "}": -1}.get(token[0], 0)
+            if not depth:
+                break
+        yield "".join(parts)
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if fields.setdefault(name.strip().lower(), value) not in (value,):
+            raise Unreadable("the reply gives two values for one key")
+    return fields
+
+
+def without_examples(text: str, prompt: str) -> str:
+    """Small models hand back the prompt's placeholders as their answer. Those become empty."""
+    for example in _EXAMPLE.findall(prompt):
+        text = re.sub(r"(?<=[:\[])\s*+" + re.escape(example), '""', text, flags=re.I)
+    return text
 
 
 def text(value: object) -> str:
@@ -54,13 +89,17 @@ def texts(value: object) -> list[str]:
 
 
 def numbers(value: object) -> list[int]:
-    """1, 1.0, "1" and "[1]" are all the number one."""
-    forms = (re.fullmatch(r"[\[#]?(\d{1,6})(?:\.0)?\]?", str(item).strip()) for item in several(value))
-    return [int(form[1]) for form in forms if form]
+    """1, 1.0, "1" and "[1]" are all the number one, and "1, 2" is two numbers."""
+    words = [word for item in several(value) for word in _word(item).replace(",", " ").split()]
+    return [int(form[1]) for word in words if (form := re.fullmatch(r"[\[#]?(\d{1,6})(?:\.0)?\]?", word))]
 
 
 def truth(value: object) -> bool | None:
-    return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(str(value).lower())
+    return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(_word(value))
+
+
+def _word(value: object) -> str:
+    return str(value).strip().lower() if isinstance(value, str | int | float) else ""
 
 
 def fold(text: str) -> str:
@@ -69,5 +108,6 @@ def fold(text: str) -> str:
 
 
 def is_quoted(quote: str, folded_source: str) -> bool:
+    """A few letters would be found anywhere, but "4 TB" is a whole claim."""
     wanted = fold(quote).strip(".…")
-    return len(wanted.encode()) >= _LEAST_QUOTE and wanted in folded_source
+    return bool(len(wanted.encode()) >= _LEAST_QUOTE or _QUANTITY.fullmatch(wanted)) and wanted in folded_source
