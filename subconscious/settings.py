@@ -21,6 +21,7 @@ CHOICES = {
     "model.provider": ("none", "deepseek", "claude", "openai"),
 }
 LEAST = {"analysis.chunk_chars": 200, "critic.window_turns": 1, "fff.max_terms": 1, "timeout_ms": 1}
+_TRUTHS = {"yes": True, "on": True, "no": False, "off": False}
 PROVIDERS = {"deepseek": ("https://api.deepseek.com", "deepseek-flash"), "claude": ("", "haiku")}
 
 
@@ -154,7 +155,7 @@ def convert(key: str, value: object, defaults: dict[str, Any], source: str) -> A
         value = value.strip().lower() if kind is bool or key in CHOICES else value.strip()
         if kind is not str:
             try:
-                value = json.loads(value)
+                value = _TRUTHS[value] if kind is bool and value in _TRUTHS else json.loads(value)
             except ValueError:
                 pass
     if kind is bool:

@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 
-from subconscious import log, settings
+from subconscious import files, log, settings
 from subconscious.cli import output
 from subconscious.passes import replay, upkeep
 from subconscious.recall import index, selection
@@ -41,14 +41,16 @@ def from_history(config: settings.Settings, roots: list[str]) -> bool:
 
 def demo() -> None:
     outer = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(settings.PREFIX)}
-    with tempfile.TemporaryDirectory(prefix="subconscious-demo-") as folder:
-        os.environ.update({settings.variable("home"): folder, settings.variable("log_dir"): folder})
-        try:
-            _demo(settings.load(), project.identify(folder))
-        finally:
-            del os.environ[settings.variable("home")], os.environ[settings.variable("log_dir")]
-            os.environ.update(outer)
-            log.configure(settings.load())
+    folder = tempfile.mkdtemp(prefix="subconscious-demo-")
+    os.environ.update({settings.variable("home"): folder, settings.variable("log_dir"): folder})
+    try:
+        _demo(settings.load(), project.identify(folder))
+    finally:
+        del os.environ[settings.variable("home")], os.environ[settings.variable("log_dir")]
+        os.environ.update(outer)
+        log.configure(settings.load(read_only=True))
+        for _ in range(3):  # tantivy's watcher may put its lock file back during a removal.
+            files.remove(folder)
 
 
 def _demo(config: settings.Settings, place: project.Project) -> None:

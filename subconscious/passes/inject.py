@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 HOST_CAP = 9900
 MOST_WAIT_S = 25
 _MOST_SHOWN = 600
+_FOLLOW_UP_CHARS = 160
 
 
 def on_event(event: Event, settings: Settings, place: project.Project) -> Answer | None:
@@ -30,12 +31,12 @@ def on_event(event: Event, settings: Settings, place: project.Project) -> Answer
         return None
     state: dict[str, Any] = {"count": 0, "shown": [], **sessions.read(event.session, "prompts")}
     state["count"] += 1
-    host, tail = hosts.get(event.host), rows.tail(event.transcript)
-    if (compacted := rows.last_compaction(host, tail)) > state.get("boundary", ""):
+    tail = rows.tail(event.transcript)
+    if (compacted := rows.last_compaction(hosts.get(event.host), tail)) > state.get("boundary", ""):
         if not state.pop("expect_boundary", False):
             state.update(compacted=compacted, shown=[])
         state["boundary"] = compacted
-    history = rows.last_messages(host, tail, max(2, settings.min_messages - 1))
+    history = _history(event, settings, tail)
     reason = _not_eligible(event, settings, state, history)
     with_model = scope.may_use_model(settings, place.places)
     thinking = with_model and not reason and event.host in settings.wait_for_model and _start_model(event, settings)
@@ -62,16 +63,22 @@ def is_too_short(prompt: str, settings: Settings) -> bool:
     return len(text) + 2 * sum(character >= "\u3040" and character.isalpha() for character in text) < settings.min_chars
 
 
+def _history(event: Event, settings: Settings, tail: bytes) -> list[Turn]:
+    """The messages before this prompt, if a follow-up or min_messages may need them."""
+    if len(event.prompt) > _FOLLOW_UP_CHARS and settings.min_messages <= 1:
+        return []
+    said = rows.last_messages(hosts.get(event.host), tail, max(2, settings.min_messages))
+    return said[:-1] if said and said[-1].role == "user" and said[-1].text == event.prompt else said
+
+
 def _not_eligible(event: Event, settings: Settings, state: dict[str, Any], history: list[Turn]) -> str:
     if is_too_short(event.prompt, settings):
         return "the prompt is shorter than min_chars"
     if max(len(history) + 1, 2 * state["count"] - 1) < settings.min_messages:
         return "the session has fewer than min_messages"
-    return (
-        "mode = first, and this session has had its recall"
-        if settings.mode == "first" and state.get("recalled")
-        else ""
-    )
+    if settings.mode == "first" and state.get("recalled"):
+        return "mode = first, and this session has had its recall"
+    return ""
 
 
 def _recall(

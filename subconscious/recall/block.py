@@ -38,7 +38,15 @@ class Block:
 def label(item: Passage, branch: str = "", disputed: bool = False) -> str:
     """Its date, who said it, its branch if that isn't the current one, and its id."""
     if item.kind == "turn":
-        who = "user" if not item.text else item.who
+        who = (
+            "user"
+            if item.opens and not item.text
+            else "tools"
+            if not item.text
+            else f"user → {item.who}"
+            if item.opens
+            else item.who
+        )
     else:
         who = f"note {item.who}" if item.kind == "note" else f"{item.who} memory"
     parts = [item.date, who, f"branch {item.branch}" if item.branch not in ("", branch) else ""]

@@ -49,7 +49,7 @@ def excerpt(item: Passage, query: Query, limit: int) -> str:
     answer = _best(said, query, limit)
     # When the reply only acknowledges, the fact is in what the user said.
     asked = _best(sentences(item.asked), query, max(_ASKED_CHARS, limit + 100 - len(answer)))
-    return f"(user: {asked}) {answer}".rstrip() if item.text else asked
+    return f"{asked.replace('→', '->')} → {answer}" if answer else asked
 
 
 def _is_narration(sentence: str) -> bool:
@@ -61,7 +61,7 @@ def _is_narration(sentence: str) -> bool:
 def _best(parts: list[str], query: Query, limit: int) -> str:
     """The best run of whole sentences, and then the best of the rest if there is room."""
     if sum(map(len, parts)) + len(parts) <= limit:
-        return " ".join(parts)
+        return _joined(parts)
     values = [_value(part, query) for part in parts]
     parts = [_window(part, query, limit) for part in parts]
     # The sentence after the one that matched is often the fix or the reason.
@@ -71,12 +71,16 @@ def _best(parts: list[str], query: Query, limit: int) -> str:
     while beside := [at for at in (last + 1, first - 1) if 0 <= at < len(parts) and len(parts[at]) < room]:
         at = max(beside, key=values.__getitem__)
         first, last, room = min(first, at), max(last, at), room - len(parts[at]) - 1
-    text = " ".join(parts[first : last + 1])
+    text = _joined(parts[first : last + 1])
     rest = [at for at in range(len(parts)) if not first <= at <= last and 25 < len(parts[at]) < room and values[at] > 3]
     if rest:
         at = max(rest, key=values.__getitem__)
         return f"{parts[at]} … {text}" if at < first else f"{text} … {parts[at]}"
     return text
+
+
+def _joined(parts: list[str]) -> str:
+    return " ".join(parts).replace("。 ", "。")
 
 
 def _window(sentence: str, query: Query, limit: int) -> str:

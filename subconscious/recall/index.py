@@ -13,7 +13,7 @@ from subconscious.records import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
 
     from subconscious.recall.passage import Passage
     from subconscious.settings import Settings
@@ -23,6 +23,7 @@ PREFIX = "index-"
 FORMAT = 1
 POSTINGS = 3000
 """How many passages one search scores, about. This is what keeps its time flat as history grows."""
+_MOST_HIDDEN = 200
 
 
 class Unusable(Problem):
@@ -88,6 +89,7 @@ class Reader:
         without: tuple[str, str] = ("", ""),
         after: str = "",
         postings: int = POSTINGS,
+        skip: Callable[[Passage], bool] = lambda item: False,
     ) -> list[Passage]:
         """By BM25 over all the terms, among passages that hold one of the rarer ones and a tag of each `having`.
 
@@ -110,13 +112,15 @@ class Reader:
             clauses.append((Occur.MustNot, own.and_must_match(self._from(without[1], 1)) if without[1] else own))
         if after:
             clauses.append((Occur.Must, self._from(after)))
-        return self._search(Query.boolean_query(clauses), limit)
+        return self._search(Query.boolean_query(clauses), limit, None, skip)
 
     def tagged(self, *having: Sequence[str], limit: int, newest: bool = False) -> list[Passage]:
         """Passages with a tag from each of `having`."""
         if not all(having):
             return []
-        return self._search(Query.boolean_query(self._filters(having)), limit, "time" if newest else None)
+        return self._search(
+            Query.boolean_query(self._filters(having)), limit, "time" if newest else None, lambda item: False
+        )
 
     def derived_from(self, turns: list[str]) -> list[Passage]:
         """The memories, current or retired, that quote these turns."""
@@ -137,13 +141,25 @@ class Reader:
         queries = [Query.term_query(self._schema, "tag", tag_term(tag), "basic") for tag in tags]
         return Query.boolean_query([(Occur.Should, query) for query in queries])
 
-    def _search(self, query: Query, limit: int, order: str | None = None) -> list[Passage]:
+    def _search(self, query: Query, limit: int, order: str | None, skip: Callable[[Passage], bool]) -> list[Passage]:
+        """Looks further down the list if hidden or repeated passages crowd its top."""
+        found: dict[str, Passage] = {}
+        offset, page = 0, max(1, min(limit, self.size))
         try:
-            hits = self._searcher.search(query, max(1, min(limit, self.size)), False, order).hits
-            found = [passage.decode(self._searcher.doc(address)["data"][0]) for _, address in hits]
+            while len(found) < limit and offset < limit + _MOST_HIDDEN:
+                hits = self._searcher.search(query, page, False, order, offset).hits
+                for _, address in hits:
+                    item = passage.decode(self._searcher.doc(address)["data"][0])
+                    if not skip(item) and self.scope.allows(item.keys, item.places) and self._is_current(item):
+                        found.setdefault(item.id, item)
+                    if len(found) == limit:
+                        break
+                if len(hits) < page:
+                    break
+                offset, page = offset + page, page * 4
         except (ValueError, IndexError) as error:
             raise Unusable("the index is damaged") from error
-        return [item for item in found if self.scope.allows(item.keys, item.places) and self._is_current(item)]
+        return list(found.values())
 
     def _is_current(self, item: Passage) -> bool:
         """A note or memory that was edited or deleted a moment ago must not be quoted as it was."""

@@ -14,11 +14,11 @@ _MEMORY = 1.3
 def run(reader: Reader, query: Query, limit: int, tags: list[str], since: str) -> list[ranking.Hit]:
     """A passage's BM25, with its question counted twice, plus that of its session's matching passages as a whole."""
     found = reader.best(query.boosts(), max(2 * limit, 50), having=[tags] if tags else [], after=since, postings=10**9)
-    hits = [ranking.Hit(item, query) for item in {item.id: item for item in found}.values()]
+    hits = [ranking.Hit(item, query) for item in found]
     idf = {term: _idf(reader, term) for term in query.boosts()}
     for term in {part for _, parts in query.names for part in parts if part in idf}:
         idf[term] /= 2
-    sources = defaultdict(list)
+    sources = defaultdict[str, list[str]](list)
     for hit in hits:
         sources[hit.item.source] += hit.terms
     topical = dict(zip(sources, _bm25(list(sources.values()), idf), strict=True))

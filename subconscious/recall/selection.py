@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from subconscious.recall.ranking import Hit
     from subconscious.records import Turn
 
-POOL = 16
-_LATER = 5
+POOL = 10
+_LATER = 4
 _NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 400, 300, 150, 40
 _RUNNER_UP = -1.0  # The least score of a second item, once the first has passed the gate.
 _BEHIND = 4.0
@@ -74,7 +74,7 @@ def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -
 
 def candidates(reader: Reader, query: Query, context: Context, pool: int) -> list[Hit]:
     """Ranked, with each memory in place of its turns."""
-    found = reader.best(query.boosts(), pool, without=(context.session, context.since))
+    found = reader.best(query.boosts(), pool, without=(context.session, context.since), skip=context.holds)
     return ranking.without_sources_of_memories(ranking.rank(query, _current(found, reader, context)))
 
 
@@ -109,7 +109,7 @@ def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> 
 
 def _since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
     """Later passages on the same terms, which a long history may have crowded out of the candidates."""
-    if reader.size <= POOL:
+    if len(hits) < POOL - 2:
         return []
     boosts = {term: 1.0 for term in top.strengths if term not in vocabulary.COMMON}
     found = reader.best(boosts, _LATER, without=(context.session, context.since), after=top.item.time)

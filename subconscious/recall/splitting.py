@@ -12,7 +12,7 @@ ASKED_SIZE = 500
 CLUES_SIZE = 900
 _CUTS = ("\n\n", "\n", ". ", "。", " ")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.+)")
-_BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]")
+_BULLET = re.compile(r"[-*+•][ \t]")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\w+:)(.*?)\n---[ \t]*\n", re.S)
 
 
@@ -64,36 +64,41 @@ def exchange(turns: list[Turn]) -> list[dict[str, Any]]:
 
 
 def sections(text: str) -> Iterator[tuple[str, str]]:
-    """A note's (headings, text) by paragraph. Each item of a plain list stands alone."""
+    """A note's (headings, text) by paragraph. A heading with nothing under it is a statement of its own."""
+    trail: dict[int, str] = {}
+    blocks = list(_blocks(text))
+    for (level, body), (next_level, _) in zip(blocks, [*blocks[1:], (1, "")], strict=False):
+        if level:
+            trail = {outer: title for outer, title in trail.items() if outer < level}
+        if level and not 0 < next_level <= level:
+            trail[level] = body
+        else:
+            headings = clip(" > ".join(trail.values()), 300)
+            yield from ((headings, piece.strip()) for piece in pieces(body) if piece.strip())
+
+
+def _blocks(text: str) -> Iterator[tuple[int, str]]:
+    """(level, title) for each heading and (0, text) for each paragraph. Each item of a long-winded list is one."""
     if front := _FRONT_MATTER.match(text):
         text = f"{front[1]}\n\n{text[front.end() :]}"
-    trail: dict[int, str] = {}
-    block: list[str] = []
+    lines: list[str] = []
     fenced = False
-
-    def flush() -> Iterator[tuple[str, str]]:
-        headings = clip(" > ".join(list(trail.values())[-2:]), 200)
-        yield from ((headings, piece.strip()) for piece in pieces("\n".join(block)) if piece.strip())
-        block.clear()
-
-    for raw in text.split("\n"):
-        line = raw.rstrip()
-        leads_on = bool(block) and block[-1].endswith(":")
-        if line.lstrip().startswith(("```", "~~~")):
-            fenced = not fenced
-            block.append(line)
-        elif fenced:
-            block.append(line)
-        elif heading := _HEADING.match(line):
-            yield from flush()
-            trail = {level: title for level, title in trail.items() if level < len(heading[1])}
-            trail[len(heading[1])] = heading[2].rstrip("# ")
-        elif len(block) == 1 and len(line) > 2 and not line.strip(line[0]) and line[0] in "=-":
-            trail = {**({1: trail[1]} if line[0] == "-" and 1 in trail else {}), 1 + (line[0] == "-"): block.pop()}
-        elif not line:
-            yield from () if leads_on else flush()
-        else:
-            if line[0] in "-*+•" and _BULLET.match(line) and block and _BULLET.match(block[0]) and len(block[0]) > 50:
-                yield from flush()
-            block.append(line)
-    yield from flush()
+    for line in map(str.rstrip, text.split("\n")):
+        fence = line.lstrip().startswith(("```", "~~~"))
+        fenced ^= fence
+        heading = None if fenced or fence else _HEADING.match(line)
+        if fenced or fence:
+            lines.append(line)
+        elif len(lines) == 1 and len(line) > 2 and line[0] in "=-" and not line.strip(line[0]):
+            yield 1 + (line[0] == "-"), lines.pop()
+        elif line or not (lines and lines[-1].endswith(":")):  # A colon leads on to the next paragraph.
+            new_item = lines and _BULLET.match(line) and _BULLET.match(lines[0]) and len(lines[0]) > 50
+            if lines and (heading or new_item or not line):
+                yield 0, "\n".join(lines)
+                lines = []
+            if heading:
+                yield len(heading[1]), heading[2].removesuffix(" " + heading[1])
+            elif line:
+                lines.append(line)
+    if lines:
+        yield 0, "\n".join(lines)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 
 import tantivy
 
@@ -34,7 +35,7 @@ def prepare(text: str) -> str:
     return " ".join([word if word[1:].islower() else _split_humps(word) for word in text.split()])
 
 
-def is_unspaced(character: str) -> bool:
+def _is_unspaced(character: str) -> bool:
     return character >= "\u0e00" and any(low <= character <= high for low, high in _UNSPACED)
 
 
@@ -74,23 +75,19 @@ def _humps(name: str) -> list[str]:
 @functools.lru_cache(50_000)
 def _split_scripts(word: str) -> str:
     found: list[str] = []
-    run, script = "", ""
-    for character in word + " ":
-        kind = _script(character)
-        if kind != script and run:
-            if script == "cyrillic":
-                found += _russian().analyze(run.replace("ё", "е"))
-            elif script == "spaced":
-                found.append(run)
-            elif script != "hiragana":  # Which mostly spells grammar.
-                found += [run[place : place + 2] for place in range(max(1, len(run) - 1))]
-            run = ""
-        run, script = run + character, kind
+    for script, characters in itertools.groupby(word, _script):
+        run = "".join(characters)
+        if script == "cyrillic":
+            found += _russian().analyze(run.replace("ё", "е"))
+        elif script == "spaced":
+            found.append(run)
+        elif script != "hiragana" or run == word:  # Next to other scripts, hiragana mostly spells grammar.
+            found += [run[place : place + 2] for place in range(max(1, len(run) - 1))]
     return " ".join(found)
 
 
 def _script(character: str) -> str:
-    if not is_unspaced(character):
+    if not _is_unspaced(character):
         return "cyrillic" if "\u0400" <= character <= "\u04ff" else "spaced"
     return "hiragana" if "\u3040" <= character < "\u30a0" else "kana" if "\u30a0" <= character < "\u3100" else "block"
 

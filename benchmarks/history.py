@@ -1,0 +1,40 @@
+"""Generated sessions shaped like real ones: about 5% prose, the rest tool output, from the standard library's text."""
+
+import random
+import re
+import sysconfig
+from pathlib import Path
+
+
+class Writer:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+        self.code = "".join(path.read_text(encoding="utf-8", errors="replace") for path in files)
+        self.sentences = re.findall(r"[A-Z][a-z]+(?: [\w(),'-]+){5,}\.?", self.code)
+
+    def prose(self, count):
+        name = f"{self.random.choice(['load', 'sync', 'parse'])}_{self.random.getrandbits(20):x}"
+        return " ".join(self.random.choices(self.sentences, k=count)) + f" See {name}()."
+
+    def turns(self, exchanges):
+        turns = []
+        for _ in range(exchanges):
+            start = self.random.randrange(len(self.code) - 12_000)
+            output = self.code[start : start + 12_000]
+            tool = {"name": self.random.choice(["Read", "Bash"]), "input": "src/module.py", "output": output}
+            turns += [
+                {"role": "user", "text": self.prose(2)},
+                {"role": "assistant", "text": self.prose(9), "tool": tool},
+            ]
+        return turns
+
+    def fill(self, box, megabytes):
+        """One project holds everything, which is the worst case for scoping. Returns the transcripts' paths."""
+        paths, size = [], 0
+        while size < megabytes * 1e6:
+            date = f"2026-{self.random.randint(1, 12):02}-{self.random.randint(1, 28):02}"
+            session = box.write_session("big", f"s{len(paths)}", date, self.turns(self.random.randint(5, 120)))
+            paths.append(Path(session["transcript_path"]))
+            size += paths[-1].stat().st_size
+        return paths
