@@ -12,6 +12,8 @@ from subconscious.cli import output, shared
 from subconscious.records import Problem
 from subconscious.store import version
 
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*|[a-z_]+")
+
 
 def config(
     words: Annotated[list[str] | None, typer.Argument(metavar="[KEY [VALUE]]", help="Lists are JSON.")] = None,
@@ -47,27 +49,39 @@ def config(
 
 
 def _values(key: str, text: str, defaults: dict[str, object]) -> dict[str, object]:
-    values = {key: settings.convert(key, text, defaults, "the command line")}
-    if key == "model.base_url" and text:
-        values["model.provider"] = "openai"  # Or the last provider's key would go to this URL.
-    if key == "model.provider":
-        values |= dict.fromkeys(provider_keys(str(values[key])))
-    return values
+    value = settings.convert(key, text, defaults, "the command line")
+    if key == "model.api_key_env" and value and not (value in os.environ or _VARIABLE.fullmatch(value)):
+        raise Problem("model.api_key_env takes the name of a variable, such as MY_API_KEY, not the key. Not saved.")
+    if key == "model.base_url" and value:
+        return {**dict.fromkeys(provider_keys("openai", value)), "model.provider": "openai", key: value}
+    return {**dict.fromkeys(provider_keys(value) if key == "model.provider" else ()), key: value}
 
 
-def provider_keys(provider: str) -> tuple[str, ...]:
-    """Settings that belong to the provider in the user's file, and must go if `provider` is another one."""
+def provider_keys(provider: str, url: str = "") -> list[str]:
+    """Settings in the user's file that belong to its endpoint, and must go if this is another one.
+
+    Left in place, the last endpoint's key would be sent to the new one.
+    """
+    from subconscious.model.endpoint import origin
+
+    if url and not origin(url):
+        raise Problem("model.base_url must be an http:// or https:// URL. Nothing was changed.")
     saved = settings.read_file(settings.user_file())
-    current = saved.get("model.provider") or ("openai" if saved.get("model.base_url") else "none")
-    return (
-        ()
-        if current in (provider, "none") or provider == "none"
-        else ("model.base_url", "model.name", "model.api_key_env")
-    )
+    current, old_url = saved.get("model.provider", "none"), str(saved.get("model.base_url", ""))
+    if url and old_url:
+        stays = origin(url) == origin(old_url)
+    elif current == "none":
+        stays = not old_url or provider in ("none", "openai")
+    else:
+        stays = provider == current or (provider == "none" and bool(old_url))
+    going = [] if stays else [key for key in ("model.base_url", "model.name", "model.api_key_env") if saved.get(key)]
+    if lost := [key for key in going if not (url and key == "model.base_url")]:
+        output.warn(f"Unset, as they belonged to the last endpoint: {', '.join(lost)}.")
+    return going
 
 
 def _without_login(value: object) -> object:
-    return re.sub(r"://[^/@]*@", "://…@", value) if isinstance(value, str) else value
+    return re.sub(r"://[^/]*@", "://…@", value) if isinstance(value, str) else value
 
 
 def usage(as_json: output.Json = False) -> None:
