@@ -4,7 +4,8 @@ import json
 import math
 import os
 import subprocess
-from collections import Counter, defaultdict
+import time
+from collections import Counter
 
 from subconscious import bounded, files
 from subconscious.recall import indexer, sources
@@ -20,6 +21,8 @@ HOW_TO_GET = (
     "system, set fff.python to an interpreter that can load it (docs/install.md has a recipe)."
 )
 _CHILD = os.path.join(os.path.dirname(__file__), "fff_child.py")
+
+Match = tuple[str, str, int]
 
 
 class Unavailable(Problem):
@@ -39,36 +42,61 @@ def grep(
     not_session: str = "",
     enough: int = 1000,
 ) -> list[Passage]:
-    """Passages that hold a pattern, those with the rarest patterns first."""
-    patterns = [pattern for pattern in dict.fromkeys(patterns) if pattern.strip() and "\n" not in pattern]
-    roots = _roots(settings, scope)
-    lines: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
-    own = f"/{files.safe_name(not_session)}." if not_session else "\0"
-    for pattern, path, number in _run(settings, list(roots), patterns, seconds):
-        if own not in path:
-            lines[path, number].add(pattern)
-    counts = Counter(pattern for found in lines.values() for pattern in found)
-    weights = {pattern.casefold(): 1 / math.log(2 + number) for pattern, number in counts.items()}
+    """Passages that hold a pattern: those with the rarest patterns first, then the newest."""
+    end = time.monotonic() + seconds
+    patterns = [word for word in dict.fromkeys(patterns) if word.strip() and "\n" not in word]
+    roots, own = _roots(settings, scope), f"/{files.safe_name(not_session)}." if not_session else "\0"
+    matches, complete = _run(settings, list(roots), patterns, seconds)
+    counts = Counter(pattern for pattern, _, _ in matches)
+    weights = {pattern.casefold(): 1 / math.log(2 + max(1, counts[pattern])) for pattern in patterns}
 
     def weight(text: str) -> float:
         folded = text.casefold()
         return sum(value for pattern, value in weights.items() if pattern in folded)
 
-    best = sorted(lines, key=lambda line: -sum(weights[pattern.casefold()] for pattern in lines[line]))
-    hidden, found = forgotten.load(), []
-    for path in list(dict.fromkeys(path for path, _ in best))[:most_files]:
-        kind = next(kind for root, kind in roots.items() if path.startswith(root + "/"))
-        if not sources.is_source(path, kind, settings):
-            continue
-        try:
-            passages = sources.load(path, kind, settings, hidden, {}).passages
-        except Problem:
-            continue  # Indexing names such files in the log.
-        found += [item for item in passages if weight(item.searchable) and scope.allows(item.keys, item.places)]
-        if len(found) >= enough:
+    paths = _best_files([match for match in matches if own not in match[1]], weights)
+    hidden, found, useful = forgotten.load(), dict[str, Passage](), 0
+    for path in dict.fromkeys(paths + _unseen_notes(settings)):
+        if useful >= most_files or len(found) >= enough:
             break
-    found.sort(key=lambda item: item.time, reverse=True)
-    return sorted({item.id: item for item in found}.values(), key=lambda item: -weight(item.searchable))
+        if time.monotonic() > end:
+            complete = False
+            break
+        passages = _load(path, roots, settings, hidden)
+        fitting = [item for item in passages if weight(item.searchable) and scope.allows(item.keys, item.places)]
+        useful += any(item.id not in found for item in fitting)
+        found |= {item.id: item for item in fitting}
+    if not complete and not found:
+        raise Problem(f"fff did not finish within {seconds:.0f} s. Narrow fff.canon_roots, or use `search`.")
+    return sorted(found.values(), key=lambda item: (weight(item.searchable), item.time), reverse=True)
+
+
+def _best_files(matches: list[Match], weights: dict[str, float]) -> list[str]:
+    """By their best line, then the newest."""
+    lines = Counter[tuple[str, int]]()
+    for pattern, path, number in set(matches):
+        lines[path, number] += round(1000 * weights[pattern.casefold()])
+    best = {path: score for (path, _), score in reversed(lines.most_common())}
+    changed = {path: int(files.stamp(path).partition(":")[2] or 0) for path in best}
+    return sorted(best, key=lambda path: (best[path], changed[path]), reverse=True)
+
+
+def _unseen_notes(settings: Settings) -> list[str]:
+    """fff searches only folders, and skips links."""
+    linked = [path for path, record in indexer.manifest(settings).items() if record["kind"] == "note"]
+    return [*filter(os.path.isfile, sources.note_roots(settings)), *filter(os.path.islink, linked)]
+
+
+def _load(path: str, roots: dict[str, str], settings: Settings, hidden: forgotten.Forgotten) -> list[Passage]:
+    """Only what the index would take too. Inside a git repository, fff also looks into hidden folders."""
+    inside = [(path[len(root) :], kind) for root, kind in roots.items() if path.startswith(root + "/")]
+    kinds = [kind for rest, kind in inside if "/." not in rest and "/node_modules/" not in rest]
+    kind = "note" if path in sources.note_roots(settings) else next(iter(kinds), "")
+    try:
+        usable = kind and sources.is_source(path, kind, settings)
+        return sources.load(path, kind, settings, hidden, {}).passages if usable else []
+    except Problem:
+        return []  # Indexing names such files in the log.
 
 
 def _roots(settings: Settings, scope: Scope) -> dict[str, str]:
@@ -82,15 +110,17 @@ def _roots(settings: Settings, scope: Scope) -> dict[str, str]:
     return {root: kind for root, kind in roots.items() if os.path.isdir(root)}
 
 
-def _run(settings: Settings, roots: list[str], patterns: list[str], seconds: float) -> list[tuple[str, str, int]]:
+def _run(settings: Settings, roots: list[str], patterns: list[str], seconds: float) -> tuple[list[Match], bool]:
+    """The matches, and whether there was time to find them all."""
     request = json.dumps({"roots": roots, "patterns": patterns, "seconds": seconds * 0.8})
     try:
         done = bounded.run([settings.fff.python, "-I", _CHILD], request, seconds)
         if done.returncode == 0:
-            return list(json.loads(done.stdout))
+            answer = json.loads(done.stdout)
+            return [(pattern, path, number) for pattern, path, number in answer["lines"]], answer["complete"]
         cause = clip(done.stderr.strip().rpartition("\n")[2], 200) or f"exit status {done.returncode}"
     except subprocess.TimeoutExpired:
         raise Problem(f"fff did not answer within {seconds:.0f} s.") from None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, LookupError, TypeError) as error:
         cause = str(error)
     raise Unavailable(f"fff can't run under {settings.fff.python} ({cause}). {HOW_TO_GET}")
