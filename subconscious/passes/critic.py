@@ -6,6 +6,7 @@ import time
 from subconscious import files, log, processes
 from subconscious.records import Event, Problem
 from subconscious.settings import Settings
+from subconscious.settings import load as load_settings
 from subconscious.store import project, scope, sessions
 
 _POLL_S = 0.25
@@ -13,7 +14,7 @@ _POLL_S = 0.25
 
 def on_event(event: Event, settings: Settings, place: project.Project) -> None:
     """Already detached."""
-    if not (settings.critic.enabled and scope.may_use_model(settings, place.places)):
+    if not _is_wanted(settings, place):
         return
     sessions.write(event.session, "replied", {"time": time.time_ns()})
     reviewed = None
@@ -23,6 +24,8 @@ def on_event(event: Event, settings: Settings, place: project.Project) -> None:
             return log.write("critic", "the wait starts again")
         if not _settle(event.session, settings.critic.delay_s):
             return log.write("critic", "silent: the session has ended")
+        if not _is_wanted(settings := load_settings().checked(), place):
+            return log.write("critic", "silent: it was switched off during the wait")
         reviewed = sessions.read(event.session, "replied")
         from subconscious.passes import review  # Only now, so that a waiting process stays small.
 
@@ -34,6 +37,10 @@ def on_event(event: Event, settings: Settings, place: project.Project) -> None:
             log.write("critic", f"silent: {problem}")
         os.close(busy)
         os.close(lock)
+
+
+def _is_wanted(settings: Settings, place: project.Project) -> bool:
+    return settings.critic.enabled and settings.mode != "off" and scope.may_use_model(settings, place.places)
 
 
 def _settle(session: str, delay_s: float) -> bool:

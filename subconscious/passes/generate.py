@@ -1,9 +1,12 @@
 """After each reply: archive it, and with a model, write the note for the next prompt."""
 
+import os
 import time
 
 from subconscious import files, log, processes
+from subconscious.model import call
 from subconscious.passes import conversation, inject, jobs, note, pacing, upkeep, worker
+from subconscious.recall import index
 from subconscious.records import Event, Problem, Turn, timestamp
 from subconscious.settings import Settings
 from subconscious.store import forgotten, locks, mailbox, project, redaction, scope, sessions
@@ -26,6 +29,8 @@ def on_event(event: Event, settings: Settings, place: project.Project) -> None:
 def before_reply(event: Event, settings: Settings) -> None:
     """The same pass, for a host whose prompt is waiting for it."""
     text = redaction.redact(event.prompt, settings)[:_PROMPT_CHARS]
+    if not os.path.exists(index.folder(settings)):  # The cache was deleted.
+        upkeep.run(settings, [event.transcript], wait_s=settings.timeout_ms / 1000)
     if not forgotten.load().covers_text(text):
         _run(event, settings, [Turn("", timestamp(), "user", text)])
 
@@ -65,7 +70,7 @@ def _not_due(talk: conversation.Conversation, settings: Settings) -> str:
         return "the session has fewer than min_messages"
     if pacing.last_run(talk.session, settings).get("conversation") == _fingerprint(talk):
         return "the conversation has not changed"
-    return pacing.too_soon(talk.session, settings)
+    return pacing.too_soon(talk.session, settings) or call.paused(settings)
 
 
 def _fingerprint(talk: conversation.Conversation) -> str:

@@ -1,6 +1,5 @@
 """Check the settled conversation against memory. Most runs stay silent."""
 
-import itertools
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from subconscious.model import call, reply
 from subconscious.model.errors import Unreadable
 from subconscious.passes import conversation, upkeep
-from subconscious.recall import block, claims, evidence, query, selection, terms
+from subconscious.recall import block, claims, evidence, query, selection, terms, vocabulary
 from subconscious.recall.passage import Passage
 from subconscious.records import Event, Turn, clip, within
 from subconscious.settings import Critic, Settings
@@ -17,7 +16,8 @@ from subconscious.store import digest, forgotten, mailbox, redaction, sessions
 _WINDOW_BYTES = 16_000
 _EVIDENCE_BYTES = 17_000
 _TURN_CHARS = 1500
-_MOST_CLAIMS = 40
+_MOST_CLAIMS = 150
+_LATEST_TURNS = 6
 
 
 @dataclass
@@ -25,9 +25,19 @@ class Request:
     turns: list[str]
     evidence: list[tuple[Passage, str]]
 
+    def listed(self) -> list[str]:
+        return [conversation.render_hit(number, *entry) for number, entry in enumerate(self.evidence, 1)]
+
     def text(self) -> str:
-        listed = [conversation.render_hit(number, *entry) for number, entry in enumerate(self.evidence, 1)]
-        return "Evidence:\n" + ("\n".join(listed) or "(none)") + "\n\nConversation:\n" + "\n".join(self.turns)
+        return "Evidence:\n" + ("\n".join(self.listed()) or "(none)") + "\n\nConversation:\n" + "\n".join(self.turns)
+
+    def source_of(self, quote: str) -> Passage | None:
+        """The latest evidence that holds the quote. The quote may start in its label, but must go beyond that."""
+        for (item, _), line in reversed(list(zip(self.evidence, self.listed(), strict=True))):
+            label = line.partition(") ")[0] + ")"
+            if reply.is_quoted(quote, reply.fold(line)) and not reply.is_quoted(quote, reply.fold(label)):
+                return item
+        return None
 
 
 def run(event: Event, settings: Settings) -> str:
@@ -43,8 +53,10 @@ def run(event: Event, settings: Settings) -> str:
     new = window[ids.index(state["checked"]) + 1 :] if state.get("checked") in ids else window
     if not (request := prepare(talk, window, new)):
         return "silent: nothing new to check"
+    if sessions.has_ended(event.session):
+        return "silent: the session has ended"
     known = forgotten.load().entries.keys()
-    text = call.ask(settings, "critic", call.prompt("critic"), request.text(), 500, deadline)
+    text = ask(request, settings, deadline)
     sessions.write(event.session, "critic", state := state | {"checked": ids[-1]})
     if not (flag := verdict(text, request, settings)):
         return "silent: the model found nothing to raise"
@@ -62,22 +74,45 @@ def prepare(talk: conversation.Conversation, window: list[Turn], new: list[Turn]
     """Evidence for each claim in the `new` turns, latest first. None if they hold no claim."""
     turns = conversation.render_turns(window, _TURN_CHARS, _WINDOW_BYTES)
     window = window[-len(turns) :] if turns else []
-    stated = claims.find([turn for turn in new if turn in window])[:_MOST_CLAIMS]
+    new = [turn for turn in new if turn in window]
+    stated, latest = claims.find(new)[:_MOST_CLAIMS], claims.find(new[-_LATEST_TURNS:])
     if not stated:
         return None
     # The window is left out, so that a wrong claim can't vouch for itself. This session's earlier turns count.
     context = selection.Context(talk.session, window[0].time, [])
     context.inherited, context.turns = talk.context.inherited, {turn.id for turn in window}
-    found = [evidence.around(talk.reader, query.build(talk.reader, claim, []), context, 4) for claim in stated]
-    # The latest claims get all their evidence before older ones get any; then it is shared out evenly.
-    rows = [*itertools.zip_longest(*found[:8], fillvalue=[]), *itertools.zip_longest(*found[8:], fillvalue=[])]
-    chosen, room = dict[str, tuple[Passage, str]](), _EVIDENCE_BYTES
-    for item in (item for row in rows for group in row for item in group):
-        text = conversation.full_text(item, 700)
-        if item.id not in chosen and len(text.encode()) + 40 <= room:
-            chosen[item.id] = (item, text)
-            room -= len(text.encode()) + 40
+    found = {claim: evidence.around(talk.reader, query.build(talk.reader, claim, []), context, 4) for claim in stated}
+    chosen: dict[str, tuple[Passage, str]] = {}
+    # What was just said is what will be acted on, so it gets most of the room however long the window is.
+    _fill(chosen, [found[claim] for claim in latest if claim in found], _EVIDENCE_BYTES * 2 // 3)
+    _fill(chosen, list(found.values()), _EVIDENCE_BYTES)
     return Request(turns, sorted(chosen.values(), key=lambda entry: entry[0].time))
+
+
+def _fill(chosen: dict[str, tuple[Passage, str]], found: list[list[evidence.Group]], limit: int) -> None:
+    """Add to `chosen` up to `limit` bytes: first each claim's best hit, then what surrounds it and its lesser hits."""
+
+    def size(item: Passage, text: str) -> int:
+        return len(conversation.render_hit(99, item, text).encode()) + 1
+
+    groups = [(rank, group) for groups in found for rank, group in enumerate(groups)]
+    ranked = [(rank, group, group.items) for rank, group in groups]
+    ranked += [(rank + 1, group, [item]) for rank, group in groups for item in group.neighbours]
+    room = limit - sum(size(*entry) for entry in chosen.values())
+    for rank, group, items in sorted(ranked, key=lambda row: (row[0], -row[1].score)):
+        whole = not rank and room > limit // 2
+        entries = [
+            (item, conversation.full_text(item) if whole else conversation.brief_text(item, group.query))
+            for item in items
+            if item.id not in chosen
+        ]
+        if (needed := sum(size(*entry) for entry in entries)) <= room:
+            chosen |= {item.id: (item, text) for item, text in entries}
+            room -= needed
+
+
+def ask(request: Request, settings: Settings, deadline: float) -> str:
+    return call.ask(settings, "critic", call.prompt("critic"), request.text(), 500, deadline)
 
 
 def verdict(text: str, request: Request, settings: Settings) -> dict[str, Any] | None:
@@ -89,7 +124,7 @@ def verdict(text: str, request: Request, settings: Settings) -> dict[str, Any] |
     message, claim, proof = (reply.text(answer.get(key)) for key in ("message", "claim", "evidence"))
     turns = [reply.fold(line) for line in request.turns]
     places = [place for place, line in enumerate(turns) if reply.is_quoted(claim, line)]
-    source = next((item for item, line in request.evidence[::-1] if reply.is_quoted(proof, reply.fold(line))), None)
+    source = request.source_of(proof)
     if not message or not places:
         raise Unreadable(
             "flag dropped: its claim is not in the conversation" if message else "flag dropped: no message"
@@ -124,7 +159,7 @@ def _rate_limited(state: dict[str, Any], prompts: int, limits: Critic) -> str:
 
 def _shape(quote: str) -> list[str]:
     """Enough to recognise a quote in other words, and too little to read it back."""
-    return sorted({digest.identify(term)[:3] for term in terms.of(quote)})
+    return sorted({digest.identify(term)[:3] for term in terms.of(quote) if term not in vocabulary.STOP})
 
 
 def _same_point(point: list[list[str]], old: list[list[str]]) -> bool:

@@ -1,18 +1,57 @@
-"""Hits for a model to weigh: ungated, each with the passage that changed it and the one that follows it."""
+"""Hits for a model to weigh: ungated, each with the passage that changed it and, for the best, their neighbours."""
 
-from subconscious.recall import changes, ranking, selection
+from typing import NamedTuple
+
+from subconscious.recall import changes, index, selection, terms, vocabulary
 from subconscious.recall.index import Reader
 from subconscious.recall.passage import Passage
 from subconscious.recall.query import Query
 
 _POOL = 40
 _FOLLOWED = 3
+_REACH = 4
 
 
-def around(reader: Reader, query: Query, context: selection.Context, limit: int) -> list[list[Passage]]:
-    hits = ranking.without_sources_of_memories(selection.candidates(reader, query, context, _POOL, 8))
+class Group(NamedTuple):
+    """`items` are a hit and what changed it, which must not be parted."""
+
+    score: float
+    query: Query
+    items: list[Passage]
+    neighbours: list[Passage]
+
+
+def around(reader: Reader, query: Query, context: selection.Context, limit: int) -> list[Group]:
+    found = selection.candidates(reader, query, context, _POOL)
+    hits = [hit for hit in found if not _is_echo(hit.item, context)]
     groups = []
     for place, hit in enumerate(hits[:limit]):
-        related = (changes.later(hit, hits, query, reader), hit, hit.after if place < _FOLLOWED else None)
-        groups.append([other.item for other in related if other and not context.holds(other.item)])
+        newer = changes.later(hit, hits, query, reader)
+        near = [changes.beside(hit, step, query, reader) for step in (1, -1) if place < _FOLLOWED]
+        items = [other.item for other in (newer, hit) if other]
+        beside = [other.item for other in near if other and not context.holds(other.item)]
+        groups.append(Group(hit.score, query, items, beside))
     return groups
+
+
+def conclusions(reader: Reader, hits: list[Passage], context: selection.Context, most: int) -> list[list[Passage]]:
+    """For each of the first sessions among `hits`, the passages near its best hit, those that conclude most first.
+
+    A talk is often found by its question, while its lesson is in other words a few turns on.
+    """
+    best = {item.source: item for item in reversed(hits) if item.kind == "turn"}
+    found = []
+    for hit in [item for item in dict.fromkeys(hits) if best.get(item.source) is item][:most]:
+        tags = [index.position(hit.source, hit.place + step) for step in range(-_REACH, _REACH + 1) if step]
+        near = selection._current(reader.tagged(tags, limit=len(tags)), reader, context)
+        found.append(sorted(near, key=lambda item: (-_conclusiveness(item), abs(item.place - hit.place))))
+    return found
+
+
+def _conclusiveness(item: Passage) -> int:
+    return len(vocabulary.CONCLUDING.intersection(terms.of(f"{item.asked} {item.text}")))
+
+
+def _is_echo(item: Passage, context: selection.Context) -> bool:
+    """A memory that was made from the turns under review would vouch for them."""
+    return not context.turns.isdisjoint(item.turns.split())
