@@ -9,13 +9,9 @@ from subconscious.records import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import BinaryIO
-
     from subconscious.hosts import Host, Row
     from subconscious.records import Turn
 
-MAX_LINE = 64_000_000
 TAIL = 256_000
 
 
@@ -25,21 +21,6 @@ def parse(line: bytes) -> Row | None:
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None
-
-
-def stream(file: BinaryIO) -> Iterator[tuple[Row | None, int]]:
-    """Each row (None if unreadable) and the offset after it. A half-written last line is left for next time."""
-    offset = file.tell()
-    while line := file.readline(MAX_LINE):
-        row, size = parse(line) if len(line) < MAX_LINE else None, len(line)
-        while len(line) == MAX_LINE and not line.endswith(b"\n"):
-            line = file.readline(MAX_LINE)
-            size += len(line)
-        if row is None and not line.endswith(b"\n"):
-            return
-        offset += size
-        if row is not None or not line.isspace():
-            yield row, offset
 
 
 def tail(path: str) -> bytes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from subconscious import files, log
 from subconscious.passes import erase
 from subconscious.recall import index, indexer
-from subconscious.records import count
+from subconscious.records import count, within
 from subconscious.settings import Settings
 from subconscious.store import capture, forgotten, ledger, locks, mailbox, sessions
 
@@ -76,7 +76,9 @@ def reindex(
 def tidy(settings: Settings) -> None:
     """Keep what only the hooks use from piling up."""
     mailbox.sweep(settings)
+    with locks.locked(locks.STORE, LOCK_WAIT_S):
+        indexer.discard_unused(settings)
     sessions.prune()
     for path in erase.leftovers():
-        if os.path.exists(path) and time.time() - os.path.getmtime(path) > 3600:
+        if os.path.exists(path) and not within(os.path.getmtime(path), 3600):
             files.remove(path)

@@ -2,17 +2,17 @@
 
 import functools
 import os
-import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import tantivy
 
 from subconscious import files, log, parallel
 from subconscious.recall import index, sources, terms
 from subconscious.recall.passage import Passage
-from subconscious.records import Problem
+from subconscious.records import Problem, within
 from subconscious.settings import Settings
 from subconscious.store.forgotten import Forgotten
 
@@ -22,7 +22,13 @@ _HEAP = 100_000_000
 _UNUSED_S = 7 * 86400
 
 Fields = tuple[str, list[str], int, bytes]
-Job = tuple[str, str, dict[str, Any]]
+
+
+class Job(NamedTuple):
+    path: str
+    kind: str
+    stamp: str
+    record: dict[str, Any]
 
 
 @dataclass
@@ -57,40 +63,29 @@ def update(
     known = None if rebuild else _intact(live)
     target = live if known is not None else live + ".new"
     if known is None:
-        _sweep(settings, everything=False)
+        discard_unused(settings)
         files.remove(target)
         files.make_folder(target)
     found, records = sources.scan(settings), known or {}
     jobs = [
-        (p, kind, records.get(p, {})) for p, (kind, stamp) in found.items() if records.get(p, {}).get("stamp") != stamp
+        Job(path, kind, stamp, records.get(path, {}))
+        for path, (kind, stamp) in found.items()
+        if records.get(path, {}).get("stamp") != stamp
     ]
     gone, result = records.keys() - found.keys(), Update(len(jobs))
     if known is None or jobs or gone:
-        sizes = [int(found[path][1].partition(":")[0]) for path, _, _ in jobs]
+        sizes = [int(job.stamp.partition(":")[0]) for job in jobs]
+        done, total = 0, sum(sizes)
         load = functools.partial(_documents, settings, forgotten, frozenset(clean))
-        with parallel.mapped(load, jobs, sizes, _AHEAD) as results:  # Fork before tantivy starts its threads.
-            writer = _writer(target, large=sum(sizes) > parallel.WORTH_IT)
-            try:
-                for path in gone:
-                    _delete(writer, path, 0, records.pop(path)["count"])
-                done, total = 0, sum(sizes)
-                for (path, kind, old), size, (loaded, documents) in zip(jobs, sizes, results, strict=True):
-                    _delete(writer, path, loaded.first, old.get("count", 0))
-                    for body, tags, when, data in documents:
-                        writer.add_document(tantivy.Document(body=body, tag=tags, time=when, data=data))
-                    sizes_and_stamp = {"kind": kind, "stamp": found[path][1], "count": loaded.first + len(documents)}
-                    records[path] = loaded.record | sizes_and_stamp
-                    if problem := loaded.record.get("problem"):
-                        log.write("index", problem)
-                    if loaded.holds_forgotten:
-                        result.holding_forgotten.append(path)
-                    progress("Indexing", done := done + size, total)
-                writer.commit()
-            finally:
-                writer.wait_merging_threads()
-        for name in os.listdir(target):
-            os.chmod(f"{target}/{name}", 0o600)
-        files.write_json(f"{target}/{_MANIFEST}", {"files": _stamps(target), "sources": records})
+        # The workers fork before tantivy starts its threads.
+        with parallel.mapped(load, jobs, sizes, _AHEAD) as results, _writing(target, total, records) as writer:
+            for path in gone:
+                _delete(writer, path, 0, records.pop(path)["count"])
+            for job, size, (loaded, documents) in zip(jobs, sizes, results, strict=True):
+                records[job.path] = _replace(writer, job, loaded, documents)
+                if loaded.holds_forgotten:
+                    result.holding_forgotten.append(job.path)
+                progress("Indexing", done := done + size, total)
     if target != live:
         discard(live)
         os.rename(target, live)
@@ -118,26 +113,49 @@ def discard_all(settings: Settings) -> None:
     _sweep(settings, everything=True)
 
 
+def discard_unused(settings: Settings) -> None:
+    """An index of another format stays for a week, as another installed version may be using it."""
+    _sweep(settings, everything=False)
+
+
 def _sweep(settings: Settings, *, everything: bool) -> None:
-    """An index of another format stays while another installed version may be using it."""
     for name in files.names(settings.cache_dir):
         path = f"{settings.cache_dir}/{name}"
         ours = name.startswith(index.PREFIX) and name[len(index.PREFIX) :][:1].isdigit() and os.path.isdir(path)
-        if ours and (everything or time.time() - os.stat(path).st_mtime > _UNUSED_S):
+        if ours and (everything or (path != index.folder(settings) and not within(os.stat(path).st_mtime, _UNUSED_S))):
             files.remove(path) if name.endswith(".old") else discard(path)
 
 
 def _intact(path: str) -> dict[str, dict[str, Any]] | None:
     """The manifest's sources, if the index's files are just as the last finished update left them."""
     saved = files.read_json(f"{path}/{_MANIFEST}")
-    return dict(saved["sources"]) if saved and saved.get("files") == _stamps(path) else None
+    stamps = _stamps(path)
+    return dict(saved["sources"]) if "meta.json" in stamps and saved.get("files") == stamps else None
 
 
 def _stamps(path: str) -> dict[str, str]:
     return {name: files.stamp(f"{path}/{name}") for name in files.names(path) if name != _MANIFEST}
 
 
-def _writer(path: str, *, large: bool) -> tantivy.IndexWriter:
+@contextmanager
+def _writing(path: str, size: int, records: dict[str, dict[str, Any]]) -> Iterator[tantivy.IndexWriter]:
+    """Commit, then save the manifest. It comes last, so an update that was cut short leads to a rebuild."""
+    opened = _open(path)
+    writer = opened.writer(_HEAP, max(1, min(os.cpu_count() or 1, 8) // 2) if size > parallel.WORTH_IT else 1)
+    try:
+        yield writer
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+    opened.reload()
+    if opened.searcher().num_docs != sum(record["count"] for record in records.values()):
+        raise index.Unusable("the index lost files during an update")
+    for name in os.listdir(path):
+        os.chmod(f"{path}/{name}", 0o600)
+    files.write_json(f"{path}/{_MANIFEST}", {"files": _stamps(path), "sources": records})
+
+
+def _open(path: str) -> tantivy.Index:
     schema = tantivy.SchemaBuilder()
     schema.add_text_field("body", tokenizer_name=terms.TOKENIZER, index_option="freq")
     schema.add_text_field("tag", tokenizer_name="raw", index_option="basic")
@@ -146,8 +164,17 @@ def _writer(path: str, *, large: bool) -> tantivy.IndexWriter:
     opened = tantivy.Index(schema.build(), path)
     opened.config_reader("manual")
     opened.register_tokenizer(terms.TOKENIZER, terms.analyzer())
-    threads = max(1, min(os.cpu_count() or 1, 8) // 2) if large else 1
-    return opened.writer(_HEAP, threads)
+    return opened
+
+
+def _replace(writer: tantivy.IndexWriter, job: Job, loaded: sources.Loaded, documents: list[Fields]) -> dict[str, Any]:
+    """Returns the source's new record."""
+    _delete(writer, job.path, loaded.first, job.record.get("count", 0))
+    for body, tags, when, data in documents:
+        writer.add_document(tantivy.Document(body=body, tag=tags, time=when, data=data))
+    if problem := loaded.record.get("problem"):
+        log.write("index", problem)
+    return loaded.record | {"kind": job.kind, "stamp": job.stamp, "count": loaded.first + len(documents)}
 
 
 def _delete(writer: tantivy.IndexWriter, path: str, first: int, count: int) -> None:
@@ -158,9 +185,8 @@ def _delete(writer: tantivy.IndexWriter, path: str, first: int, count: int) -> N
 def _documents(
     settings: Settings, forgotten: Forgotten, clean: frozenset[str], job: Job
 ) -> tuple[sources.Loaded, list[Fields]]:
-    path, kind, record = job
     try:
-        loaded = sources.load(path, kind, settings, forgotten, record, clean=path in clean)
+        loaded = sources.load(job.path, job.kind, settings, forgotten, job.record, clean=job.path in clean)
     except Problem as problem:
         return sources.Loaded(record={"problem": str(problem)}), []
     documents = [

@@ -7,6 +7,7 @@
 Each machine writes files of its own, so syncing the folder causes no conflicts.
 """
 
+import contextlib
 import dataclasses
 import functools
 import json
@@ -15,6 +16,8 @@ import re
 import secrets
 from dataclasses import dataclass
 
+import msgspec
+
 from subconscious import files
 from subconscious.records import Problem, Turn
 from subconscious.store.project import Project
@@ -22,6 +25,7 @@ from subconscious.store.version import FORMAT
 
 _HEADER = b"# session "
 _HEADING = re.compile(rb"\n## (\d{4}-\d\d-\d\dT\S+) (\w+) (\w+) ?([^\r\n]*)")
+_NOT_INDENTED = re.compile(r"\n(?!  )[^\n]+")
 
 
 class NoHeader(Problem):
@@ -62,14 +66,26 @@ def paths() -> list[str]:
 
 
 def write(path: str, header: Header, turns: list[Turn], *, durable: bool = True) -> None:
-    fields = json.dumps({"format": FORMAT, **dataclasses.asdict(header)})
-    files.write(path, f"{_HEADER.decode()}{fields}\n{_render(turns)}", durable=durable)
+    files.write(path, _whole(header, turns), durable=durable)
 
 
 def append(path: str, turns: list[Turn]) -> None:
-    """A torn append changes the file's size, which makes the next capture mend it from the transcript."""
+    """A torn append changes the file's size, which makes the next capture `mend` it from the transcript."""
     with open(path, "ab") as file:
         file.write(_render(turns).encode())
+
+
+def mend(path: str, header: Header, turns: list[Turn], dropped: set[str]) -> list[Turn]:
+    """Bring a file in line with a full reading, keeping what the transcript no longer holds. Returns what is new."""
+    with open(path, "rb") as file:
+        data = file.read()
+    with contextlib.suppress(NoHeader):
+        header = parse_header(data, path)
+    old = {turn.id: turn for _, turn in parse_turns(data) if turn.text and turn.id not in dropped}
+    text = _whole(header, list((old | {turn.id: turn for turn in turns}).values()))
+    if text.encode() != data:
+        files.write(path, text, durable=True)
+    return [turn for turn in turns if turn.id not in old]
 
 
 def read(path: str) -> tuple[Header, list[Turn]]:
@@ -99,7 +115,7 @@ def parse_header(data: bytes, path: str) -> Header:
     try:
         fields = json.loads(data[start : data.index(b"\n", start)])
         if fields.pop("format") == FORMAT:
-            return Header(**fields)
+            return msgspec.convert(fields, Header)
     except (ValueError, TypeError, KeyError, AttributeError):
         raise NoHeader(f"{path} does not start with a session header.") from None
     raise Problem(f"{path} is from a newer release. Upgrade fff-subconscious to read it.")
@@ -110,11 +126,15 @@ def parse_turns(data: bytes, start: int = 0) -> list[tuple[int, Turn]]:
     headings = list(_HEADING.finditer(data, start))
     found = []
     for heading, end in zip(headings, [h.start() for h in headings[1:]] + [len(data)], strict=False):
-        lines = data[heading.end() : end].decode(errors="replace").replace("\r\n", "\n").split("\n")
-        text = "\n".join([line[2:] for line in lines if not line or line.startswith("  ")]).strip("\n\r")
-        time, role, key, branch = (group.decode(errors="replace") for group in heading.groups())
+        time, role, key, branch = b"\n".join(heading.groups()).decode(errors="replace").split("\n")
+        body = data[heading.end() : end].decode(errors="replace").replace("\r\n", "\n")
+        text = _NOT_INDENTED.sub("", body).replace("\n  ", "\n").strip("\n\r")
         found.append((heading.start(), Turn(key, time, role, text, branch)))
     return found
+
+
+def _whole(header: Header, turns: list[Turn]) -> str:
+    return f"{_HEADER.decode()}{json.dumps({'format': FORMAT, **dataclasses.asdict(header)})}\n{_render(turns)}"
 
 
 def _render(turns: list[Turn]) -> str:

@@ -1,9 +1,11 @@
 """Copy what is new in the hosts' transcripts to the archive. The caller holds the store lock."""
 
+import copyreg
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,26 +13,44 @@ from subconscious import files, hosts, log, parallel
 from subconscious.hosts import transcript
 from subconscious.records import Problem, Turn, count
 from subconscious.settings import Settings, folder
-from subconscious.store import archive, digest, ledger, project, scope, sessions
+from subconscious.store import archive, digest, ledger, project, redaction, scope, sessions
 from subconscious.store.forgotten import Forgotten
+from subconscious.store.secret_patterns import Span
 
 Progress = Callable[[str, int, int], None]
+Record = dict[str, Any]
 _AHEAD = 400_000_000
 _COMMIT_EVERY = 200
+_LONGEST_PATH = 4096
+_MOST_PENDING = 100
+
+# Turns come back from the workers by the hundred thousand, and the default way to pickle slots is slow.
+copyreg.pickle(Turn, lambda turn: (Turn, (turn.id, turn.time, turn.role, turn.text, turn.branch)))
 
 
 @dataclass
 class _Task:
     path: str
     stamp: str
-    record: dict[str, Any]
+    record: Record
     header: archive.Header
     cursor: transcript.Cursor
     skipped: bool
 
     @property
     def size(self) -> int:
-        return max(0, int(self.stamp.partition(":")[0]) - self.cursor.offset)
+        return max(0, _size(self.stamp) - self.cursor.offset)
+
+    @property
+    def modified(self) -> float:
+        return int(self.stamp.partition(":")[2]) / 1e9
+
+
+@dataclass
+class _Result:
+    reading: transcript.Reading
+    commands: list[str]
+    secrets: list[Span]
 
 
 def capture(settings: Settings, forgotten: Forgotten, extra: Iterable[str], progress: Progress) -> int:
@@ -39,17 +59,18 @@ def capture(settings: Settings, forgotten: Forgotten, extra: Iterable[str], prog
     with ledger.opened() as book:
         tasks = _tasks(settings, book, forgotten, extra)
         sizes = [task.size for task in tasks]
+        total = sum(sizes)
         with parallel.mapped(_read, tasks, sizes, _AHEAD) as readings:
             for number, (task, result) in enumerate(zip(tasks, readings, strict=True), 1):
                 try:
                     if isinstance(result, OSError):
                         raise Problem(f"{task.path} can't be read ({result.strerror}).")
-                    added += _store(task, *result, book, forgotten, settings)
+                    added += _store(task, result, book, forgotten, settings)
                 except Problem as problem:
                     log.write("capture", f"skipped: {problem}")
                 if number % _COMMIT_EVERY == 0:
                     book.commit()
-                progress("Reading transcripts", done := done + task.size, sum(sizes))
+                progress("Reading transcripts", done := done + task.size, total)
     return added
 
 
@@ -70,89 +91,96 @@ def _tasks(settings: Settings, book: ledger.Ledger, forgotten: Forgotten, extra:
     records, tasks = book.records(), []
     identify = functools.cache(project.identify)
     starts = {r["session"]: r["folder"] for r in records.values() if "session" in r and not r["agent"]}
-    for path in dict.fromkeys([*_transcripts(settings), *filter(None, extra), *records]):
+    changed = _changed([*_transcripts(settings), *filter(None, extra), *records], records, book)
+    # Subagents come last: they belong where their session began, wherever they ran.
+    for path, stamp, record in sorted(changed, key=lambda found: bool(found[2]["agent"])):
+        session = record["session"]
+        seen = sessions.read(session, "seen")
+        record["folder"] = starts.setdefault(session, seen.get("cwd") or record["folder"])
+        place = identify(_usable(record["folder"]))
+        if scope.matches(settings.exclude, place.places):
+            book.save(path, {**record, "excluded": True})
+            continue
+        record.pop("excluded", None)
+        headless = record["headless"] or bool(seen.get("headless"))
+        header = archive.header_for(session, record["host"], place, record["agent"], headless)
+        grown = _is_intact(record) and _size(stamp) > _size(record.get("stamp", "0"))  # Otherwise it was rewritten.
+        cursor = transcript.Cursor(**record.get("cursor", {})) if grown else transcript.Cursor()
+        skipped = sessions.is_skipped(session) or session in forgotten.sessions
+        tasks.append(_Task(path, stamp, record, header, cursor, skipped))
+    # A fork copies its parent's turns, and the first session read keeps them.
+    return sorted(tasks, key=lambda task: (not task.skipped, task.modified))
+
+
+def _changed(paths: list[str], records: dict[str, Record], book: ledger.Ledger) -> Iterator[tuple[str, str, Record]]:
+    """The path, stamp and record of each transcript that needs reading."""
+    for path in dict.fromkeys(paths):
         record = records.get(path, {})
         try:
             if not (stamp := files.stamp(path)):
                 book.drop(path)
                 continue
-            intact = "archive" not in record or files.stamp(record["archive"]) == record["archive_stamp"]
-            if record.get("stamp") == stamp and intact:
+            if record.get("stamp") == stamp and _is_intact(record):
                 continue
             owner = transcript.identify(path) if os.path.isfile(path) and not record.get("excluded") else record
         except OSError as error:
             log.write("capture", f"skipped {path}: {error.strerror}")
             continue
-        if not owner or "session" not in owner:
-            book.save(path, {"stamp": stamp})
+        if owner and "session" in owner and len(owner["session"] + owner["folder"]) <= _LONGEST_PATH:
+            yield path, stamp, record if record.get("session") == owner["session"] else owner
             continue
-        session = owner["session"]
-        record = record if record.get("session") == session else owner
-        seen = sessions.read(session, "seen")
-        record["folder"] = starts.setdefault(session, seen.get("cwd") or record["folder"])
-        place = identify(record["folder"].replace("\0", ""))
-        headless = record["headless"] or bool(seen.get("headless"))
-        header = archive.header_for(session, record["host"], place, record["agent"], headless)
-        if scope.matches(settings.exclude, place.places):
-            book.save(path, {**record, "excluded": True})
-            continue
-        record.pop("excluded", None)
-        cursor = transcript.Cursor(**record.get("cursor", {})) if intact else transcript.Cursor()
-        skipped = sessions.is_skipped(session) or session in forgotten.sessions
-        tasks.append(_Task(path, stamp, record, header, cursor, skipped))
-    # A fork copies its parent's turns, and the first session read keeps them.
-    return sorted(tasks, key=lambda task: (not task.skipped, int(task.stamp.partition(":")[2])))
+        if not record and _size(stamp):
+            log.write("capture", f"skipped {path}: no row of it names a session of Claude Code or pi")
+        book.save(path, {"stamp": stamp})
 
 
-def _read(task: _Task) -> tuple[transcript.Reading, list[str]] | OSError:
-    digester = digest.Digester(task.record.get("commands", []), int(task.stamp.partition(":")[2]) / 1e9)
+def _is_intact(record: Record) -> bool:
+    """Whether the archive's file is as the last capture left it."""
+    return "archive" not in record or files.stamp(record["archive"]) == record["archive_stamp"]
+
+
+def _size(stamp: str) -> int:
+    return int(stamp.partition(":")[0])
+
+
+def _usable(path: str) -> str:
+    """A relative folder, or one from Windows, must not be taken for part of the project that we are run in."""
+    return os.path.join("/", re.sub(r"[\0\ud800-\udc7f\udd00-\udfff]", "?", path))
+
+
+def _read(task: _Task) -> _Result | OSError:
+    """The part that can run in a worker."""
+    digester = digest.Digester(task.record.get("commands", []), task.modified)
     try:
         reading = transcript.read(task.path, hosts.get(task.header.host), task.cursor, digester)
     except OSError as error:
         return error
-    return reading, list(digester.commands)[-20:]
+    secrets = [] if task.skipped else redaction.recognise([turn.text for turn in reading.turns])
+    return _Result(reading, list(digester.commands)[-_MOST_PENDING:], secrets)
 
 
-def _store(
-    task: _Task,
-    reading: transcript.Reading,
-    commands: list[str],
-    book: ledger.Ledger,
-    forgotten: Forgotten,
-    settings: Settings,
-) -> int:
-    header, record = task.header, task.record
+def _store(task: _Task, result: _Result, book: ledger.Ledger, forgotten: Forgotten, settings: Settings) -> int:
+    header, record, reading = task.header, task.record, result.reading
     if reading.unreadable:
         log.write("capture", f"left out {count(reading.unreadable, 'line')} of {task.path}: not JSON, or over 64 MB")
     # A skipped session claims its turns too, so that a fork can't bring them in.
     copied = book.claim(header.session, header.root, reading.turns)
     _note_shared(header.session, reading.turns, copied)
-    new = [] if task.skipped else list({turn.id: turn for turn in reading.turns if turn.id not in copied}.values())
-    new = [turn for turn in digest.finish(new, settings) if not forgotten.covers_turn(turn, header)]
+    echoes = redaction.Echoes(record.get("echoes", []))
+    turns = [] if task.skipped else digest.finish(reading.turns, settings, echoes, result.secrets)
+    new = list({t.id: t for t in turns if t.id not in copied and not forgotten.covers_turn(t, header)}.values())
+    dropped = book.release(header.session, header.root, reading.abandoned)
     target = record.get("archive") or archive.path_for(header)
     if not os.path.exists(target):
         if new:
             archive.write(target, header, new, durable=False)  # Until it is safely on disk, the transcript is.
     elif reading.from_start:
-        new = _merge(target, header, new, reading.abandoned)
+        new = archive.mend(target, header, new, dropped)
     elif new:
         archive.append(target, new)
-    record.update(stamp=task.stamp, cursor=dataclasses.asdict(reading.cursor), commands=commands)
+    record.update(stamp=task.stamp, cursor=dataclasses.asdict(reading.cursor), commands=result.commands, echoes=echoes)
     book.save(task.path, {**record, "archive": target, "archive_stamp": files.stamp(target)})
     return len(new)
-
-
-def _merge(target: str, header: archive.Header, turns: list[Turn], abandoned: list[Turn]) -> list[Turn]:
-    """After a full reading. What a rewritten or truncated transcript no longer holds stays archived."""
-    try:
-        header, old = archive.read(target)
-    except archive.NoHeader:
-        old = []
-    known, dropped = {turn.id: turn.text for turn in old}, {turn.id for turn in abandoned}
-    merged = {turn.id: turn for turn in old if turn.id not in dropped} | {turn.id: turn for turn in turns}
-    if {key: turn.text for key, turn in merged.items()} != known:
-        archive.write(target, header, list(merged.values()))
-    return [turn for turn in turns if turn.id not in known]
 
 
 def _note_shared(session: str, turns: list[Turn], copied: dict[str, str]) -> None:

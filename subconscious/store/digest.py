@@ -6,11 +6,14 @@ from datetime import UTC, datetime
 
 from subconscious.records import SPEAKERS, Turn, clip, timestamp
 from subconscious.settings import Settings
-from subconscious.store import cleaning, redaction
+from subconscious.store import cleaning, failures, redaction, secret_looks
+from subconscious.store.secret_patterns import Span
 
 ACTION_CHARS = 300
-_RAW_ACTION_CHARS = 20_000
-_TIME = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T\d\d:\d\d:\d\d\.\d{3}Z", re.A)
+MESSAGE_CHARS = 1_000_000
+_RAW_ACTION_CHARS = 5000
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.A)
+_LAST_SECOND = 253_402_300_799  # of the year 9999
 _OWN_COMMAND = re.compile(r"\bsubconscious (?:search|show|grep|why|memories|guidance|replay|forget|merge)\b")
 
 
@@ -19,35 +22,38 @@ class Digester:
 
     def __init__(self, commands: list[str], fallback_time: float) -> None:
         self.commands = dict.fromkeys(commands)
-        self._time = timestamp(fallback_time)
+        self._time = timestamp(min(max(fallback_time, 0), _LAST_SECOND))
 
     def __call__(self, turn: Turn) -> Turn | None:
         if turn.role in ("output", "failed"):
             if turn.call not in self.commands:
                 return None
             del self.commands[turn.call]
-            turn.role, turn.text = "error", cleaning.error_lines(turn.text, turn.role == "failed")
+            lines = failures.error_lines(turn.text, turn.role == "failed")
+            turn.role, turn.text = "error", "\n".join([line[:_RAW_ACTION_CHARS] for line in lines])
         else:
             turn.text = cleaning.plain(turn.text)
+            turn.text = _without_middle(turn.text) if turn.role in SPEAKERS else turn.text[:_RAW_ACTION_CHARS]
         if turn.role == "ran":
             if _OWN_COMMAND.search(turn.text):
                 return None
             self.commands[turn.call] = None
         if not turn.text:
             return None
-        if turn.role not in SPEAKERS:
-            turn.text = turn.text[:_RAW_ACTION_CHARS]
         turn.id = identify(f"{turn.id}\0{turn.time}\0{turn.role}\0{turn.text}")
         turn.time = self._time = _utc(turn.time) or self._time
         turn.branch = turn.branch and clip(cleaning.plain(turn.branch), 100)
         return turn
 
 
-def finish(turns: list[Turn], settings: Settings) -> list[Turn]:
+def finish(turns: list[Turn], settings: Settings, echoes: redaction.Echoes, recognised: list[Span]) -> list[Turn]:
     """Redact, and only then shorten: half a secret can't be recognised."""
-    for turn, text in zip(turns, redaction.redact_cleaned([turn.text for turn in turns], settings), strict=True):
+    texts = redaction.redact_cleaned([turn.text for turn in turns], settings, echoes, recognised)
+    for turn, text in zip(turns, texts, strict=True):
         if turn.role == "error":
             text = "\n".join(clip(line, ACTION_CHARS) for line in text.split("\n"))
+        elif turn.role == "user" and secret_looks.is_like_a_password(text):
+            text = redaction.MARK  # The answer to "what is the password?", which may have been archived long before.
         turn.text = clip(text, ACTION_CHARS) if turn.role in ("ran", "file") else text
     return turns
 
@@ -56,12 +62,21 @@ def identify(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
-def _utc(text: str) -> str:
-    if _TIME.fullmatch(text):
+def _without_middle(text: str) -> str:
+    """The ends of a huge paste hold what the person said about it. The cuts leave no half of a word or secret."""
+    if len(text) <= MESSAGE_CHARS:
         return text
+    head, tail = text[: MESSAGE_CHARS // 2], text[-MESSAGE_CHARS // 2 :]
+    head, tail = head.rpartition("\n" if "\n" in head else " ")[0], tail.partition("\n" if "\n" in tail else " ")[2]
+    return f"{head}\n[{len(text) - len(head) - len(tail):,} characters left out]\n{tail}".strip()
+
+
+def _utc(text: str) -> str:
     try:
-        moment = datetime.fromisoformat(text)
-        found = timestamp(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    except (ValueError, OverflowError, OSError):
+        moment = datetime.fromisoformat(text.strip().upper())
+        if _TIME.fullmatch(text):
+            return text
+        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
         return ""
-    return found if _TIME.fullmatch(found) else ""
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
