@@ -219,3 +219,11 @@ def test_announce_can_be_switched_off(known):
 
 def test_the_hosts_own_prompts_get_nothing(known):
     assert known.session().prompt(f"<task-notification>{AGAIN}</task-notification>") == ""
+
+
+def test_a_fact_is_found_among_thousands_of_passages_that_share_its_common_words(home):
+    home.session(*[text for n in range(7000) for text in (f"the uploader again {n}", "It ran overnight.")])
+    home.session(*STALL)
+    home.run("index")
+    assert "keepalive_idle" in home.session().prompt(AGAIN)
+    assert home.session().prompt("run the uploader overnight again") == ""

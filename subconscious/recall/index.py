@@ -14,15 +14,19 @@ from subconscious.records import Problem
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
+    from typing import TypeVar
 
     from subconscious.recall.passage import Passage
     from subconscious.settings import Settings
     from subconscious.store.scope import Scope
 
+    Result = TypeVar("Result")
+
 PREFIX = "index-"
 FORMAT = 1
 POSTINGS = 3000
-"""How many passages one search scores, about. This is what keeps its time flat as history grows."""
+"""About how many passages one search looks at. This is what keeps its time flat as history grows."""
+_SCORED = 15  # Times as many postings may add to those passages' scores.
 _MOST_HIDDEN = 200
 
 
@@ -51,11 +55,8 @@ class Reader:
         path = folder(settings)
         if not os.path.exists(path + "/meta.json"):
             raise Unusable("the index is not built yet")
-        try:
-            index = tantivy.Index.open(path)
-            self._searcher, self._schema = index.searcher(), index.schema
-        except ValueError as error:
-            raise Unusable("the index is damaged") from error
+        index = _checked(tantivy.Index.open, path)
+        self._searcher, self._schema = index.searcher(), index.schema
         self.size = self._searcher.num_docs
         self.scope = scope
         self.stale = False
@@ -64,18 +65,15 @@ class Reader:
 
     def frequency(self, term: str) -> int:
         if term not in self._frequencies:
-            try:
-                self._frequencies[term] = self._searcher.doc_freq("body", term)
-            except ValueError as error:
-                raise Unusable("the index is damaged") from error
+            self._frequencies[term] = self._count("body", term)
         return self._frequencies[term]
 
     def starting_with(self, prefix: str) -> list[str]:
-        return [term for term, _ in self._searcher.terms_with_prefix("body", prefix, limit=40)]
+        return self._starting("body", prefix, 40)
 
     def tags_from(self, prefix: str) -> list[str]:
         """The one tag that starts like this, if there is one."""
-        found = [tag for tag, _ in self._searcher.terms_with_prefix("tag", tag_term(prefix), limit=5)]
+        found = self._starting("tag", tag_term(prefix), 5)
         if len(found) > 1 and prefix not in found:
             raise Problem(f"Several ids start with {prefix.partition(':')[2]!r}. Give more of it.")
         return [prefix] if prefix in found else found
@@ -91,19 +89,19 @@ class Reader:
         postings: int = POSTINGS,
         skip: Callable[[Passage], bool] = lambda item: False,
     ) -> list[Passage]:
-        """By BM25 over all the terms, among passages that hold one of the rarer ones and a tag of each `having`.
+        """By BM25, among passages that hold one of the rarer terms and a tag of each `having`.
 
         `without` is a session and the time from which its turns are left out.
         """
         rare: list[tuple[Occur, Query]] = []
         common: list[tuple[Occur, Query]] = []
+        walked = 0
         for term in sorted(filter(self.frequency, weights), key=self.frequency):
             query = Query.boost_query(Query.term_query(self._schema, "body", term, "freq"), weights[term])
-            postings -= self.frequency(term)
-            if postings >= 0 or not rare:
-                rare.append((Occur.Should, query))
-            else:
-                common.append((Occur.Should, query))
+            finds = walked < 10 * limit or (walked < postings and self.frequency(term) < 2 * postings)
+            if (walked := walked + self.frequency(term)) > _SCORED * postings and rare:
+                break  # Ranking still counts these, on the candidates' text.
+            (rare if finds else common).append((Occur.Should, query))
         if not rare:
             return []
         clauses = [(Occur.Must, Query.boolean_query(rare)), *common, *self._filters(having)]
@@ -124,7 +122,7 @@ class Reader:
 
     def derived_from(self, turns: list[str]) -> list[Passage]:
         """The memories, current or retired, that quote these turns."""
-        if not any(self._searcher.doc_freq("tag", "kind:" + kind) for kind in ("memory", "retired")):
+        if not any(self._count("tag", "kind:" + kind) for kind in ("memory", "retired")):
             return []
         return self.tagged(["from:" + turn for turn in turns], limit=20)
 
@@ -138,8 +136,16 @@ class Reader:
         return clauses + ([(Occur.MustNot, self._from(self.before))] if self.before else [])
 
     def _any(self, tags: Iterable[str]) -> Query:
-        queries = [Query.term_query(self._schema, "tag", tag_term(tag), "basic") for tag in tags]
-        return Query.boolean_query([(Occur.Should, query) for query in queries])
+        """A union is slow to skip through, so it gets only the tags that exist, which is usually one."""
+        known = [term for term in map(tag_term, tags) if self._count("tag", term)]
+        queries = [Query.term_query(self._schema, "tag", term, "basic") for term in known]
+        return queries[0] if len(queries) == 1 else Query.boolean_query([(Occur.Should, query) for query in queries])
+
+    def _starting(self, field: str, prefix: str, limit: int) -> list[str]:
+        return [term for term, _ in _checked(self._searcher.terms_with_prefix, field, prefix, None, limit)]
+
+    def _count(self, field: str, term: str) -> int:
+        return _checked(self._searcher.doc_freq, field, term)
 
     def _search(self, query: Query, limit: int, order: str | None, skip: Callable[[Passage], bool]) -> list[Passage]:
         """Looks further down the list if hidden or repeated passages crowd its top."""
@@ -166,6 +172,14 @@ class Reader:
         changed = bool(item.stamp) and files.stamp(item.source) != item.stamp
         self.stale |= changed
         return not changed
+
+
+def _checked(call: Callable[..., Result], *arguments: object) -> Result:
+    """tantivy reports every kind of damage as a ValueError."""
+    try:
+        return call(*arguments)
+    except ValueError as error:
+        raise Unusable("the index is damaged") from error
 
 
 def tag_term(tag: str) -> str:

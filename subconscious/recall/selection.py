@@ -75,7 +75,7 @@ def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -
 def candidates(reader: Reader, query: Query, context: Context, pool: int) -> list[Hit]:
     """Ranked, with each memory in place of its turns."""
     found = reader.best(query.boosts(), pool, without=(context.session, context.since), skip=context.holds)
-    return ranking.without_sources_of_memories(ranking.rank(query, _current(found, reader, context)))
+    return ranking.without_sources_of_memories(ranking.rank(query, current(found, reader, context)))
 
 
 def shown_as(item: Passage) -> list[str]:
@@ -99,7 +99,7 @@ def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> 
     else:
         others = [hit for hit in hits[1:3] if hit.score >= max(top.score - _BEHIND, _RUNNER_UP) and hit.chatter < 2]
         after = changes.beside(top, 1, query, reader)
-        if after and _continues(after, top) and after.item in _current([after.item], reader, context):
+        if after and _continues(after, top) and after.item in current([after.item], reader, context):
             others.insert(0, after)
     for hit in others:
         if not any(hit.item.id == other.item.id or _says_the_same(hit, other) for other in chosen):
@@ -114,10 +114,10 @@ def _since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Con
     boosts = {term: 1.0 for term in top.strengths if term not in vocabulary.COMMON}
     found = reader.best(boosts, _LATER, without=(context.session, context.since), after=top.item.time)
     known = {hit.item.id for hit in hits}
-    return ranking.rank(query, _current([item for item in found if item.id not in known], reader, context))
+    return ranking.rank(query, current([item for item in found if item.id not in known], reader, context))
 
 
-def _current(found: list[Passage], reader: Reader, context: Context) -> list[Passage]:
+def current(found: list[Passage], reader: Reader, context: Context) -> list[Passage]:
     """Without what the agent has and the turns of superseded memories, and with the memories of the other turns."""
     found = [item for item in found if not context.holds(item)]
     derived = reader.derived_from([turn for item in found if item.kind == "turn" for turn in item.turns.split()])
