@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 // `subconscious install` pins [interpreter, root] here. As a pi package, run.sh finds or builds the environment.
 const INSTALLED: string[] = [];
 const DEADLINE_MS = 4000;
-const DEADLINE_AFTER_A_HANG_MS = 1000;
+const BRIEFLY_MS = 1000;
 const KEY = "subconscious";
 const ADVICE = "Run `subconscious doctor`, or install it again.";
 
@@ -62,7 +62,7 @@ function call(hook: string, ctx: any, fields: object = {}): Promise<Answer> {
           finish("timed out");
         }, ms);
       };
-      allow(hanging && hook === "inject" ? DEADLINE_AFTER_A_HANG_MS : DEADLINE_MS);
+      allow(hanging && hook === "inject" ? BRIEFLY_MS : DEADLINE_MS);
       child.on("error", (error) => finish(error.message));
       child.on("close", (code, signal) => finish(code === 0 ? "" : `exit status ${code ?? signal}`));
       let pending = "";
@@ -89,36 +89,51 @@ function call(hook: string, ctx: any, fields: object = {}): Promise<Answer> {
   });
 }
 
+// For a hook whose answer pi doesn't need yet. A healthy one is done long before this gives up on it.
+function briefly(work: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, hanging ? 0 : BRIEFLY_MS);
+    work.then(() => {
+      clearTimeout(timer);
+      resolve();
+    });
+  });
+}
+
 export default function (pi: any) {
   let briefing = "";
   let flagFile = "";
   let flagShown = false;
-  // pi waits only for the prompt's own hook. The others run meanwhile, and are awaited where their order matters.
+  let lastLines: string[] = [];
   let starting: Promise<void> = Promise.resolve();
   let replying: Promise<unknown> = Promise.resolve();
   let watcher: ReturnType<typeof setInterval> | undefined;
 
+  // On screen, a notice replaces one just above it, so all since the last message are shown together.
   const tell = (ctx: any, lines?: string[]) => {
-    if (lines?.length) safely(() => ctx.ui.notify(lines.join("\n"), "info"));
+    if (!lines?.length) return;
+    lastLines = safely(() => ctx.mode) === "tui" ? [...lastLines, ...lines] : lines;
+    safely(() => ctx.ui.notify(lastLines.join("\n"), "info"));
   };
 
   const start = (ctx: any, fields: object) => {
     starting = starting.then(async () => {
       const answer = await call("start", ctx, fields);
-      briefing = answer.context ?? "";
+      [briefing, lastLines] = [answer.context ?? "", []];
       tell(ctx, answer.lines);
     });
+    return briefly(starting);
   };
 
   pi.on("session_start", (event: any, ctx: any) => {
     const spoken = (entry: any) => entry.type === "message" && entry.message?.role === "user";
     const resumed = safely(() => ctx.sessionManager.getEntries().some(spoken));
-    start(ctx, { source: event.reason === "fork" ? "fork" : resumed ? "resume" : "startup" });
+    return start(ctx, { source: event.reason === "fork" ? "fork" : resumed ? "resume" : "startup" });
   });
 
   pi.on("session_compact", (event: any, ctx: any) => {
     const keptFrom = safely(() => ctx.sessionManager.getEntry(event.compactionEntry.firstKeptEntryId).timestamp);
-    start(ctx, { source: "compact", keptFrom });
+    return start(ctx, { source: "compact", keptFrom });
   });
 
   pi.on("before_agent_start", async (event: any, ctx: any) => {
@@ -128,6 +143,7 @@ export default function (pi: any) {
     const content = [briefing, answer.context].filter(Boolean).join("\n");
     [briefing, flagFile, flagShown] = ["", answer.flagFile ?? "", false];
     tell(ctx, answer.lines);
+    lastLines = [];
     if (content) return { message: { customType: KEY, content, display: false } };
   });
 
@@ -144,6 +160,7 @@ export default function (pi: any) {
       watcher.unref();
     }
     replying = Promise.all([call("generate", ctx), call("critic", ctx)]);
+    return briefly(replying);
   });
 
   pi.on("session_shutdown", async (event: any, ctx: any) => {

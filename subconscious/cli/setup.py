@@ -30,8 +30,8 @@ def install(
     settings.load(read_only=True).checked()
     if dry_run:
         return output.say(f"Would index existing history into {files.home()}\n{changes.preview(planned)}")
-    config = shared.ready()
     _check_isolated_import()
+    config = shared.ready()
     os.chmod(files.home(), 0o700)
     from subconscious import user_config
 
@@ -90,12 +90,12 @@ def _apply(planned: list[changes.Change]) -> None:
 
 
 def _check_isolated_import() -> None:
-    import site
+    from subconscious import bounded
 
-    if site.ENABLE_USER_SITE and files.ROOT.startswith(site.getusersitepackages()):
+    if bounded.run([sys.executable, "-I", "-c", "import subconscious, tantivy"], "", 60).returncode:
         raise Problem(
-            f"Hooks run `{sys.executable} -I`, which can't see packages installed with --user. "
-            "Install into a virtual environment, or with pipx."
+            f"Hooks run `{sys.executable} -I`, which sees neither PYTHONPATH nor packages installed with --user. "
+            "Nothing was changed. Install into a virtual environment, or with pipx."
         )
 
 

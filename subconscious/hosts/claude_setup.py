@@ -33,7 +33,8 @@ def plan(wanted: bool) -> list[Change]:
         return []
     saved, rest = current(backup), _without_ours(settings)
     if not wanted:
-        if saved is not None and (before := parse(saved.encode())) is not None and _pruned(before) == _pruned(rest):
+        before = None if saved is None else parse(saved.encode().strip() or b"{}")
+        if before is not None and _pruned(before) == _pruned(rest):
             return [Change(path, saved), Change(backup, None)]  # Nothing else changed, so give back the very bytes.
         return [Change(path, _dump(rest, old))]
     for name, command in commands:

@@ -42,11 +42,22 @@ def plan(wanted: bool) -> list[Change]:
     """All that installing, or uninstalling, changes. Raises if any part of it can't be done."""
     skill, planned = files.read_text(f"{files.ROOT}/skills/subconscious/SKILL.md") if wanted else None, []
     for host in hosts_found():
+        if wanted and _is_packaged() and setup(host).package_removals():
+            continue  # As for `install --model`, run by someone who has the plugin: its hooks are there already.
         planned += setup(host).plan(wanted) + changes.own_file(skill_path(host), skill)
     planned += launcher(sys.executable if wanted else None)
     for change in planned:
         changes.check(change)
     return planned
+
+
+def _is_packaged() -> bool:
+    return sys.executable.startswith(environments())
+
+
+def environments() -> str:
+    """Where the plugin and the pi package build theirs. hooks/run.sh names it too."""
+    return files.home("envs")
 
 
 def skill_path(host: "Host") -> str:

@@ -131,7 +131,8 @@ def _build_in_background(venv: str, failure: str) -> None:
     files.remove(failure)
     _drop_orphans()
     # The command follows the newest copy, as the host soon deletes the others. One from `install` is left alone.
-    if (python := registration.launcher_python()).startswith(files.home("envs")) or not os.path.exists(python):
+    python = registration.launcher_python()
+    if python.startswith(registration.environments()) or not os.path.exists(python):
         for change in registration.launcher(f"{venv}/bin/python"):
             changes.apply(change)
     for name in ("setup-failed", "ready"):
@@ -143,8 +144,9 @@ def _build_in_background(venv: str, failure: str) -> None:
 
 def _drop_orphans() -> None:
     """Environments are filed under their copy's path, and each plugin update leaves an old copy behind."""
-    for folder, inside, found in os.walk(files.home("envs")):
+    for folder, inside, found in os.walk(registration.environments()):
         if "pyvenv.cfg" in found:
             inside.clear()
-            if not os.path.exists(os.path.dirname(folder).removeprefix(files.home("envs")) + "/pyproject.toml"):
+            copy = os.path.dirname(folder).removeprefix(registration.environments())
+            if not os.path.exists(copy + "/pyproject.toml"):
                 files.remove(folder)
