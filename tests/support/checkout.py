@@ -1,0 +1,70 @@
+"""Copies of the checkout, for the installers to work on, and a pip that needs no network."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support.home import ROOT
+
+_SHIPPED = (
+    ".claude-plugin", ".gitignore", "README.md", "cache/README.md", "config.toml", "hooks", "install.sh",
+    "package.json", "pyproject.toml", "skills", "subconscious",
+)  # fmt: skip
+
+
+def copy_checkout(target):
+    """A git repository with one commit."""
+    for name in _SHIPPED:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        if (ROOT / name).is_dir():
+            shutil.copytree(ROOT / name, target / name, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(ROOT / name, target / name)
+    git = ["git", "-C", target, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for arguments in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Copy"]):
+        subprocess.run([*git, *arguments], check=True, capture_output=True)
+    return target
+
+
+def give_python(home):
+    """Put a bare Python on the home's PATH, and point its pip at the wheels that tests/run.sh collected."""
+    if not (wheels := os.environ.get("TEST_WHEELS")):
+        pytest.skip("there are no wheels to install from; tests/run.sh downloads them")
+    (folder := home.path / "python").mkdir()
+    (folder / "python3").symlink_to(os.path.realpath(sys.executable))
+    (folder / "wheels").symlink_to(wheels)  # pip splits its variable at spaces.
+    home.env |= {"PATH": f"{folder}:{home.env['PATH']}", "PIP_FIND_LINKS": (folder / "wheels").as_uri()}
+    home.env |= {"PIP_NO_INDEX": "1", "PIP_COMPILE": "0", "PIP_CONFIG_FILE": os.devnull}
+
+
+def run(home, *command, check=True, input="", cwd=None):
+    options = {"capture_output": True, "encoding": "utf-8", "timeout": 600, "input": input}
+    done = subprocess.run(command, cwd=cwd or home.project(), env=home.env, **options)
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr or not check, done.stderr
+    return done
+
+
+def registered_commands(home):
+    settings = json.loads((home.path / ".claude/settings.json").read_text())
+    return {
+        event: [entry["command"] for group in groups for entry in group["hooks"]]
+        for event, groups in settings.get("hooks", {}).items()
+    }
+
+
+def registered_prompt(home, text, session="new"):
+    """Run the prompt hook from Claude Code's settings as the host would. Returns what it printed."""
+    (command,) = registered_commands(home)["UserPromptSubmit"]
+    payload = {"session_id": session, "cwd": str(home.project()), "prompt": text}
+    return run(home, "sh", "-c", command, input=json.dumps(payload)).stdout
+
+
+def snapshot(folder):
+    """The bytes of every file, by its path."""
+    found = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
