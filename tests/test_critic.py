@@ -148,6 +148,17 @@ def test_the_window_is_no_evidence_for_itself_but_an_earlier_turn_may_be_cited(h
     assert "earlier in this session" in session.prompt("k")
 
 
+def test_a_memory_made_from_the_window_is_no_evidence_for_it(home, model, session):
+    memory = {"type": "learning", "text": "The media library takes up 4 TB.", "quote": "it is about 4 TB"}
+    model.script("analyze", {"summary": "", "memories": [memory]})
+    home.run("analyze", session.id)
+    home.settle()
+    home.run("merge", "--yes")
+    assert memory["text"] in home.search("media library")
+    review(session)
+    assert memory["text"] not in model.calls("critic")[0].text
+
+
 def test_turns_before_the_window_count_as_evidence(home, model, session):
     home.set(critic_window_turns=2)
     review(session.add("which drive for the cold copy?", "A 2 TB drive is enough for the cold copy."))

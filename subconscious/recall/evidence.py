@@ -29,7 +29,7 @@ def around(reader: Reader, query: Query, context: selection.Context, limit: int)
         newer = changes.later(hit, hits, query, reader)
         near = [changes.beside(hit, step, query, reader) for step in (1, -1) if place < _FOLLOWED]
         items = [other.item for other in (newer, hit) if other]
-        beside = [other.item for other in near if other and not context.holds(other.item)]
+        beside = selection.current([other.item for other in near if other], reader, context)
         groups.append(Group(hit.score, query, items, beside))
     return groups
 
@@ -43,7 +43,7 @@ def conclusions(reader: Reader, hits: list[Passage], context: selection.Context,
     found = []
     for hit in [item for item in dict.fromkeys(hits) if best.get(item.source) is item][:most]:
         tags = [index.position(hit.source, hit.place + step) for step in range(-_REACH, _REACH + 1) if step]
-        near = selection._current(reader.tagged(tags, limit=len(tags)), reader, context)
+        near = selection.current(reader.tagged(tags, limit=len(tags)), reader, context)
         found.append(sorted(near, key=lambda item: (-_conclusiveness(item), abs(item.place - hit.place))))
     return found
 

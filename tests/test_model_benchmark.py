@@ -1,0 +1,37 @@
+"""benchmarks/model_passes.py counts what it says it counts. The scripted figures here say nothing about quality."""
+
+import json
+import subprocess
+import sys
+
+from support.calls import FACT, TALK
+from support.home import ROOT, talk
+
+CLAIM = "Quokka batches of 4096 are safe."
+FLAG = {"flag": True, "message": "They deadlock.", "claim": CLAIM, "evidence": "above 512 deadlock"}
+
+
+def test_hits_misses_catches_and_false_alarms_are_counted(home, model):
+    project = {
+        "project": "app",
+        "sessions": [{"id": "s1", "date": "2026-06-01", "turns": talk(*FACT)}],
+        "recall": [{"kind": "task", "prompt": TALK[0], "want": want} for want in (["512"], ["raise the quokka"])],
+        "critic": [{"turns": talk(TALK[0], CLAIM), "flag": flag, "want": ["512"]} for flag in (True, False, False)],
+        "memories": [{"session": "s1", "type": "learning", "want": want} for want in (["512"], ["absent"])],
+    }
+    (folder := home.path / "data").mkdir()
+    (folder / "app.json").write_text(json.dumps(project))
+    noise = [{"id": "n", "date": "2026-05-01", "turns": talk(*(f"Weather report {n}." for n in range(40)))}]
+    (home.path / "noise.json").write_text(json.dumps(noise))
+    model.script("critic", FLAG, FLAG, FLAG | {"evidence": "an invented quote"})
+    proposed = [
+        {"type": "learning", "text": text, "quote": "above 512 deadlock"} for text in ("Keep to 512.", "Other.")
+    ]
+    model.script("analyze", {"summary": "", "memories": proposed})
+    command = [sys.executable, ROOT / "benchmarks/model_passes.py", folder, "--noise", home.path / "noise.json"]
+    done = subprocess.run([*command, "--base-url", model.url], env=home.env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    found = json.loads(done.stdout)
+    assert (found["generate"]["in_request"], found["critic:unrelated_first"]["in_request"]) == (0.5, 1)
+    assert [found["model:critic"][key] for key in ("catches", "false_alarms", "dropped_replies")] == [1, 1, 1]
+    assert [found["model:memories"][key] for key in ("wanted", "catches", "false_alarms")] == [2, 1, 1]
