@@ -94,6 +94,7 @@ def test_a_secret_inside_base64_is_removed(config):
     [
         ("a <private>b</private> c <PRIVATE >d</ Private> e", "a [private] c [private] e"),
         ("a <private>b <private>c</private> d</private> e", "a [private] e"),
+        ("pasted\xa0from the\u202fweb \ud83d", "pasted from the web ?"),
         ("a <private>never closed\nb", "a [private]"),
         ("a <pri\x1b[0mvate>b</private> c", "a [private] c"),
         ("a <fff_subconscious>ours</fff_subconscious>b<system-reminder>theirs</system-reminder>", "a b"),

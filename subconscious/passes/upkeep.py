@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from subconscious import files, log
 from subconscious.passes import erase
 from subconscious.recall import index, indexer
-from subconscious.records import count, within
+from subconscious.records import Problem, count, within
 from subconscious.settings import Settings
 from subconscious.store import capture, forgotten, ledger, locks, mailbox, sessions
 
@@ -36,7 +37,7 @@ def run(
     wait_s: float = LOCK_WAIT_S,
 ) -> Done:
     """Whoever gets the lock does all pending work, so those who waited for it usually find none."""
-    with locks.locked(locks.STORE, wait_s):
+    with _explained(), locks.locked(locks.STORE, wait_s):
         started, hidden, turns = time.monotonic(), forgotten.load(), 0
         erase.apply_new(settings, hidden)
         if with_capture and settings.mode != "off":
@@ -71,6 +72,16 @@ def reindex(
         erase.scrub(update.holding_forgotten, hidden)
         indexer.update(settings, hidden, progress)
     return update
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """A failed write, unlike a failed open, names no file."""
+    try:
+        yield
+    except OSError as error:
+        advice = "Nothing is lost. Check the disk's free space and permissions, then run `subconscious index`."
+        raise Problem(f"{error.filename or files.home()} can't be updated ({error.strerror}). {advice}") from None
 
 
 def tidy(settings: Settings) -> None:

@@ -24,7 +24,7 @@ def plain(text: str) -> str:
     """Without terminal codes, private sections, key blocks and text that a host or we ourselves put in."""
     if not text.replace("\n", " ").isprintable():
         text = _CONTROLS.sub("", ANSI.sub("", text)).replace("\r\n", "\n").replace("\r", "\n")
-        text = text.encode(errors="replace").decode()
+        text = text.replace("\xa0", " ").replace("\u202f", " ").encode(errors="replace").decode()
     if "<" in text:
         text = _without_private(_without_inserts(text))
     if "PRIVATE KEY" in text or "Private-Lines" in text:

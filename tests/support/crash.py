@@ -1,0 +1,79 @@
+"""Interrupt an upkeep run at each of its writes in turn, and print what a second run then holds.
+
+`python crash.py kill|wipe` runs in a test's home. It forks for each run, which saves loading the scanner again.
+"""
+
+import itertools
+import json
+import os
+import shutil
+import sys
+
+import tantivy
+
+from subconscious import files, settings
+from subconscious.passes import upkeep
+from subconscious.recall import index
+from subconscious.store import archive, redaction
+
+WRITES = ("os.rename", "os.remove", "os.mkdir", "os.chmod", "shutil.rmtree", "sqlite3.connect")
+NEVER_REACHED = 7
+
+
+def forked(work, *arguments):
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    try:
+        os._exit(work(*arguments))
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+        os._exit(1)
+
+
+def interrupted(config, fault, at):
+    steps = itertools.count()
+
+    def step(*_):
+        if next(steps) != at:
+            return
+        if fault == "kill":
+            os.kill(os.getpid(), 9)
+        shutil.rmtree(config.cache_dir, ignore_errors=True)
+
+    def audit(event, details):
+        if event in WRITES or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)):
+            step()
+
+    sys.addaudithook(audit)
+    upkeep.run(config, progress=step)
+    at, reached = -1, next(steps) > at
+    return 0 if reached else NEVER_REACHED
+
+
+def recover(config):
+    upkeep.run(config)
+    searcher = tantivy.Index.open(index.folder(config)).searcher()
+    hits = searcher.search(tantivy.Query.all_query(), 1000).hits
+    passages = sorted(json.loads(searcher.doc(address)["data"][0])["text"] for _, address in hits)
+    turns = sorted(turn.text for path in archive.paths() for turn in archive.read(path)[1])
+    print(json.dumps([turns, passages]), flush=True)
+    return 0
+
+
+def main(fault):
+    config = settings.load()
+    redaction.redact("load the scanner", config)
+    shutil.rmtree(f"{config.cache_dir}/{redaction.RULES_FOLDER}")
+    shutil.copytree(files.home(), before := files.home() + ".before")
+    for at in itertools.count():
+        status = forked(interrupted, config, fault, at)
+        assert status in (NEVER_REACHED, -9 if fault == "kill" else 0), (at, status)
+        assert forked(recover, config) == 0
+        if status == NEVER_REACHED:
+            return
+        shutil.rmtree(files.home())
+        shutil.copytree(before, files.home())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
