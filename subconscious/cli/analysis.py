@@ -14,6 +14,12 @@ from subconscious.settings import Settings
 if TYPE_CHECKING:
     from subconscious.store.workspaces import Workspace
 
+_HINTS = {
+    "ready": "subconscious merge",
+    "failed": "subconscious retry ID",
+    "postponed": "they resume by themselves with a later session or reply, or now with subconscious retry ID",
+}
+
 
 def analyze(
     target: Annotated[
@@ -21,6 +27,7 @@ def analyze(
     ] = "",
     all_projects: Annotated[bool, typer.Option("--all-projects", help="Every project's history.")] = False,
     yes: output.Yes = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the size of the job.")] = False,
 ) -> None:
     """Propose memories from this project's past sessions, one session, a transcript, a recording or any text."""
     from subconscious.passes import backlog, chunks, jobs, upkeep
@@ -28,7 +35,7 @@ def analyze(
 
     config = _with_model()
     is_file = os.path.isfile(target)
-    session = backlog.take_in(os.path.abspath(target), shared.here(), config) if is_file else target
+    session = backlog.take_in(os.path.abspath(target), shared.here(), config, output.warn) if is_file else target
     with output.progress() as progress:
         upkeep.run(config, [os.path.abspath(target)] if is_file else [], progress)
     found = backlog.pending(config, shared.here(), session, everywhere=all_projects)
@@ -39,11 +46,14 @@ def analyze(
     output.say(
         f"{count(len(found), 'session')}, {size:,} characters: {count(calls, 'call')}, about {size // 4:,} tokens."
     )
-    if not target:
+    if dry_run:
+        return
+    if not target and output.can_ask():
         output.confirm("Send them to the model?", yes)
     with locks.locked("workspaces", 60):
         fresh = [(header, jobs.uncovered(header.session, turns)) for header, turns in found]
-        _start([jobs.queue(header, turns, config) for header, turns in fresh if turns])
+        queued = [jobs.queue(header, turns, config) for header, turns in fresh if turns]
+    _start(len(queued))
 
 
 def status(as_json: output.Json = False) -> None:
@@ -52,10 +62,10 @@ def status(as_json: output.Json = False) -> None:
 
     shared.ready()
     spaces = workspaces.every((workspaces.OPEN,))
-    _print(spaces, as_json, "No analysis is running, waiting or failed.")
-    for state, hint in (("ready", "merge"), ("failed", "retry ID")):
-        if not as_json and any(_fields(space)["status"] == state for space in spaces):
-            output.say(f"For those that are {state}: subconscious {hint}")
+    _print(found := list(map(_fields, spaces)), as_json, "No analysis is running, waiting or failed.")
+    for state, hint in _HINTS.items():
+        if not as_json and any(fields["status"] == state for fields in found):
+            output.say(f"For those that are {state}: {hint}")
 
 
 def list_(as_json: output.Json = False) -> None:
@@ -63,7 +73,7 @@ def list_(as_json: output.Json = False) -> None:
     from subconscious.store import workspaces
 
     shared.ready()
-    _print(workspaces.every(), as_json, "No session has been analysed.")
+    _print(list(map(_fields, workspaces.every())), as_json, "No session has been analysed.")
 
 
 def wait(
@@ -81,26 +91,26 @@ def wait(
 
 def retry(id: Annotated[str, typer.Argument(help="The start of a session's id.")]) -> None:
     """Analyse a session's failed chunks again. Finished chunks cost nothing."""
-    from subconscious.passes import jobs
     from subconscious.store import workspaces
 
     config = _with_model()
     spaces = [space for space in workspaces.find(id) if space.status in ("failed", "postponed", "queued", "running")]
     if not spaces:
         return output.say("It has no failed chunks. `subconscious reprocess ID` does all of it again.")
-    _start([jobs.requeue(space, config, afresh=False) for space in spaces])
+    _requeue(spaces, config, afresh=False)
 
 
 def reprocess(
     id: Annotated[str, typer.Argument(help="Without it, every session whose result was empty.")] = "",
 ) -> None:
     """Analyse all of a session again."""
-    from subconscious.passes import jobs
     from subconscious.store import forgotten, workspaces
 
     config, hidden = _with_model(), forgotten.load()
     spaces = workspaces.find(id) if id else [space for space in workspaces.every() if space.status == "empty"]
-    _start([jobs.requeue(space, config, afresh=True) for space in spaces if space.session_id not in hidden.sessions])
+    if not (spaces := [space for space in spaces if space.session_id not in hidden.sessions]):
+        return output.say("That session was forgotten." if id else "No session had an empty result.")
+    _requeue(spaces, config, afresh=True)
 
 
 def reset_prompt() -> None:
@@ -120,17 +130,34 @@ def _with_model() -> Settings:
     return config
 
 
-def _start(spaces: "list[Workspace]") -> None:
-    from subconscious.model import budget
+def _requeue(spaces: "list[Workspace]", config: Settings, *, afresh: bool) -> None:
     from subconscious.passes import jobs
+    from subconscious.store import workspaces
+
+    queued = 0
+    try:
+        for space in spaces:
+            jobs.requeue(space.id, config, afresh=afresh)
+            queued += 1
+    finally:
+        if queued:
+            workspaces.publish()
+            _start(queued)
+
+
+def _start(queued: int) -> None:
+    from subconscious.model import budget
+    from subconscious.passes import pool
 
     budget.resume()  # The user has asked for a new attempt.
-    jobs.start(spaces)
-    output.say(f"Queued {count(len(spaces), 'session')}. Follow with `subconscious status` or `subconscious wait`.")
+    pool.start()
+    output.say(f"Queued {count(queued, 'session')}. Follow with `subconscious status` or `subconscious wait`.")
 
 
 def _fields(space: "Workspace") -> dict[str, object]:
-    killed = space.status == "running" and space.interrupted
+    from subconscious.passes import pool
+
+    killed = pool.was_killed(space)
     return {
         "id": space.id, "session_id": space.session_id, "status": "failed" if killed else space.status,
         "error": "its worker was killed" if killed else space.error, "chunks": space.chunks,
@@ -138,8 +165,7 @@ def _fields(space: "Workspace") -> dict[str, object]:
     }  # fmt: skip
 
 
-def _print(spaces: "list[Workspace]", as_json: bool, if_none: str) -> None:
-    found = list(map(_fields, spaces))
+def _print(found: list[dict[str, object]], as_json: bool, if_none: str) -> None:
     if as_json:
         output.dump(found)
     elif not found:

@@ -1,5 +1,7 @@
 """remember, memories, merge, guidance and forget."""
 
+import gc
+import re
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +15,7 @@ from subconscious.store import scope
 if TYPE_CHECKING:
     from subconscious.recall.index import Reader
     from subconscious.store.memories import Memory
+    from subconscious.store.workspaces import Workspace
 
 
 def remember(
@@ -22,11 +25,11 @@ def remember(
 ) -> None:
     """Store a memory directly, with no model."""
     from subconscious.passes import merge as merging
-    from subconscious.store import memories as store
+    from subconscious.store import memory_file
 
-    if store.type_name(type, otherwise="") == "":
+    if not (kind := memory_file.type_name(type, otherwise="")):
         raise Problem(f"--type must be one word of letters, digits and hyphens, not {clip(type, 40)!r}.")
-    memory = store.Memory(" ".join(text), store.type_name(type), is_global=is_global)
+    memory = memory_file.Memory(" ".join(text), kind, is_global=is_global)
     name, new = merging.remember(memory, shared.here(), shared.ready())
     output.say(f"Remembered as {name}: {memory.path}" if new else f"Already remembered as {name}.")
 
@@ -40,20 +43,21 @@ def memories(
     as_json: output.Json = False,
 ) -> None:
     """List this project's memories and the global ones."""
-    from subconscious.store import memories as store
+    from subconscious.store import memory_file
 
     found = [
         memory
         for memory in visible_memories(scope.Scope(shared.ready(), shared.here(), wide=all_projects))
         if (superseded or not memory.superseded_by)
-        and (not type or memory.type == store.type_name(type, otherwise=""))
+        and (not type or memory.type == memory_file.type_name(type, otherwise=""))
         and (memory.is_global or not is_global)
         and all(word.casefold() in memory.all_text.casefold() for word in words or [])
     ]
     if as_json:
         return output.dump([_fields(memory) for memory in found])
     if not found:
-        return output.say("No memories. `subconscious remember TEXT` stores one.")
+        filtered = words or type or is_global
+        return output.say("No memory matches." if filtered else "No memories. `subconscious remember TEXT` stores one.")
     output.table(("id", "date", "type", "text"), ((m.id, m.date[:10], _kind(m), clip(m.text, 200)) for m in found))
 
 
@@ -65,6 +69,7 @@ def visible_memories(visible: scope.Scope) -> "list[Memory]":
         log.write("command", str(problem))
         output.warn(str(problem))
 
+    gc.disable()  # Collecting among thousands of parsed files takes longer than parsing them.
     hidden = forgotten.load()
     found = [m for m in store.load_all(complain) if visible.allows(m.keys, m.places) and not hidden.covers_memory(m)]
     return sorted(found, key=lambda memory: memory.date)
@@ -85,33 +90,47 @@ def merge(
     if not spaces:
         if unfinished := [space for space in named if id and space.shelf == workspaces.OPEN]:
             raise Problem(f"{unfinished[0].id} is {unfinished[0].status}, not ready. See `subconscious status`.")
-        workspaces.publish()
+        merging.merge([], config)  # An interrupted merge may have left the index behind.
         return output.say("Nothing awaits merge.")
     proposed: list[Memory] = []
-    for space in spaces:
-        output.say(f"Session {space.id}, in {space.places[0]}", bold=True)
-        for memory in space.proposals():
-            proposed.append(memory)
-            output.say(
-                f"{len(proposed):3}. [{_kind(memory)}] {memory.text}" + (f" Why: {memory.why}" if memory.why else "")
-            )
-            for name in memory.supersedes:
-                output.say(f"     supersedes {name}: {clip(merging.text_of(name), 200)}", color="yellow")
-    if dry_run:
-        return
-    dropped = _ask_what_to_drop(len(proposed)) if output.can_ask() and not yes else []
-    done = merging.merge(spaces, config, {proposed[number - 1].id for number in dropped})
-    output.say(
-        f"Added {count(len(done.added), 'memory', 'memories')} and superseded {len(done.superseded)}.", bold=True
-    )
+    shown = [space for space in spaces if _show(space, proposed)]
+    if not dry_run:
+        dropped = _ask_what_to_drop(len(proposed)) if proposed and output.can_ask() and not yes else []
+        done = merging.merge(shown, config, {proposed[number - 1].path for number in dropped})
+        added = count(len(done.added), "memory", "memories")
+        output.say(f"Added {added} and superseded {len(done.superseded)}.", bold=True)
+    if left := len(spaces) - len(shown):
+        raise Problem(f"{count(left, 'session')} can't be merged. Fix or delete the file named above, and run again.")
+
+
+def _show(space: "Workspace", proposed: "list[Memory]") -> bool:
+    """Numbers its proposals on from those in `proposed`. False if one of them can't be read."""
+    from subconscious.passes import merge as merging
+
+    output.say(f"Session {space.id}, in {space.places[0]}", bold=True)
+    try:
+        found = space.proposals()
+    except Problem as problem:
+        output.warn(str(problem))
+        return False
+    for memory in found:
+        proposed.append(memory)
+        output.say(f"{len(proposed):3}. [{_kind(memory)}] {memory.text}")
+        if memory.why:
+            output.say(f"     why: {memory.why}", dim=True)
+        for name in memory.supersedes:
+            output.say(f"     supersedes {name}: {clip(merging.text_of(name), 200)}", color="yellow")
+    return True
 
 
 def _ask_what_to_drop(total: int) -> list[int]:
     while True:
         words = typer.prompt("Numbers to drop, or Enter to keep all", "", show_default=False).replace(",", " ").split()
-        if all(word.isdecimal() and 1 <= int(word) <= total for word in words):
-            return [int(word) for word in words]
-        output.warn(f"Give numbers from 1 to {total}.")
+        ranges = [re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", word) for word in words]
+        bounds = [(int(found[1]), int(found[2] or found[1])) for found in ranges if found]
+        if len(bounds) == len(words) and all(1 <= first <= last <= total for first, last in bounds):
+            return [number for first, last in bounds for number in range(first, last + 1)]
+        output.warn(f"Give numbers from 1 to {total}, or ranges such as 1-{total}. Ctrl-C changes nothing.")
 
 
 def guidance() -> None:
@@ -119,16 +138,26 @@ def guidance() -> None:
     from subconscious.recall import block, briefing
 
     def work(reader: "Reader") -> None:
-        ending = briefing.left_off(reader)
-        output.say(f"Last session ({block.label(ending[0])})" if ending else "No earlier session here.", bold=True)
-        if ending:
+        if ending := briefing.left_off(reader):
+            output.say(f"Last session ({block.label(ending[0])})", bold=True)
             output.say(output.indent(ending[1]))
+        elif analysed := _last_analysed(reader.scope):  # A recording, say, which no briefing speaks of.
+            output.say(f"Last analysed ({analysed.created[:10]}, {analysed.id})", bold=True)
+            output.say(output.indent(analysed.summary))
+        else:
+            output.say("No earlier session here.", bold=True)
         for title, name in (("Open TODOs", "todo"), ("Preferences", "preference")):
             if found := briefing.of_type(reader, name, 50):
                 output.say(title, bold=True)
                 output.say("\n".join(f"  {item.id}  {item.date}  {clip(item.text, 300)}" for item in found))
 
     shared.reading(shared.ready(), work)
+
+
+def _last_analysed(visible: scope.Scope) -> "Workspace | None":
+    from subconscious.store import workspaces
+
+    return next((s for s in workspaces.every()[::-1] if s.summary and visible.allows(s.keys, s.places)), None)
 
 
 def forget(

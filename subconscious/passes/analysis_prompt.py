@@ -4,6 +4,8 @@ from subconscious import files
 from subconscious.model import call
 from subconscious.records import Problem
 
+_SHAPE = "Reply with exactly one JSON object"
+
 
 def path() -> str:
     return files.home("analysis-prompt.txt")
@@ -21,10 +23,19 @@ def current() -> str:
     except FileNotFoundError:
         text = ""
     except UnicodeDecodeError:
-        raise Problem(f"{path()} is not UTF-8. Save it as UTF-8, or run `subconscious reset-prompt`.") from None
+        raise _not_utf8() from None
+    if "\0" in text:
+        raise _not_utf8()
     ours = files.state("analysis-prompt.checksum")
     if not text.strip() or (files.stamp(ours) and files.read_text(ours) == files.checksum(text)):
         if text != call.prompt("analyze"):
             reset()
         return call.prompt("analyze")
-    return text if "json" in text.lower() else text + "\nReply with one JSON object."
+    if "json" in text.lower() and '"memories"' in text and '"quote"' in text:
+        return text
+    # Without the reply's shape, every chunk would fail.
+    return f"{text.rstrip()}\n\n{''.join(call.prompt('analyze').partition(_SHAPE)[1:])}"
+
+
+def _not_utf8() -> Problem:
+    return Problem(f"{path()} is not UTF-8. Save it as UTF-8, or run `subconscious reset-prompt`.")

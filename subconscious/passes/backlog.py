@@ -1,12 +1,13 @@
 """What `analyze` works on: old sessions, and files that the user hands in."""
 
 import os
+from collections.abc import Callable
 
 from subconscious import files
 from subconscious.hosts import transcript
-from subconscious.passes import jobs, upkeep
-from subconscious.recall import indexer, splitting
-from subconscious.records import Problem, Turn, timestamp
+from subconscious.passes import chunks, jobs, upkeep
+from subconscious.recall import indexer
+from subconscious.records import Problem, Turn, count, timestamp
 from subconscious.settings import Settings
 from subconscious.store import archive, digest, forgotten, locks, recording, redaction, scope
 from subconscious.store.project import Project
@@ -15,7 +16,7 @@ MAX_TEXT_BYTES = 50_000_000
 _TURN_CHARS = 4000
 
 
-def take_in(path: str, place: Project, settings: Settings) -> str:
+def take_in(path: str, place: Project, settings: Settings, warn: Callable[[str], None]) -> str:
     """The session that a file holds. Text that is no transcript is archived as one, in the current project."""
     if owner := transcript.identify(path):
         return str(owner["session"])
@@ -25,14 +26,16 @@ def take_in(path: str, place: Project, settings: Settings) -> str:
         raise Problem(f"{path} is over {MAX_TEXT_BYTES // 10**6} MB. Split it.")
     with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
         raw = file.read()
-    if raw.count("\0") * 10 > len(raw):
+    if ((unreadable := raw.count("\ufffd")) + raw.count("\0")) * 10 > len(raw):
         raise Problem(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    if unreadable:  # A recording may hold a few stray bytes.
+        warn(f"{path} has {count(unreadable, 'character')} that can't be read as UTF-8. The rest is used.")
     if not (text := redaction.redact(recording.screen_text(raw), settings)):
         raise Problem(f"{path} holds no text.")
     header = archive.header_for("file-" + digest.identify(place.root + text), "file", place)
     when, hidden = timestamp(os.path.getmtime(path)), forgotten.load()
     # Nothing in it is known to be the user's own words, so it can't set a preference.
-    parts = enumerate(splitting.pieces(text, _TURN_CHARS))
+    parts = enumerate(chunks.parts(text, _TURN_CHARS))
     turns = [Turn(digest.identify(f"{header.session}{n}"), when, "document", part.strip("\n")) for n, part in parts]
     with locks.locked(locks.STORE, upkeep.LOCK_WAIT_S):
         if not files.stamp(target := archive.path_for(header)):
@@ -59,4 +62,4 @@ def pending(
                 raise Problem(f"The project of {name} is in `exclude` or `model.exclude`.")
         elif (turns := jobs.uncovered(name, turns)) and (prefix or jobs.is_worth_a_call(header, turns)):
             found.append((header, turns))
-    return found
+    return sorted(found, key=lambda session: session[1][-1].time)

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from subconscious.recall.splitting import pieces
 from subconscious.records import Turn
 
 _NEW_TASK = re.compile(
     r"(?:ok(?:ay)?\W+)?(?:now|next|new (?:task|topic)|another|other thing|moving on|let's|separately)\b", re.I
 )
-_TEXT_CUTS = ("\n\n", "\n$ ", "\n", ". ", "。", " ")
-_LABEL_CHARS = len("subagent: \n")
+_COMMAND = r"(?:[^\s$#%]{1,80} ?)?[$❯] \S"  # A shell's prompt, in a recording or a paste.
+_BREAKS = [re.compile(form) for form in (rf"\n(?={_COMMAND})", r"\n\n", r"\n", r"[.!?] |。", " ")]
+_LABEL_CHARS = len("assistant: \n")
 
 
 def split(turns: list[Turn], size: int) -> Iterator[list[Turn]]:
@@ -18,7 +18,7 @@ def split(turns: list[Turn], size: int) -> Iterator[list[Turn]]:
     chunk: list[Turn] = []
     used = 0
     for turn in turns:
-        for text in pieces(turn.text, size - _LABEL_CHARS, _TEXT_CUTS):
+        for text in parts(turn.text, size - _LABEL_CHARS):
             part = Turn(turn.id, turn.time, turn.role, text, turn.branch)
             while used + _length(part) > size:
                 cut = _best_cut([*chunk, part], size)
@@ -31,9 +31,21 @@ def split(turns: list[Turn], size: int) -> Iterator[list[Turn]]:
         yield chunk
 
 
+def parts(text: str, size: int) -> Iterator[str]:
+    """Parts that add up to `text`, ending before a command if one is in reach, or else after a paragraph."""
+    start = 0
+    while start < len(text):
+        end = start + size
+        if end < len(text):
+            ends = ([found.end() for found in form.finditer(text, start + size // 2, end)] for form in _BREAKS)
+            end = next(filter(None, ends), [end])[-1]
+        yield text[start:end]
+        start = end
+
+
 def render(chunk: list[Turn]) -> str:
     """One line a turn, so that quoted output can't pose as the user."""
-    return "".join(f"{turn.role}: {turn.text.replace(chr(10), ' ')}\n" for turn in chunk)
+    return "".join(f"{turn.role}: {' '.join(turn.text.splitlines())}\n" for turn in chunk)
 
 
 def _length(turn: Turn) -> int:
@@ -55,4 +67,4 @@ def _strength(before: Turn, after: Turn) -> int:
         return 4 if _NEW_TASK.match(after.text) else 3
     if after.role == "error":
         return 0  # It belongs with its command.
-    return 2 if before.role in ("ran", "file", "error") else 1
+    return 2 if before.role in ("ran", "file", "error") or re.match(_COMMAND, after.text) else 1

@@ -17,17 +17,19 @@ MOST_TEXT = 2000
 
 @dataclass
 class Plan:
-    """`matches` are (kind, id, text), for the user to see first."""
+    """`matches` are (kind, id, text), for the user to see first. `with_derived`: a turn takes its memories along."""
 
     what: str
     entry: forgotten.Entry = field(default_factory=forgotten.Entry)
     literal: str = ""
+    with_derived: bool = True
     matches: list[tuple[str, str, str]] = field(default_factory=list)
 
 
 def plan(target: str, kind: str, settings: Settings) -> Plan:
     """`kind` is memory, session, project or text; if it is empty, the first of those that fits."""
-    stored = memories.load_all(lambda problem: None) + [m for space in workspaces.every() for m in space.proposals()]
+    paths = memories.paths() + [path for space in workspaces.every() for path in space.proposal_paths()]
+    stored = memories.load_all(lambda problem: None, paths)
     headers = dict(_headers())
     found = None
     if kind in ("", "memory"):
@@ -35,19 +37,22 @@ def plan(target: str, kind: str, settings: Settings) -> Plan:
     if not found and kind in ("", "session"):
         found = _session(target, headers, stored)
     if not found and kind in ("", "project"):
-        found = _project(target, headers, by_name=bool(kind))
+        found = _project(target, headers, stored, by_name=bool(kind))
     if not found and not kind:
         found = _passage(target, settings)
     if not found and kind in ("", "text"):
         found = _text(target)
     if not found:
         raise Problem(f"No {kind} matches {target!r}.")
-    _collect(found, headers, stored, settings)
+    hidden = _collect(found, headers, stored, settings)
+    unparsed = {*paths, *archive.paths()} - headers.keys() - {memory.path for memory in stored}
+    found.matches += [("broken file", "", path) for path in sorted(unparsed) if erase.names_or_holds(path, hidden)]
     return found
 
 
 def carry_out(found: Plan, settings: Settings) -> None:
     with locks.locked(locks.STORE, upkeep.LOCK_WAIT_S):
+        erase.discard_derived(settings)  # First, so that no prompt recalls it if this process is killed.
         forgotten.save(found.entry)
         hidden = forgotten.load(found.literal)
         erase.apply_new(settings, hidden)
@@ -71,7 +76,7 @@ def _memory(target: str, stored: list[memories.Memory]) -> Plan | None:
     if not chosen:
         return None
     literal = chosen.text if len(chosen.text) >= 20 else ""  # As in the `remember` command that an agent ran.
-    return Plan(f"memory {chosen.id}", forgotten.Entry(items=[chosen.id, *chosen.turns]), literal)
+    return Plan(f"memory {chosen.id}", forgotten.Entry(items=[chosen.id, *chosen.turns]), literal, with_derived=False)
 
 
 def _session(target: str, headers: dict[str, archive.Header], stored: list[memories.Memory]) -> Plan | None:
@@ -79,17 +84,27 @@ def _session(target: str, headers: dict[str, archive.Header], stored: list[memor
     return Plan(f"session {ids[0]}", forgotten.Entry(sessions=ids)) if ids else None
 
 
-def _project(target: str, headers: dict[str, archive.Header], *, by_name: bool) -> Plan | None:
-    """A bare word may be text, so without --project it takes something that looks like a path."""
-    path, keys = os.path.abspath(os.path.expanduser(target)), set[str]()
-    if by_name:
-        named = {h.root: h for h in headers.values() if os.path.basename(h.root).casefold() == target.casefold()}
-        if len(named) > 1 and not set.intersection(*(set(header.keys) for header in named.values())):
-            raise Problem(f"{target!r} names several projects ({', '.join(named)}). Give its path.")
-        keys = {key for header in named.values() for key in header.keys}
-    known = [header for header in headers.values() if path in header.places]
-    if not keys and (by_name or target.startswith(("/", ".", "~"))) and (known or os.path.isdir(path)):
-        keys = {key for header in known for key in header.keys} or set(project.identify(path).keys)
+def _project(
+    target: str, headers: dict[str, archive.Header], stored: list[memories.Memory], *, by_name: bool
+) -> Plan | None:
+    """Without --project, it takes the path of a project that we know: `.env` or `/etc` is more likely text."""
+    if not by_name and not target.startswith(("/", ".", "~")):
+        return None
+    known = [(h.places, h.keys) for h in headers.values()] + [(m.places, m.project) for m in stored if m.places]
+    path = os.path.abspath(os.path.expanduser(target))
+    named = {
+        places[-1]: set(keys)
+        for places, keys in known
+        if by_name and os.path.basename(places[-1]).casefold() == target.casefold()
+    }
+    if len(named) > 1 and not set.intersection(*named.values()):
+        raise Problem(f"{target!r} names several projects ({', '.join(named)}). Give its path.")
+    keys = set().union(*named.values()) or {key for places, found in known if path in places for key in found}
+    if not named and os.path.isdir(path):
+        place = project.identify(path)
+        is_known = any(set(found) & set(place.keys) for _, found in known)
+        if by_name or keys or (is_known and place.worktree == os.path.realpath(path)):
+            keys.update(place.keys)
     if not keys:
         return None
     entry = forgotten.Entry(sessions=sorted({h.session for h in headers.values() if keys.intersection(h.keys)}))
@@ -123,7 +138,7 @@ def _by_prefix(target: str, ids: set[str]) -> list[str]:
 
 def _collect(
     found: Plan, headers: dict[str, archive.Header], stored: list[memories.Memory], settings: Settings
-) -> None:
+) -> forgotten.Forgotten:
     """Add the id of all that matches, which is how another machine, or a later capture, knows it."""
     hidden, entry = forgotten.Forgotten({"new": found.entry}, found.literal), found.entry
     turns: list[Turn] = []
@@ -132,8 +147,8 @@ def _collect(
             turns += [turn for turn in archive.read(path)[1] if hidden.covers_turn(turn, header)]
     found.matches += [("turn", turn.id[:10], clip(turn.text, 100)) for turn in turns]
     gone = {turn.id for turn in turns}
-    chosen = {m.id: m for m in stored if hidden.covers_memory(m) or (entry.texts and gone.intersection(m.turns))}
-    found.matches += [("memory", memory.id, clip(memory.text, 100)) for memory in chosen.values()]
+    chosen = [m for m in stored if hidden.covers_memory(m) or (found.with_derived and gone.intersection(m.turns))]
+    found.matches += dict.fromkeys(("memory", memory.id, clip(memory.text, 100)) for memory in chosen)
     notes, earlier = [], forgotten.load()
     for path in sources.scan(settings, ("note",)) if entry.texts or found.what.startswith("item n") else ():
         try:
@@ -142,4 +157,5 @@ def _collect(
             continue
         notes += [item for item in passages if item.id in hidden.items or hidden.covers_text(item.searchable)]
     found.matches += [("note", item.id, f"{item.who}: {clip(item.text, 80)}") for item in notes]
-    entry.items = sorted({*entry.items, *gone, *chosen, *(item.id for item in notes)})
+    entry.items = sorted({*entry.items, *gone, *(m.id for m in chosen), *(item.id for item in notes)})
+    return hidden

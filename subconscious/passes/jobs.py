@@ -1,53 +1,44 @@
-"""Decide which sessions get analysed, and start their workers."""
+"""Decide which sessions get analysed."""
 
 import os
 import time
 
 from subconscious import files, log, processes
 from subconscious.model import call
-from subconscious.passes import upkeep
+from subconscious.passes import pool, upkeep
 from subconscious.recall import sources
-from subconscious.records import Problem, Turn, count
+from subconscious.records import Problem, Turn, count, within
 from subconscious.settings import Settings
 from subconscious.store import archive, locks, scope, sessions, workspaces
 
 IDLE_S = 1800
-MOST_SETBACKS = 3
 _SETTLE_S = 0.3
 
 
 def after_end(session: str, settings: Settings) -> None:
     time.sleep(_SETTLE_S)  # The last reply may still be on its way to the transcript.
-    upkeep.run(settings, [sessions.read(session, "seen").get("transcript", "")])
+    if not (settings.has_model and os.path.exists(sessions.watch_file(session))):
+        upkeep.run(settings, [_transcript(session)])
     catch_up(settings, session)
 
 
 def catch_up(settings: Settings, ended: str = "") -> None:
     """Queue sessions that ended, with or without their end hook, and resume work that was put off."""
-    if not settings.has_model:
+    if not settings.has_model or settings.mode == "off":
         return
-    for name in files.names(files.state("watched")):
+    if over := [session for session in _watched() if session == ended or _is_over(session)]:
+        upkeep.run(settings, map(_transcript, over))
+    for session in over:
         with locks.locked("workspaces", 60):
-            path = files.state("watched", name)
-            session = files.read_text(path) if os.path.exists(path) else ""
-            seen = sessions.read(session, "seen")
-            if session and (session == ended or _is_over(session, seen)):
-                if seen.get("since") is not None and not sessions.is_skipped(session):
-                    _queue_automatically(session, seen["since"], settings)
-                files.remove(path)
-    if not call.paused(settings):
-        start([space for space in workspaces.every((workspaces.OPEN,)) if is_due(space)])
-
-
-def is_due(space: workspaces.Workspace) -> bool:
-    return space.status == "postponed" or (space.interrupted and space.setbacks < MOST_SETBACKS)
-
-
-def start(spaces: list[workspaces.Workspace]) -> None:
-    """A few workers share the queue: each goes on to the next workspace that is due."""
-    for space in spaces[: workspaces.MOST_WORKERS]:
-        if (lock := processes.hold(space.lock)) is not None:
-            processes.spawn("analyze", space.id, holding=lock)
+            try:
+                _queue_automatically(session, settings)
+            except Problem as problem:
+                log.write("analyze", f"skipped {session[:8]}: {problem}")
+            files.remove(sessions.watch_file(session))
+    if why := call.paused(settings):
+        pool.postpone(why)
+    else:
+        pool.start()
 
 
 def uncovered(session: str, turns: list[Turn]) -> list[Turn]:
@@ -66,40 +57,53 @@ def queue(header: archive.Header, turns: list[Turn], settings: Settings) -> work
     return workspaces.create(header.session, header.keys, header.places, ids, settings.analysis.chunk_chars)
 
 
-def requeue(space: workspaces.Workspace, settings: Settings, *, afresh: bool) -> workspaces.Workspace:
-    if processes.is_held(space.lock):
-        raise Problem(f"{space.id} is being analysed now. `subconscious wait` waits for it.")
-    if afresh:
-        files.remove(space.path("chunks"))
-        files.remove(space.path("proposed"))
-        space.finished, space.proposed, space.supersedes = 0, 0, []
-        space.chunk_chars = settings.analysis.chunk_chars
-    space.status, space.error, space.setbacks = "queued", None, 0
-    if space.shelf == workspaces.DONE:
-        space.move(workspaces.OPEN)
-    space.save()
-    workspaces.publish()
-    return space
+def requeue(name: str, settings: Settings, *, afresh: bool) -> None:
+    with locks.locked(locks.STORE, upkeep.LOCK_WAIT_S), pool.claimed(name) as space:
+        if not space:
+            raise Problem(f"{name} is being analysed now. `subconscious wait` waits for it.")
+        space.status, space.error, space.setbacks = "queued", None, 0
+        if afresh:
+            files.remove(space.path("chunks"))
+            files.remove(space.path("proposed"))
+            space.finished, space.proposed, space.supersedes, space.written = 0, 0, [], {}
+            space.chunk_chars = settings.analysis.chunk_chars
+        if space.shelf == workspaces.DONE:
+            space.move(workspaces.OPEN)
+        space.save()
 
 
-def _queue_automatically(session: str, since: str, settings: Settings) -> None:
+def _watched() -> list[str]:
+    with locks.locked("workspaces", 60):
+        return [files.read_text(files.state("watched", name)) for name in files.names(files.state("watched"))]
+
+
+def _transcript(session: str) -> str:
+    return str(sessions.read(session, "seen").get("transcript", ""))
+
+
+def _queue_automatically(session: str, settings: Settings) -> None:
+    if (since := sessions.read(session, "seen").get("since")) is None or sessions.is_skipped(session):
+        return
     header, turns = archive.turns_of(session)
     turns = uncovered(session, [turn for turn in turns if turn.time > since])
     if not header or not is_worth_a_call(header, turns):
-        log.write("analyze", f"no call for {session[:8]}: too little from the user, or a one-prompt headless run")
+        log.write("analyze", f"no call for {session[:8]}: too little that is new, or a one-prompt headless run")
     elif scope.may_use_model(settings, header.places):
         log.write("analyze", f"queued {count(len(turns), 'turn')} as {queue(header, turns, settings).id}")
 
 
-def _is_over(session: str, seen: dict[str, object]) -> bool:
-    """For a session whose end hook never ran, or whose worker died. Its last turns must be archived by now."""
-    try:
-        idle = abs(time.time() - os.path.getmtime(str(seen.get("transcript"))))
-    except OSError:
-        idle = abs(time.time() - os.path.getmtime(sessions.watch_file(session)))
+def _is_over(session: str) -> bool:
+    """For a session whose end hook never ran, or whose worker died."""
     if sessions.has_ended(session):
-        return abs(time.time() - os.path.getmtime(sessions.path(session, "ended"))) > 60 or idle > IDLE_S
-    pid = seen.get("pid")
-    if isinstance(pid, int) and pid:
-        return not processes.is_alive(pid) or idle > 8 * IDLE_S
-    return idle > IDLE_S
+        return not within(_modified(sessions.path(session, "ended")), 10 * _SETTLE_S)
+    active = _modified(_transcript(session)) or _modified(sessions.watch_file(session))
+    if pid := sessions.read(session, "seen").get("pid"):
+        return not processes.is_alive(pid) or not within(active, 8 * IDLE_S)
+    return not within(active, IDLE_S)
+
+
+def _modified(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except (OSError, ValueError):
+        return 0

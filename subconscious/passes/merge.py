@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from subconscious import files
-from subconscious.passes import proposals, upkeep
+from subconscious.passes import erase, proposals, related, upkeep
 from subconscious.recall import index, terms
 from subconscious.records import Problem
 from subconscious.settings import Settings
-from subconscious.store import forgotten, locks, memories, project, redaction, scope, workspaces
+from subconscious.store import forgotten, locks, memories, memory_file, project, redaction, scope, workspaces
 from subconscious.store.memories import Memory
 
 
@@ -20,33 +20,26 @@ class Merged:
 
 
 def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Collection[str] = ()) -> Merged:
+    """`dropped` are paths of proposals. They go first, so that repeating a merge can't bring them in."""
     done = Merged()
     with locks.locked(locks.STORE, upkeep.LOCK_WAIT_S):
-        hidden, clean = forgotten.load(), []
-        upkeep.reindex(settings, hidden)
+        for path in dropped:
+            files.remove(path)
+        hidden = _bring_up_to_date(settings)
         for space in filter(None, (workspaces.load(space.id) for space in spaces)):
             if not space.awaits_merge:
                 continue
-            reader = _reader(settings, project.Project(space.places[0], "", "", space.keys))
-            proposed = [m for m in space.proposals() if m.id not in dropped and not hidden.covers_memory(m)]
+            reader, proposed = _reader(settings, space.project), space.proposals()
             for memory in proposed:
                 if space.was_edited(memory):
                     _redact(memory, settings)
-                target = f"{memories.folder()}/{os.path.basename(memory.path)}"
-                twin = next((m.id for m in done.added if _is_twin(memory, m.text, m.keys)), "") or _stored(
-                    memory, reader
-                )
-                if not os.path.exists(target) and (not twin or twin in memory.supersedes):
-                    clean.append(memories.save(memory))
-                    done.added.append(memory)
-                    twin = ""
-                for old in reader.tagged(["id:" + name for name in memory.supersedes], ["kind:memory"], limit=50):
-                    memories.mark_superseded(old.source, twin or memory.id)
-                    done.superseded.append(memories.read(old.source))
-            space.status = "merged"
+                if not hidden.covers_memory(memory):
+                    _keep(memory, reader, done)
+            space.status, space.proposed = "merged", len(proposed)
             space.save()
             space.move(workspaces.DONE)
-        upkeep.reindex(settings, hidden, clean=clean)
+        if done.added or done.superseded:
+            upkeep.reindex(settings, hidden, clean=[memory.path for memory in done.added])
     workspaces.publish()
     return done
 
@@ -58,11 +51,11 @@ def remember(memory: Memory, place: project.Project, settings: Settings) -> tupl
     if scope.matches(settings.exclude, place.places):
         raise Problem(f"{place.folder} is in `exclude`, so nothing is kept for it.")
     _redact(memory, settings)
+    memory.text, memory.why, memory.quote = memory_file.split_body(memory.text)
     memory.project, memory.places = place.keys, place.places
     with locks.locked(locks.STORE, upkeep.LOCK_WAIT_S):
-        if (hidden := forgotten.load()).covers_text(memory.all_text):
+        if (hidden := _bring_up_to_date(settings)).covers_text(memory.all_text):
             raise Problem("That holds text that you asked to forget, so it was not stored. Say it in other words.")
-        upkeep.reindex(settings, hidden)
         if twin := _stored(memory, _reader(settings, place)):
             return twin, False
         upkeep.reindex(settings, hidden, clean=[memories.save(memory)])
@@ -70,22 +63,60 @@ def remember(memory: Memory, place: project.Project, settings: Settings) -> tupl
 
 
 def text_of(name: str) -> str:
-    try:
-        return memories.read(f"{memories.folder()}/{files.safe_name(name)}.md").text
-    except Problem:
-        return "(renamed or deleted)"
+    """Of a stored or staged memory. Its file may have been renamed."""
+    for paths in ([memories.path_for(name), *_staged_paths(name)], None):
+        for memory in memories.load_all(lambda problem: None, paths):
+            if memory.id == name:
+                return memory.text
+    return "(deleted)"
 
 
 def not_stored(found: list[Memory], reader: index.Reader) -> list[Memory]:
-    """Without repeats of stored memories, unless they supersede another."""
-    return [m for m in found if not (twin := _stored(m, reader)) or set(m.supersedes) - {twin}]
+    """Without repeats of stored memories, unless they supersede another, and without what was superseded since."""
+    fresh = [m for m in found if not (twin := _stored(m, reader)) or set(m.supersedes) - {twin}]
+    return [memory for memory in fresh if not _was_retired(memory, reader)]
+
+
+def _bring_up_to_date(settings: Settings) -> forgotten.Forgotten:
+    erase.apply_new(settings, hidden := forgotten.load())
+    upkeep.reindex(settings, hidden)
+    return hidden
+
+
+def _keep(memory: Memory, reader: index.Reader, done: Merged) -> None:
+    """The index doesn't know this merge's own additions yet."""
+    retired = {old.id for old in done.superseded}
+    twin = next((m.id for m in done.added if m.id not in retired and _is_twin(memory, m.text, m.keys)), "")
+    twin = twin or _stored(memory, reader)
+    if not twin or twin in memory.supersedes:
+        twin = memory.id
+        if not os.path.exists(memories.path_for(memory.id)):
+            memories.save(memory)
+            done.added.append(memory)
+    for name in memory.supersedes:
+        paths = [old.source for old in reader.tagged(["id:" + name], ["kind:memory"], limit=10)]
+        paths += [old.path for old in done.added if old.id == name and name not in retired]
+        done.superseded += [memories.mark_superseded(path, twin) for path in paths or _staged_paths(name)]
+
+
+def _staged_paths(name: str) -> list[str]:
+    folders = [files.home(workspaces.OPEN, space, "proposed") for space in files.names(files.home(workspaces.OPEN))]
+    return [path for folder in folders if os.path.exists(path := memories.path_for(name, folder))]
+
+
+def _was_retired(memory: Memory, reader: index.Reader) -> bool:
+    """Analysing a session again must not revive a decision that was reversed later."""
+    retired = reader.tagged(["from:" + turn for turn in memory.turns], ["kind:retired"], limit=50)
+    return any(
+        proposals.fact(old.text) == proposals.fact(memory.text) or (old.type, old.quote) == (memory.type, memory.quote)
+        for old in memories.load_all(lambda problem: None, [item.source for item in retired])
+    )
 
 
 def _stored(memory: Memory, reader: index.Reader) -> str:
     """The id of a stored memory that says the same."""
-    own = ["key:" + key for key in (*reader.scope.project.keys, scope.EVERYWHERE)]
     weights = dict.fromkeys(terms.of(memory.text), 1.0)
-    for other in reader.best(weights, 8, having=[["kind:memory"], own], postings=10**9):
+    for other in reader.best(weights, 20, having=related.own_memories(reader), postings=10**9):
         if _is_twin(memory, other.text.partition("\nWhy: ")[0], other.keys):
             return other.id
     return ""
@@ -93,7 +124,7 @@ def _stored(memory: Memory, reader: index.Reader) -> str:
 
 def _is_twin(memory: Memory, text: str, keys: list[str]) -> bool:
     reaches = scope.EVERYWHERE in keys or (not memory.is_global and (not memory.project or {*keys} & {*memory.project}))
-    return bool(reaches) and proposals.same_fact(memory.text, text)
+    return bool(reaches) and proposals.fact(memory.text) == proposals.fact(text)
 
 
 def _reader(settings: Settings, place: project.Project) -> index.Reader:

@@ -33,7 +33,7 @@ def run(job: str, argument: str = "") -> None:
     from subconscious.passes import analysis, jobs, upkeep
 
     if job == "analyze":
-        return analysis.run(argument, config)
+        return analysis.run(int(argument), config)
     if job == "end":
         log.configure(config, argument)
         return jobs.after_end(argument, config)

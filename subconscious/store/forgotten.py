@@ -7,6 +7,8 @@ import unicodedata
 import zlib
 from dataclasses import asdict, dataclass, field
 
+import msgspec
+
 from subconscious import files
 from subconscious.records import Problem, Turn, timestamp
 from subconscious.store.archive import Header
@@ -98,14 +100,20 @@ def load(literal: str = "") -> Forgotten:
     for name in files.names(folder()):
         if name.endswith(".json"):
             try:
-                entries[name] = Entry(**files.read_json(f"{folder()}/{name}") or {"unreadable": True})
-            except TypeError:  # Going on without it would bring back what the user wanted gone.
+                entries[name] = _entry(files.read_json(f"{folder()}/{name}"))
+            except ValueError:  # Going on without it would bring back what the user wanted gone.
                 raise Problem(f"{folder()}/{name} is damaged or from a newer release. Restore or remove it.") from None
     return Forgotten(entries, literal)
 
 
 def save(entry: Entry) -> None:
     files.write_json(f"{folder()}/{entry.salt[:16]}.json", asdict(entry), durable=True)
+
+
+def _entry(given: dict[str, object]) -> Entry:
+    if given.keys() != Entry.__annotations__.keys():
+        raise ValueError("its fields are not an entry's")
+    return msgspec.convert(given, Entry)
 
 
 def _hint(word: str) -> int:

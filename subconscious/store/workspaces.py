@@ -8,13 +8,15 @@ import dataclasses
 import os
 from dataclasses import dataclass, field
 
-from subconscious import files, processes
+import msgspec
+
+from subconscious import files, log
 from subconscious.records import Problem, timestamp
 from subconscious.store import memories, staging
 from subconscious.store.locks import locked
+from subconscious.store.project import Project
 
 OPEN, DONE = "sessions", "processed"
-MOST_WORKERS = 3
 
 
 @dataclass
@@ -36,18 +38,15 @@ class Workspace:
     supersedes: list[str] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)  # each proposal's stamp
     created: str = field(default_factory=timestamp)
+    tried: str = ""
     shelf: str = OPEN
 
     def path(self, *parts: str) -> str:
         return files.home(self.shelf, self.id, *parts)
 
     @property
-    def lock(self) -> str:
-        return "analysis-" + self.id
-
-    @property
-    def interrupted(self) -> bool:
-        return self.status in ("queued", "running") and not processes.is_held(self.lock)
+    def project(self) -> Project:
+        return Project(self.places[0], self.places[-1], self.places[-1], self.keys)
 
     @property
     def awaits_merge(self) -> bool:
@@ -57,8 +56,11 @@ class Workspace:
     def turn_ids(self) -> list[str]:
         return list(files.read_json(self.path("turns.json")).get("turns", []))
 
+    def proposal_paths(self) -> list[str]:
+        return list(files.walk(self.path("proposed"), (".md",)))
+
     def proposals(self) -> list[memories.Memory]:
-        return sorted(map(memories.read, files.walk(self.path("proposed"), (".md",))), key=lambda m: (m.date, m.text))
+        return sorted(map(memories.read, self.proposal_paths()), key=lambda m: (m.date, m.text))
 
     def was_edited(self, proposal: memories.Memory) -> bool:
         return self.written.get(proposal.id) != files.stamp(proposal.path)
@@ -76,7 +78,7 @@ class Workspace:
 def create(session: str, keys: list[str], places: list[str], turns: list[str], chunk_chars: int) -> Workspace:
     """A resumed session gets a further workspace for its new turns. The caller holds the `workspaces` lock."""
     name, part = files.safe_name(session), 1
-    while load(name):
+    while load(name) or os.path.exists(files.home(DONE, name)):
         part += 1
         name = f"{files.safe_name(session)}.{part}"
     space = Workspace(name, session, keys, places, chunk_chars)
@@ -88,7 +90,10 @@ def create(session: str, keys: list[str], places: list[str], turns: list[str], c
 def load(name: str) -> Workspace | None:
     for shelf in (OPEN, DONE):
         if fields := files.read_json(files.home(shelf, name, "job.json")):
-            return Workspace(name, **fields, shelf=shelf)
+            try:
+                return msgspec.convert({**fields, "id": name, "shelf": shelf}, Workspace)
+            except msgspec.ValidationError as error:
+                log.write("analyze", f"{files.home(shelf, name, 'job.json')} is left out: {error}")
     return None
 
 
@@ -111,7 +116,8 @@ def find(given: str) -> list[Workspace]:
         return found
     if owners:
         raise Problem(f"{given!r} fits {len(owners)} sessions ({', '.join(owners[:4])}). Give more of the id.")
-    raise Problem(f"No workspace has an id that starts with {given!r}. `subconscious list` shows them.")
+    hint = "`subconscious list` shows them, and `subconscious analyze ID` makes one."
+    raise Problem(f"No workspace has an id that starts with {given!r}. {hint}")
 
 
 def publish() -> None:

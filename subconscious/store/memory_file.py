@@ -1,0 +1,181 @@
+"""A memory, and its form as Markdown with YAML front matter. People write these by hand too."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import re
+import secrets
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import yaml
+
+from subconscious import files
+from subconscious.records import clip, timestamp
+from subconscious.store import project
+from subconscious.store.scope import EVERYWHERE
+
+_MAX_FRONT_CHARS = 8000  # The C parser recurses, so this also bounds its stack.
+_FRONT = re.compile(r"\s*+-{3,}[ \t]*\n(.*?\n)??[ \t]*(?:-{3,}|\.\.\.)[ \t]*(?:\n|$)", re.S)
+_WHY = re.compile(r"\n[ \t*_]*+why[*_]*:[*_]*[ \t]*", re.I)
+_QUOTE = re.compile(r"\n[ \t]*+quote:[ \t]*\n(?=\s*>)", re.I)
+_CONFLICT = re.compile(r"^<{7} .*^={7}$.*^>{7} ", re.S | re.M)
+_OWN_NAME = re.compile(r"m[0-9a-f]{12}\b")
+_OWN_FIELD = re.compile(r"^[ \t]*(?:id|project|places|global)[ \t]*:", re.I | re.M)
+_TYPE = re.compile(r"\w[\w-]{0,29}")
+_TYPES = {"to-do": "todo"} | {kind + "s": kind for kind in ("pattern", "decision", "learning", "preference", "todo")}
+_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.A)
+_OTHER_DAYS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")  # Only forms that have one reading.
+_TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+@dataclass
+class Memory:
+    text: str
+    type: str = "learning"
+    why: str = ""
+    quote: str = ""
+    is_global: bool = False
+    project: list[str] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)
+    cues: list[str] = field(default_factory=list)
+    session: str = ""
+    turns: list[str] = field(default_factory=list)
+    supersedes: list[str] = field(default_factory=list)
+    superseded_by: str = ""
+    date: str = field(default_factory=timestamp)
+    id: str = field(default_factory=lambda: "m" + secrets.token_hex(6))
+    path: str = ""
+
+    @property
+    def keys(self) -> list[str]:
+        return [*self.project, EVERYWHERE] if self.is_global else self.project
+
+    @property
+    def all_text(self) -> str:
+        return "\n".join([self.text, self.why, self.quote, *self.cues])
+
+
+def type_name(text: str, otherwise: str = "learning") -> str:
+    """Users may invent categories, but a type is always one harmless word."""
+    name = "-".join(text.lower().split())
+    return _TYPES.get(name, name) if _TYPE.fullmatch(name) else otherwise
+
+
+def render(memory: Memory) -> str:
+    front = {
+        "id": memory.id, "type": memory.type, "date": memory.date, "global": memory.is_global,
+        "project": memory.project, "places": memory.places, "cues": memory.cues, "session": memory.session,
+        "turns": memory.turns, "supersedes": memory.supersedes, "superseded_by": memory.superseded_by,
+    }  # fmt: skip
+    front = {key: value for key, value in front.items() if value or key == "global"}
+    head = yaml.safe_dump(front, sort_keys=False, allow_unicode=True, default_flow_style=None, width=1000)
+    parts = [memory.text, memory.why and f"Why: {memory.why}"]
+    parts.append(memory.quote and "Quote:\n> " + " ".join(memory.quote.split()))
+    return f"---\n{head}---\n" + "\n\n".join(filter(None, parts)) + "\n"
+
+
+def with_superseded(text: str, by: str) -> str:
+    """Adds one line, and leaves the rest as its editor wrote it."""
+    line = f"superseded_by: {by}\n"
+    if not (front := _FRONT.match(text)):
+        return f"---\n{line}---\n{text}"
+    if not (head := front[1] or "").strip():
+        return f"---\n{line}---\n{text[front.end() :]}"
+    indent = head[: len(head) - len(head.lstrip())].rpartition("\n")[2]
+    return text[: front.end(1)] + indent + line + text[front.end(1) :]
+
+
+def parse(text: str, path: str) -> Memory:
+    """Raises ValueError with the cause. A file that names no project is for every project."""
+    if "\0" in text:
+        raise ValueError("it is not UTF-8 text")
+    if "<<<<<<< " in text and _CONFLICT.search(text):
+        raise ValueError("it has a merge conflict")
+    name, front = os.path.basename(path), _FRONT.match(text)
+    # One that has lost its front matter must not spread to every project.
+    if not front and (text.lstrip().startswith("---") or _OWN_NAME.match(name) or _OWN_FIELD.search(text)):
+        raise ValueError("it does not start with front matter between two --- lines")
+    fields = _fields(front[1] or "") if front else {}
+
+    def one(key: str) -> str:
+        if len(values := fields.get(key, ())) > 1:
+            raise ValueError(f"`{key}` must be a single value")
+        return values[0] if values else ""
+
+    body, why, quote = split_body(text[front.end() :] if front else text)
+    if not body:
+        raise ValueError("it has no text")
+    keys, places = _project(fields.get("project", []) + fields.get("projects", []))
+    if (everywhere := _TRUTH.get(one("global").lower() or str(not keys and "places" not in fields).lower())) is None:
+        raise ValueError("`global` must be true or false")
+    if not keys and not everywhere:
+        raise ValueError("it names no `project` and is not `global: true`")
+    return Memory(
+        body, type_name(one("type")), why or one("why"), quote, everywhere, keys, fields.get("places") or places,
+        fields.get("cues", []), one("session"), fields.get("turns", []), fields.get("supersedes", []),
+        one("superseded_by"), _date(one("date")) or timestamp(os.path.getmtime(path)),
+        files.safe_name(one("id") or _made_id(name, body)), path,
+    )  # fmt: skip
+
+
+def split_body(body: str) -> tuple[str, str, str]:
+    """The fact, its reason and its quote. The first line is always part of the fact."""
+    rest, quote = (*_QUOTE.split(body.strip(), 1), "")[:2]
+    text, why = (*_WHY.split(rest, 1), "")[:2]
+    return text.strip(), why.strip(), quote.strip().removeprefix(">").strip()
+
+
+def _fields(front: str) -> dict[str, list[str]]:
+    """Read from the nodes, which is fast and keeps every value as text: `no` and `1e3` mean what they say."""
+    if len(front) > _MAX_FRONT_CHARS:
+        raise ValueError(f"its front matter is over {_MAX_FRONT_CHARS:,} characters")
+    try:
+        root = yaml.compose(front, _LOADER)
+    except yaml.YAMLError as error:
+        line = f" near line {mark.line + 2}" if (mark := getattr(error, "problem_mark", None)) else ""
+        raise ValueError(f"its front matter is not valid YAML{line}") from None
+    if root is not None and not isinstance(root, yaml.MappingNode):
+        raise ValueError("its front matter is not a list of `name: value` lines")
+    fields = {}
+    for key, value in root.value if root else ():
+        if isinstance(key.value, str):
+            nodes = value.value if isinstance(value, yaml.SequenceNode) else (value,)
+            texts = [node.value.strip() for node in nodes if isinstance(node.value, str)]
+            fields[key.value.strip().lower().replace("-", "_")] = [t for t in texts if t not in ("", "null", "~")]
+    return fields
+
+
+def _project(given: list[str]) -> tuple[list[str], list[str]]:
+    """Keys and places. We write keys; people write a folder."""
+    keys, places = [], []
+    for value in given:
+        if value.startswith(("/", "~")):
+            found = _identify(os.path.expanduser(value))
+            keys += found.keys
+            places += found.places
+        elif value.startswith(("dir:", "origin:")):
+            keys.append(value)
+            places += [value[4:]] if value.startswith("dir:") else []
+        else:
+            raise ValueError(f"`project` must be a folder's full path, such as ~/code/app, not {clip(value, 40)!r}")
+    return keys, places
+
+
+_identify = functools.lru_cache(256)(project.identify)
+
+
+def _date(text: str) -> str:
+    if not text or _DAY.match(text):
+        return text
+    for form in _OTHER_DAYS:
+        with contextlib.suppress(ValueError):
+            return datetime.strptime(re.sub(r"[-/., ]+", " ", text), form).date().isoformat()
+    raise ValueError(f"`date` must start with YYYY-MM-DD, not {clip(text, 40)!r}")
+
+
+def _made_id(name: str, text: str) -> str:
+    """The same on every machine. The name alone would put words on the forget list, and doom a later namesake."""
+    return "m" + hashlib.sha256(f"{name}\0{text}".encode(errors="replace")).hexdigest()[:12]
