@@ -25,8 +25,7 @@ def on_event(event: Event, settings: Settings, place: Project) -> Answer:
     if settings.has_model:
         state["mailbox"] = mailbox.address(event.cwd, event.session)
     out = block.Block(min(briefing.MAX_CHARS, settings.max_chars))
-    if not event.headless:
-        _offer_merge(out, answer)
+    _offer_merge(out, answer, event.headless)
     ids: list[str] = []
     if event.source != "fork" and not (event.source == "resume" and state.get("count")):  # Those still hold theirs.
         try:
@@ -53,10 +52,13 @@ def on_event(event: Event, settings: Settings, place: Project) -> Answer:
     return answer
 
 
-def _offer_merge(out: block.Block, answer: Answer) -> None:
+def _offer_merge(out: block.Block, answer: Answer, headless: bool) -> None:
+    """A script's run only mentions it, and doesn't use up the day's offer, which nobody would have seen."""
     waiting, offered = staging.read()["waiting"], files.state("merge-offered.json")
-    if waiting and not within(files.read_json(offered).get("time", 0), 86400):
+    last = files.read_json(offered)
+    if waiting and not (within(last.get("time", 0), 86400) and (headless or last["seen"])):
         what = f"memories from {count(waiting, 'session')} await review"
-        out.add("", f"New {what}. At a natural pause, offer once to run `subconscious merge`.")
+        offer = "" if headless else " At a natural pause, offer once to run that."
+        out.add("", f"New {what} with `subconscious merge`.{offer}")
         answer.lines.append(f"subconscious: {what} (subconscious merge)")
-        files.write_json(offered, {"time": time.time()})
+        files.write_json(offered, {"time": time.time(), "seen": not headless})
