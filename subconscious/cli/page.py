@@ -12,7 +12,7 @@ from typing import Any
 from subconscious import files, log
 from subconscious.model import budget
 from subconscious.recall.index import Reader
-from subconscious.records import clip, count, timestamp
+from subconscious.records import clip, timestamp
 from subconscious.store.memories import Memory
 
 DAYS = 30
@@ -22,7 +22,8 @@ MOST_EVENTS = 500
 def render(reader: Reader, memories: list[Memory], progress: Callable[[str, int, int], None]) -> str:
     activity = [row for row in log.read_activity() if reader.scope.allows(row.get("keys", []), row.get("places", []))]
     prompts = [row for row in activity if row["kind"] == "prompt"]
-    events = [row for row in activity if row.get("ids") or row["kind"] == "flag"][::-1][:MOST_EVENTS]
+    spoken = [row for row in activity if row.get("ids") or row["kind"] == "flag"]
+    events = sorted(spoken, key=lambda row: row["time"])[::-1][:MOST_EVENTS]
     timeline = []
     for number, row in enumerate(events, 1):
         timeline.append(_event(row, reader))
@@ -30,19 +31,30 @@ def render(reader: Reader, memories: list[Memory], progress: Callable[[str, int,
     by_id = {memory.id: memory for memory in memories}
     current = sum(not memory.superseded_by for memory in memories)
     return Template(files.read_text(os.path.join(os.path.dirname(__file__), "page.html"))).substitute(
-        summary=f"{count(current, 'memory', 'memories')}, {count(reader.size, 'passage')}, "
-        f"{count(len(prompts), 'recent prompt')}. Written {timestamp()[:16].replace('T', ' ')} UTC.",
+        written=timestamp()[:16].replace("T", " "),
+        totals=_totals(current, reader.size, prompts),
         charts=_charts(prompts),
-        memories="".join(_memory(memory, by_id) for memory in memories[::-1]) or "<p>None yet.</p>",
-        timeline="".join(timeline) or "<p>Nothing has been injected yet.</p>",
+        memories="".join(_memory(memory, by_id) for memory in memories[::-1]) or _nothing("None yet."),
+        timeline="".join(timeline) or _nothing("Nothing has been injected yet."),
     )
+
+
+def _totals(memories: int, passages: int, prompts: list[dict[str, Any]]) -> str:
+    helped = sum(bool(row["chars"]) for row in prompts)
+    totals = {"current memories": memories, "passages indexed": passages, "recent prompts": len(prompts)}
+    totals["of them got a note"] = helped
+    return "".join(f"<div><strong>{number:,}</strong> {name}</div>" for name, number in totals.items())
+
+
+def _nothing(text: str) -> str:
+    return f'<p class="soft">{text}</p>'
 
 
 def _card(kind: str, facts: list[str], lines: list[str], style: str = "") -> str:
     head = f"<header><b>{escape(kind)}</b> {escape(' · '.join(filter(None, facts)))}</header>"
     first, *rest = lines or [""]
     details = "".join(f'<p class="more">{escape(line)}</p>' for line in rest if line)
-    return f'<article class="{style}">{head}<p>{escape(first)}</p>{details}</article>\n'
+    return f'<article class="{style}">{head}<p dir="auto">{escape(first)}</p>{details}</article>\n'
 
 
 def _memory(memory: Memory, by_id: dict[str, Memory]) -> str:
@@ -62,13 +74,15 @@ def _memory(memory: Memory, by_id: dict[str, Memory]) -> str:
 def _event(row: dict[str, Any], reader: Reader) -> str:
     names = row.get("ids", [])
     items = {item.id: item for item in reader.tagged(["id:" + name for name in names], limit=4 * len(names))}
-    lines = [f"{name}: {clip(item.text or item.asked, 260)}" for name, item in items.items()]
+    lines = [f"{clip(item.text or item.asked, 260)} ({name})" for name, item in items.items() if item.kind != "retired"]
     if row["kind"] != "prompt":
         lines.insert(0, row.get("text", "(its text was removed by forget)"))
-    kind = {"prompt": "recall", "note": "model's note", "flag": "💭 flag"}[row["kind"]]
+    kind = {"prompt": "recall", "note": "model's note", "flag": "critic's flag"}[row["kind"]]
     project = os.path.basename(row["places"][-1])
     facts = [row["time"][:16].replace("T", " "), project, f"session {row['session'][:8]}"]
-    return _card(kind, facts, lines or ["(no longer stored)"], row["kind"] if row["kind"] == "flag" else "")
+    return _card(
+        kind, facts, lines or ["(superseded, or no longer stored)"], row["kind"] if row["kind"] == "flag" else ""
+    )
 
 
 def _charts(prompts: list[dict[str, Any]]) -> str:
@@ -79,7 +93,7 @@ def _charts(prompts: list[dict[str, Any]]) -> str:
     silence = {day: 100 * statistics.mean(not row["chars"] for row in rows) for day, rows in by_day.items()}
     tokens = {day: float(budget.spent(rows)[1]) for day, rows in budget.usage().items()}
     return (
-        _chart("Latency", "median ms in the prompt hook, after start-up", latency)
+        _chart("Latency", "median ms, after start-up", latency)
         + _chart("Silence", "% of prompts that got nothing", silence, 100)
         + _chart("Tokens", "sent to and from the model", tokens)
     )

@@ -6,6 +6,7 @@ import typer
 
 from subconscious import files
 from subconscious.cli import memory, output, shared
+from subconscious.records import Problem
 
 
 def report(
@@ -17,6 +18,8 @@ def report(
     from subconscious.cli import page
 
     config, target = shared.ready(), os.path.realpath(os.path.expanduser(path or files.home("report.html")))
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise Problem(f"{target} is not a plain file. Give --output the name of one, such as report.html.")
     with output.progress() as progress:
         text = shared.reading(config, lambda r: page.render(r, memory.visible_memories(r.scope), progress), wide=True)
     files.write(target, text)
