@@ -123,7 +123,8 @@ def test_ten_sessions_ending_together_all_complete_while_status_is_polled(home, 
         session.hook("analyze")
 
     def done():
-        assert "failed" not in (now := states(home))
+        now = states(home)
+        assert "failed" not in now
         return now == ["ready"] * 10
 
     wait_for(done, 240)

@@ -66,7 +66,7 @@ def test_any_front_matter_gives_a_memory_or_a_reason(parts):
     "text",
     [
         "\ufeff---\r\nType: Decisions\r\ndate: 2026/6/1\r\n---\r\nUse tabs.\r\n\r\n**Why:** make\r\n",
-        "\n\n  ---\n  type: decision\n  date: 1 June 2026\n  ---\nUse tabs.\nwhy: make",
+        "\n\n  ---\n  type:\xa0decision\n  date: 1 June 2026\n  ---\nUse tabs.\nwhy: make",
         "---\n{type: decision, date: 'June 1, 2026', why: make}\n...\nUse tabs.",
     ],
 )

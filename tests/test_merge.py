@@ -1,6 +1,7 @@
 """merge, remember and memories, and memory files as people edit them."""
 
 import itertools
+import json
 import shutil
 from pathlib import Path
 
@@ -67,7 +68,8 @@ def test_a_merge_killed_at_any_step_is_just_repeated(home, model):
             break
         home.run("merge")
         assert stored(home) == [COCKROACH["text"]] and len(list(home.data.glob("memories/*.md"))) == 2
-        assert not list(home.data.glob("sessions/*")) and "m" not in (home.data / "state/staging.json").read_text()
+        assert not list(home.data.glob("sessions/*"))
+        assert json.loads((home.data / "state/staging.json").read_text()) == {"waiting": 0, "disputed": []}
         shutil.rmtree(home.data)
         shutil.copytree(saved, home.data)
     assert step > 5
@@ -81,6 +83,25 @@ def test_a_broken_proposal_holds_up_only_its_own_session(home, model):
     done = home.run("merge", check=False)
     assert done.returncode == 1 and str(broken) in done.stderr
     assert stored(home) == [COCKROACH["text"]] and states(home) == ["ready", "merged"]
+
+
+def test_recall_gives_a_memory_instead_of_the_turn_that_it_came_from(home, model):
+    fact = memory("The quokka gateway rejects walrus payloads.", "quokka gateway rejects")
+    stage(home, model, "Mind you, the quokka gateway rejects walrus payloads, I swear.", fact)
+    home.run("merge")
+    context = home.session().prompt("why does the quokka gateway reject walrus payloads?")
+    assert fact["text"] in context and "I swear" not in context
+
+
+def test_the_briefing_is_bounded_and_comes_again_after_a_compaction(home, model):
+    kinds = ["preference"] * 9 + ["todo"] * 9
+    found = [memory(f"Item {n} is " + "long " * 150, "keep invoices", type=kind) for n, kind in enumerate(kinds)]
+    stage(home, model, DECIDED, *found)
+    home.run("merge")
+    session = home.session()
+    briefing = session.start()
+    assert len(briefing) <= 1500 and all(part in briefing for part in ("was settled", "preference", "todo"))
+    assert session.start("compact") == briefing
 
 
 def test_remember_and_its_filters(home):

@@ -44,7 +44,11 @@ def _staged(body: str, visible: scope.Scope, space: workspaces.Workspace) -> lis
         for other in workspaces.every((workspaces.OPEN,))
         if other.status == "ready" and set(other.keys) & set(space.keys) and visible.allows(other.keys, other.places)
     ]
-    paths = [path for other in others[-_STAGED_SESSIONS:] for path in other.proposal_paths()]
-    found = [memory for memory in memories.load_all(lambda problem: None, paths) if not memory.superseded_by]
+    found = [
+        memory
+        for other in others[-_STAGED_SESSIONS:]
+        for memory in memories.load_all(lambda problem: None, other.proposal_paths())
+        if not other.was_edited(memory)  # An edit is not redacted until the merge, or it marks it as superseded.
+    ]
     said = set(terms.of(body)) - vocabulary.STOP if found else set()
     return sorted(found, key=lambda memory: len(said.intersection(terms.of(memory.all_text))))[-_MOST_STAGED:]

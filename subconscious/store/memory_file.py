@@ -133,7 +133,7 @@ def _fields(front: str) -> dict[str, list[str]]:
     if len(front) > _MAX_FRONT_CHARS:
         raise ValueError(f"its front matter is over {_MAX_FRONT_CHARS:,} characters")
     try:
-        root = yaml.compose(front, _LOADER)
+        root = yaml.compose(front.replace(":\xa0", ": "), _LOADER)  # As pasted from a web page.
     except yaml.YAMLError as error:
         line = f" near line {mark.line + 2}" if (mark := getattr(error, "problem_mark", None)) else ""
         raise ValueError(f"its front matter is not valid YAML{line}") from None
