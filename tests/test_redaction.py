@@ -49,6 +49,7 @@ HARMLESS = [
     "The key is Stripe's event id, evt_1NqK2eLkdIwHu7ix0OboRpXl, and token: access_token_v2 names the field.",
     "Call convertBase64ToUtf8StringForS3Upload2 in src/auth/Login2FA/SessionStoreV2/index.ts.",
     "The credentials are in config/prod2024.yaml, and we pin 1234.5 for now.",
+    "Unused dependency: auth0  package.json:51:6",
     "Das Passwort ist abgelaufen. 密码是必填项。",
 ]
 REPEATED = [

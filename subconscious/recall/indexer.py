@@ -97,7 +97,8 @@ def rebuild_or_explain(settings: Settings, forgotten: Forgotten, progress: Calla
     try:
         return update(settings, forgotten, progress, rebuild=True)
     except ValueError as error:  # How tantivy reports a full disk, among other things.
-        raise Problem(f"The index in {settings.cache_dir} can't be written: {error}") from None
+        advice = "Nothing is lost. Check the disk's free space, then run `subconscious index`."
+        raise Problem(f"The index in {settings.cache_dir} can't be written ({error}). {advice}") from None
 
 
 def discard(path: str) -> None:

@@ -19,7 +19,7 @@ from subconscious.store.secret_patterns import Span
 
 Progress = Callable[[str, int, int], None]
 Record = dict[str, Any]
-_AHEAD = 400_000_000
+_AHEAD = 650_000_000  # What workers read while the scanner first compiles its rules. About a tenth of it is held.
 _COMMIT_EVERY = 200
 _LONGEST_PATH = 4096
 _MOST_PENDING = 100

@@ -22,8 +22,13 @@ _CODE = re.compile(
     re.X,
 )
 _TECHNICAL = re.compile(
-    r"(?i)(?:sha|md|aes|argon|pbkdf|base|utf|o?auth|rfc|cve|iso|ed|x|hs|rs|es|rsa|tls|fido|hmac|u?int)[_-]?(?:sha)?v?\d"
-    r"|v?\d+(?:[.:/-]\d+)+$|\d+[ -]?[a-z]+$"
+    r"""
+      (?:sha|md|aes|argon|pbkdf|base|utf|o?auth|rfc|cve|iso|ed|x|[her]s|rsa|tls|fido|hmac|u?int) [_-]? (?:sha)? v?
+      \d{1,5} (?:i?d|i|url|client)? (?:[-/.]\w+)* $
+    | v?\d+ (?:[.:/-]\d+)+ $
+    | \d{1,4} -? (?:bit|byte|char|character|digit|day|hour|minute|[smhdk]|fa|password) s? $
+    """,
+    re.I | re.X,
 )
 _SYMBOL = re.compile(r"\w[!@#$%^&*+]+\w|\d[!@#$%^&*+]|\w[@#$%^&*+]|[!@#$%^&*+]\w")
 _CHANGE_OF_KIND = re.compile(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])")

@@ -20,7 +20,7 @@ _TOKEN_NAMES = (
     "secrets?", "token", "key", "credentials?", "auth", "salt", "sig(?:nature)?", "clave", "chave", "clé",
     "schlüssel", "ключ", "токен", "密钥", "令牌", "キー", "トークン",
 )  # fmt: skip
-_NAME = r"(?P<word>{})(?![a-z])(?P<suffix>(?:[_-][a-z0-9]{{1,12}}){{0,3}})"
+_NAME = r"(?P<word>{})(?![a-z])(?P<suffix>(?:\d(?==))?(?:[_-][a-z0-9]{{1,12}}){{0,3}})"
 _NAMES = [(re.compile(_NAME.format(name)), name in _PASSWORD_NAMES) for name in _PASSWORD_NAMES + _TOKEN_NAMES]
 _ABOUT_A_SECRET = re.compile(
     r"[_-](?:file|path|dir|name|env|url|uri|ids?|len|length|size|count|limit|type|ttl|field|header|prefix|timeout"
@@ -61,6 +61,7 @@ _TOLD = re.compile(
     + _VALUE,
     re.X,
 )
+_VARIABLE = re.compile(r"(?i:(?:^|_)(?:pass(?:word|wd)?|pwd|secret)(?:_|$))|[a-z](?:Pass|Pwd|Secret)")
 _REST_OF_WORD = re.compile(r"""[^\s"'`\x01]*""")
 _PHRASE = re.compile(r"(?: [a-z]{2,15}){2,23}(?=[.,]?(?:\n|$|\. ))")
 _RECOVERY_WORDS = re.compile(r"(?:phrase|mnemonic)\b[^\n]{0,20}?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b")
@@ -68,6 +69,7 @@ _NEARBY_WORD = re.compile(r"""[^\s"'`,;:()\[\]{}<>|\x01]{8,}""")
 _SENTENCE_END = re.compile(r"[.!?]\s|[^:`\n]\n|\x01")
 _NOT_SECRET = re.compile(r"commit|sha|hash|digest|checksum|fingerprint|uuid|revision|[\s_-]id\b|ssh-|fixed|added")
 _MAY_BE_A_KEY = re.compile(r"(?!(?:evt|pi|cus|ch|sub|in|price|prod|req|msg|toolu|call)_)[\w+/=~-]+", re.A)  # Not an id.
+_TOO_COMMON = ("pass", "pwd", "pw", "auth", "salt", "sig", "signature")
 _NEARBY = 90
 
 
@@ -105,12 +107,12 @@ def _linked(name: re.Match[str], text: str, lowered: str, is_password: bool) -> 
     link = found["sign"] or found["pair"] or found["comma"] or found["call"] if assigned else found["verb"]
     start, end = found.span("quoted") if found["quoted"] else _bare_span(found, text, link, before)
     value = text[start:end]
-    if len(value) < 4 or looks.is_placeholder(value) or (not found["quoted"] and looks.is_code(value)):
+    env_style = text[name.start() : name.end()].isupper() and link in "=:"
+    may_be_code = not found["quoted"] and not (env_style and start == name.end() + 1)  # An env file holds no code.
+    if len(value) < 4 or looks.is_placeholder(value) or (may_be_code and looks.is_code(value)):
         return None
-    named = _Named(
-        name["word"], before, link, assigned, text[name.start() : name.end()].isupper() and link in "=:", value,
-        bool(found["quoted"]), lowered[end : end + 2].strip(" \t.,") in ("", "\n") or lowered[end] == "\n",
-    )  # fmt: skip
+    ends_clause = lowered[end : end + 2].strip(" \t.,") in ("", "\n") or lowered[end] == "\n"
+    named = _Named(name["word"], before, link, assigned, env_style, value, bool(found["quoted"]), ends_clause)
     more = _PHRASE.match(lowered, end) if _may_be_a_phrase(named) else None
     if more and not any(map(looks.is_plain_word, more[0].split())):
         return start, more.end()
@@ -152,7 +154,7 @@ def _is_password(named: _Named) -> bool:
         return (named.quoted and " " not in value) or (odd and len(value) >= 6) or (is_option and value[0] != "-")
     if named.quoted or named.env_style or odd or value.isdigit():
         return not (named.quoted and re.search(r"(?i)\bpassword\b.* |.* password\b", value))  # A label or message.
-    if re.search(r"(?i)pass|pwd|secret", value) and value.isidentifier():  # password=db_password
+    if value.isidentifier() and _VARIABLE.search(value):  # password=db_password
         return False
     if named.link in ("=", ">"):
         return True
@@ -196,9 +198,7 @@ def _is_secret_kind_of_key(named: _Named) -> bool:
 def _nearby(name: re.Match[str], text: str, lowered: str, is_password: bool) -> Iterator[Span]:
     """In the same sentence, or on the line that it leads on to: "use ... as the password", "here is the key:"."""
     start, end, before = name.start(), name.end(), _before(name)
-    if name["word"] in ("pass", "pwd", "pw", "auth", "salt", "sig", "signature") or _KEY_THAT_IS_NO_SECRET.search(
-        before
-    ):
+    if name["word"] in _TOO_COMMON or _KEY_THAT_IS_NO_SECRET.search(before):
         return
     if is_password:
         start = max(0, start - _NEARBY)
