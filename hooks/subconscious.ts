@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-// `subconscious install` pins [interpreter, root] here. As a pi package, run.sh finds or builds the environment.
+// `subconscious install` pins [interpreter, root, ...import folders] here. As a pi package, run.sh finds or builds the environment.
 const INSTALLED: string[] = [];
 const DEADLINE_MS = 4000;
 const BRIEFLY_MS = 1000;
@@ -17,11 +17,11 @@ type Answer = { context?: string; lines?: string[]; flagFile?: string; status?: 
 let hanging = false;
 
 function commandFor(hook: string): string[] {
-  const [python, root] = INSTALLED;
-  const start = python
-    ? [python, "-I", join(root, "hooks", `${hook}.py`)]
-    : ["sh", join(dirname(fileURLToPath(import.meta.url)), "run.sh"), hook];
-  return [...start, "pi", String(process.pid)];
+  const [python, root, ...folders] = INSTALLED;
+  const host = ["pi", String(process.pid)];
+  if (!python) return ["sh", join(dirname(fileURLToPath(import.meta.url)), "run.sh"), hook, ...host];
+  const script = join(root, "hooks", `${hook}.py`);
+  return hook === "inject" ? [python, "-I", "-S", script, ...host, ...folders] : [python, "-I", script, ...host];
 }
 
 // Touching the context of a replaced session throws, and from a timer that would end pi.

@@ -13,11 +13,14 @@ if TYPE_CHECKING:
 _PACKAGE = os.path.dirname(os.path.abspath(__file__))
 ROOT = _PACKAGE + "/bundled" if os.path.isdir(_PACKAGE + "/bundled") else os.path.dirname(_PACKAGE)
 """Holds config.toml, hooks/ and skills/: the checkout, or their copy in the wheel."""
+_homes: dict[tuple[str, str | None], str] = {}
 
 
 def home(*parts: str) -> str:
-    folder = os.path.expanduser(os.environ.get("FFF_SUBCONSCIOUS_HOME") or "~/.subconscious")
-    return os.path.join(os.path.abspath(folder), *parts)
+    given = os.environ.get("FFF_SUBCONSCIOUS_HOME") or "~/.subconscious"
+    if (key := (given, os.environ.get("HOME"))) not in _homes:
+        _homes[key] = os.path.abspath(os.path.expanduser(given))
+    return os.path.join(_homes[key], *parts)
 
 
 def state(*parts: str) -> str:
@@ -77,8 +80,8 @@ def open_private(path: str, flags: int) -> int:
 
 
 def read_text(path: str) -> str:
-    with open(path, encoding="utf-8-sig") as file:
-        return file.read()
+    with open(path, encoding="utf-8") as file:
+        return file.read().removeprefix("\ufeff")
 
 
 def write(path: str, text: str, *, durable: bool = False, mode: int = 0o600) -> None:

@@ -30,22 +30,21 @@ def mapped(
     waiting = deque(zip(items, sizes, strict=True))
     running: deque[tuple[Future[Result], int]] = deque()
 
-    def fill() -> None:
-        room = ahead - sum(size for _, size in running)
+    def fill(room: int) -> int:
         while waiting and (room > 0 or len(running) < workers):
             item, size = waiting.popleft()
             running.append((pool.submit(function, item), size))
             room -= size
+        return room
 
-    def results() -> Iterator[Result]:
+    def results(room: int) -> Iterator[Result]:
         while running:
-            result = running.popleft()[0].result()
-            fill()
+            future, size = running.popleft()
+            result, room = future.result(), fill(room + size)
             yield result
 
     try:
-        fill()
-        yield results()
+        yield results(fill(ahead))
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -14,7 +14,6 @@ from support.transcripts import archived, claude_command, claude_row, extend, li
 from subconscious import log, settings
 from subconscious.hosts import transcript
 from subconscious.passes import upkeep
-from subconscious.store import digest
 
 FACT = ("why does the kiosk uploader stall overnight?", "The kiosk uploader stalls as the modem drops idle sockets.")
 SAID = [f"user: {FACT[0]}", f"assistant: {FACT[1]}"]
@@ -211,14 +210,14 @@ def test_a_truncated_or_rewritten_transcript_loses_nothing(home):
     assert [turn.split()[1] for turn in archived(home.data)] == ["alpha", "bravo", "delta", "omega"]
 
 
-def test_huge_lines_are_cut_or_skipped_and_the_rows_after_them_are_kept(home):
+def test_a_50_mb_message_is_kept_whole_and_a_longer_line_does_not_hide_the_next(home):
     paste = "look at this walrus\n" + "a line of some log\n" * 2_500_000 + "is it a narwhal?"
     path = put(home, "t.jsonl", lines([claude_row(1, "user", paste, cwd=home.project())]))
     extend(path, lines(claude_command(2, "dump", "x" * 50_000_000 + "\nerror: too much", failed=True)))
     extend(path, lines([claude_row(4, "user", "y" * transcript.MAX_LINE), claude_row(5, "assistant", FACT[1])]))
     home.run("index")
     pasted, *rest = archived(home.data)
-    assert len(pasted) < digest.MESSAGE_CHARS + 100 and "characters left out" in pasted
+    assert len(pasted) == len("user: " + paste)
     assert rest == ["ran: dump", "error: error: too much", SAID[1]] and "left out 1 line" in home.log()
     assert home.search("walrus") and home.search("narwhal")
 

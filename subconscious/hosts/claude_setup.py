@@ -4,10 +4,10 @@ import copy
 import json
 import re
 import shlex
-import sys
 from typing import TYPE_CHECKING
 
 from subconscious import files
+from subconscious.hosts import launch
 from subconscious.hosts.changes import MARKER, UNCHANGED, Change, current
 from subconscious.hosts.claude import EVENTS, NAME, config_folder
 from subconscious.hosts.rows import blocks, parse, string, table
@@ -65,7 +65,8 @@ def _path() -> str:
 
 def _command(hook: str) -> str:
     """A missing script makes Python exit 2, which would block the prompt. $PPID is the host's process."""
-    return f"{shlex.join([sys.executable, '-I', f'{files.ROOT}/hooks/{hook}.py', NAME])} $PPID {_SIGNATURE}{hook}"
+    words = launch.command(hook, NAME, "$PPID", *launch.pins())
+    return " ".join(word if word == "$PPID" else shlex.quote(word) for word in words) + f" {_SIGNATURE}{hook}"
 
 
 def _is_ours(entry: object) -> bool:

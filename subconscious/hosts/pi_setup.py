@@ -4,11 +4,10 @@ import glob
 import json
 import os
 import shlex
-import sys
 from typing import TYPE_CHECKING
 
 from subconscious import files
-from subconscious.hosts import HOOKS, changes
+from subconscious.hosts import HOOKS, changes, launch
 from subconscious.hosts.pi import NAME, config_folder
 from subconscious.hosts.rows import string
 from subconscious.records import Problem
@@ -28,7 +27,7 @@ def plan(wanted: bool) -> list[changes.Change]:
     """A copy rather than an import, so that pi still starts when the checkout is gone."""
     if wanted and changes.is_foreign(_path()):
         raise Problem(f"{_path()} is another extension. {changes.UNCHANGED} Rename it and run again.")
-    return changes.own_file(_path(), _extension(sys.executable, files.ROOT) if wanted else None)
+    return changes.own_file(_path(), _extension(*launch.pins()) if wanted else None)
 
 
 def registered() -> list[tuple[str, list[str]]]:
@@ -36,13 +35,14 @@ def registered() -> list[tuple[str, list[str]]]:
     if (text := changes.current(_path())) is None or changes.is_foreign(_path()):
         return found
     try:
-        python, root = json.loads(text.partition(_PINS)[2].partition(";\n")[0])
-        current = not os.path.isdir(root) or text == _extension(python, root)  # Running a hook shows what is gone.
+        python, root, *folders = json.loads(text.partition(_PINS)[2].partition(";\n")[0])
+        # Running a hook shows what is gone.
+        current = not os.path.isdir(root) or text == _extension(python, root, *folders)
     except (ValueError, TypeError):
         current = False
     if not current:
         raise Problem(f"{_path()} was edited, or is from another version. Run `subconscious install`.")
-    return found + [(hook, [python, "-I", f"{root}/hooks/{hook}.py", NAME]) for hook in HOOKS]
+    return found + [(hook, launch.command(hook, NAME, "0", python, root, *folders)) for hook in HOOKS]
 
 
 def package_removals() -> list[str]:
@@ -53,9 +53,9 @@ def _path() -> str:
     return config_folder() + "/extensions/subconscious.ts"
 
 
-def _extension(python: str, root: str) -> str:
+def _extension(python: str, root: str, *folders: str) -> str:
     source = files.read_text(f"{root}/hooks/subconscious.ts")
-    return f"// {changes.OWNED}\n" + source.replace(_PINS + "[]", _PINS + json.dumps([python, root]))
+    return f"// {changes.OWNED}\n" + source.replace(_PINS + "[]", _PINS + json.dumps([python, root, *folders]))
 
 
 def _packages() -> dict[str, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from subconscious.recall import changes, excerpts, ranking, terms, vocabulary
 from subconscious.recall import query as queries
+from subconscious.recall.index import POSTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
     from subconscious.recall.ranking import Hit
     from subconscious.records import Turn
 
-POOL = 10
-_LATER = 4
+POOL = 8
+_LATER = 3
 _NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 400, 300, 150, 40
 _RUNNER_UP = -1.0  # The least score of a second item, once the first has passed the gate.
 _BEHIND = 4.0
@@ -92,7 +93,8 @@ def repeats(item: Passage, text: str, note: dict[str, Any]) -> bool:
 def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
     """The best hit, led by what changed it, then what followed it and the runners-up, with no fact twice."""
     top = hits[0]
-    newer = changes.later(top, hits + _since(top, hits, query, reader, context), query, reader)
+    newer = changes.later(top, hits, query, reader)
+    newer = newer or changes.later(top, _since(top, hits, query, reader, context), query, reader)
     chosen = [newer, top] if newer else [top]
     if all(context.was_shown(hit.item) for hit in chosen):
         others = [hit for hit in hits[1:3] if hit.score >= 0 and hit.item.time >= top.item.time]
@@ -112,7 +114,8 @@ def _since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Con
     if len(hits) < POOL - 2:
         return []
     boosts = {term: 1.0 for term in top.strengths if term not in vocabulary.COMMON}
-    found = reader.best(boosts, _LATER, without=(context.session, context.since), after=top.item.time)
+    own = (context.session, context.since)
+    found = reader.best(boosts, _LATER, without=own, after=top.item.time, postings=POSTINGS // 3)
     known = {hit.item.id for hit in hits}
     return ranking.rank(query, current([item for item in found if item.id not in known], reader, context))
 

@@ -32,7 +32,7 @@ def prepare(text: str) -> str:
 
         text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
         text = " ".join([word if word.isascii() else _split_scripts(word) for word in text.split()])
-    return " ".join([word if word[1:].islower() else _split_humps(word) for word in text.split()])
+    return " ".join([word if word.islower() or word.istitle() else _split_humps(word) for word in text.split()])
 
 
 def _is_unspaced(character: str) -> bool:

@@ -10,7 +10,6 @@ from subconscious.store import cleaning, failures, redaction, secret_looks
 from subconscious.store.secret_patterns import Span
 
 ACTION_CHARS = 300
-MESSAGE_CHARS = 1_000_000
 _RAW_ACTION_CHARS = 5000
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.A)
 _LAST_SECOND = 253_402_300_799  # of the year 9999
@@ -33,7 +32,7 @@ class Digester:
             turn.role, turn.text = "error", "\n".join([line[:_RAW_ACTION_CHARS] for line in lines])
         else:
             turn.text = cleaning.plain(turn.text)
-            turn.text = _without_middle(turn.text) if turn.role in SPEAKERS else turn.text[:_RAW_ACTION_CHARS]
+            turn.text = turn.text if turn.role in SPEAKERS else turn.text[:_RAW_ACTION_CHARS]
         if turn.role == "ran":
             if _OWN_COMMAND.search(turn.text):
                 return None
@@ -60,15 +59,6 @@ def finish(turns: list[Turn], settings: Settings, echoes: redaction.Echoes, reco
 
 def identify(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
-
-
-def _without_middle(text: str) -> str:
-    """The ends of a huge paste hold what the person said about it. The cuts leave no half of a word or secret."""
-    if len(text) <= MESSAGE_CHARS:
-        return text
-    head, tail = text[: MESSAGE_CHARS // 2], text[-MESSAGE_CHARS // 2 :]
-    head, tail = head.rpartition("\n" if "\n" in head else " ")[0], tail.partition("\n" if "\n" in tail else " ")[2]
-    return f"{head}\n[{len(text) - len(head) - len(tail):,} characters left out]\n{tail}".strip()
 
 
 def _utc(text: str) -> str:

@@ -38,6 +38,8 @@ _PLACES = tuple(
         rf"mariadb {_OPTIONS}-p{_ARGUMENT}",
         rf"mongo(?:sh|dump|restore)? {_OPTIONS}-p {_ARGUMENT}",
         rf"sqlcmd {_OPTIONS}-p ?{_ARGUMENT}",
+        rf"zip (?:[^\n|;&]{{0,100}}? )?-p (?!\S{{1,200}}\.\w{{2,3}}\s){_ARGUMENT}",  # Not `unzip -p FILE`.
+        r"app_?id=([0-9a-f]{32})\b",
         rf"sshpass -p ?{_ARGUMENT}",
         rf"redis-cli {_OPTIONS}-a {_ARGUMENT}",
         rf"login {_OPTIONS}-p {_ARGUMENT}",

@@ -44,6 +44,7 @@ PASSWORD_FORMS = {
     "mysql": "mysql -u root -p{} shop",
     "mongo": "mongosh -u app -p {} shop",
     "sqlcmd": "sqlcmd -S db -U sa -P '{}'",
+    "zip": "zip -r -P {} backup.zip data",
     "sshpass": "sshpass -p '{}' ssh pi@nas",
     "redis-cli": "redis-cli -h cache -a {} ping",
     "docker login": "docker login -u ci -p {} registry.internal",

@@ -1,0 +1,18 @@
+"""The command line that runs a hook of this installation. The pi extension builds the same from `pins`."""
+
+import os
+import site
+import sys
+
+from subconscious import files
+
+
+def pins() -> list[str]:
+    """The interpreter, the folder that holds hooks/, and where to import from."""
+    folders = [os.path.dirname(os.path.dirname(files.__file__)), *filter(os.path.isdir, site.getsitepackages())]
+    return [sys.executable, files.ROOT, *dict.fromkeys(folders)]
+
+
+def command(hook: str, host: str, pid: str, python: str, root: str, *folders: str) -> list[str]:
+    script = f"{root}/hooks/{hook}.py"
+    return [python, "-I", "-S", script, host, pid, *folders] if hook == "inject" else [python, "-I", script, host, pid]
