@@ -227,3 +227,28 @@ def test_a_fact_is_found_among_thousands_of_passages_that_share_its_common_words
     home.run("index")
     assert "keepalive_idle" in home.session().prompt(AGAIN)
     assert home.session().prompt("run the uploader overnight again") == ""
+
+
+@pytest.mark.parametrize(
+    ("template", "prompt", "values"),
+    [
+        ("The avatar upload limit is {}.", "what is the avatar upload limit?", ["10 MB", "25 MB", "40 MB"]),
+        ("Der Versand läuft über {}.", "worüber läuft der Versand der Pakete?", ["Hermes", "Packeta"]),
+        ("We {} the vendor folder.", "do we commit the vendor folder?", ["commit", "do not commit"]),
+    ],
+)
+def test_the_newest_statement_leads_though_it_names_no_change(home, template, prompt, values):
+    for month, value in enumerate(values, 1):
+        question = prompt if month == 1 else "remind me please"
+        home.session(question, template.format(value), date=f"2026-0{month}-01")
+    home.run("index")
+    assert home.session().prompt(prompt).split("\n")[2].endswith(template.format(values[-1]))
+
+
+def test_a_fact_said_in_two_sessions_is_given_once(home):
+    home.session(*STALL)
+    home.session("is the cellular link flaky?", STALL[1], date="2026-07-01")
+    home.run("index")
+    session = home.session()
+    notes = session.prompt("the kiosk modem drops idle sockets") + session.prompt("the cellular modem link is flaky")
+    assert notes.count("keepalive_idle") == 1

@@ -63,12 +63,15 @@ def show(
 ) -> None:
     """Show an item with the turns around it, or a whole session."""
     from subconscious.recall import block, surroundings
-    from subconscious.store import archive, forgotten
+    from subconscious.store import archive, forgotten, memories
 
     config = shared.ready()
 
     def work(reader: "Reader") -> None:
         for item in reader.tagged(["id:" + id], limit=1) or reader.tagged(reader.tags_from("id:" + id), limit=1):
+            if item.kind == "retired":
+                memory = memories.read(item.source)
+                return output.say(f"{item.source}\nSuperseded by {memory.superseded_by}. It said: {memory.text}")
             output.say(block.label(item), bold=True)
             output.say(f"{item.source}" + (f" (session {item.session})" if item.session else ""), dim=True)
             return output.say(surroundings.text(item, reader, 6000))

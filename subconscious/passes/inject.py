@@ -191,4 +191,4 @@ def _remember(
     log.write("inject", f"{outcome}{' (' + ', '.join(ids) + ')' if ids else ''}: {found.reason} ({ms:.0f} ms)", **trace)
     recalled = [item.id for item, _ in found.items if item.id in ids]
     log.activity("prompt", places=place.places, ms=round(ms, 1), chars=len(answer.context), ids=recalled)
-    sessions.write(event.session, "prompts", state)
+    sessions.write_prompts(event.session, state)

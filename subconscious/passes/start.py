@@ -44,7 +44,7 @@ def on_event(event: Event, settings: Settings, place: Project) -> Answer:
         how = "To let it write notes and memories with DeepSeek, run: subconscious install --model deepseek"
         notices.post("key-found", f"subconscious sees DEEPSEEK_API_KEY, and sends nothing. {how}")
     answer.lines += notices.take()
-    sessions.write(event.session, "prompts", state)
+    sessions.write_prompts(event.session, state)
     log.write(
         "start", f"{event.source or 'startup'}: briefing of {count(len(answer.context), 'character')}; catching up"
     )

@@ -80,8 +80,11 @@ def rank(query: Query, passages: list[Passage]) -> list[Hit]:
 
 
 def without_sources_of_memories(hits: list[Hit], *, keep: bool = False) -> list[Hit]:
-    """A memory takes the place of the turns that it came from, or with `keep`, goes above them."""
-    for memory in [hit for hit in hits if hit.item.kind == "memory" and hit.item.turns]:
+    """A memory takes the place of the turns that it came from, or with `keep`, goes above them.
+
+    Not one that shares nothing with the query: that is about something else that was said in the same turn.
+    """
+    for memory in [hit for hit in hits if hit.item.kind == "memory" and hit.item.turns and hit.strengths]:
         turns = memory.item.turns.split()
         origins = [hit for hit in hits if hit.item.kind == "turn" and any(turn in hit.item.turns for turn in turns)]
         memory.score = max([memory.score] + [hit.score + 0.01 for hit in origins])

@@ -76,7 +76,8 @@ def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -
 def candidates(reader: Reader, query: Query, context: Context, pool: int) -> list[Hit]:
     """Ranked, with each memory in place of its turns."""
     found = reader.best(query.boosts(), pool, without=(context.session, context.since), skip=context.holds)
-    return ranking.without_sources_of_memories(ranking.rank(query, current(found, reader, context)))
+    hits = ranking.rank(query, current(found, reader, context))
+    return ranking.without_sources_of_memories([hit for hit in hits if hit.strengths])
 
 
 def shown_as(item: Passage) -> list[str]:
@@ -95,18 +96,25 @@ def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> 
     top = hits[0]
     newer = changes.later(top, hits, query, reader)
     newer = newer or changes.later(top, _since(top, hits, query, reader, context), query, reader)
-    chosen = [newer, top] if newer else [top]
-    if all(context.was_shown(hit.item) for hit in chosen):
+    newest = newer and changes.later(newer, [hit for hit in hits if hit.score >= _RUNNER_UP], query, reader)
+    chosen = [hit for hit in (newest, newer, top) if hit]
+    shown = [hit for hit in hits if context.was_shown(hit.item)]
+
+    def is_known(hit: Hit) -> bool:
+        return context.was_shown(hit.item) or any(_says_the_same(hit, other) for other in shown)
+
+    if all(map(is_known, chosen)):
         others = [hit for hit in hits[1:3] if hit.score >= 0 and hit.item.time >= top.item.time]
     else:
         others = [hit for hit in hits[1:3] if hit.score >= max(top.score - _BEHIND, _RUNNER_UP) and hit.chatter < 2]
         after = changes.beside(top, 1, query, reader)
         if after and _continues(after, top) and after.item in current([after.item], reader, context):
             others.insert(0, after)
-    for hit in others:
-        if not any(hit.item.id == other.item.id or _says_the_same(hit, other) for other in chosen):
-            chosen.append(hit)
-    return [hit for hit in chosen if not context.was_shown(hit.item)]
+    distinct: list[Hit] = []
+    for hit in chosen + others:
+        if not is_known(hit) and not any(_says_the_same(hit, other) for other in distinct):
+            distinct.append(hit)
+    return distinct
 
 
 def _since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
@@ -135,6 +143,11 @@ def _continues(after: Hit, hit: Hit) -> bool:
 
 
 def _says_the_same(one: Hit, other: Hit) -> bool:
-    """Nearly the same words, and no other number."""
-    differing = one.vocabulary ^ other.vocabulary
-    return len(differing) * 4 <= len(one.vocabulary & other.vocabulary) and not any(t[0].isdigit() for t in differing)
+    """The same answer, or the same words but for everyday ones. One other name or number makes it another fact."""
+    if one.item.id == other.item.id or (len(one.item.text) > 40 and one.item.text == other.item.text):
+        return True
+    return one.vocabulary ^ other.vocabulary <= vocabulary.COMMON and _negations(one) == _negations(other)
+
+
+def _negations(hit: Hit) -> int:
+    return sum(map(hit.item.searchable.lower().count, ("not ", "n't ", "never ", "no ")))

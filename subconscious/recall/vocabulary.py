@@ -1,4 +1,8 @@
-"""What is known about words before any history exists, so that the gate works from the first session on."""
+"""What is known about words before any history exists, so that the gate works from the first session on.
+
+STOP words are never searched for, and COMMON ones say little. The other lists tell what kind of statement a text is.
+Russian words are written as their stems.
+"""
 
 from subconscious.recall import terms
 
@@ -20,6 +24,7 @@ see look one two thing stuff way something anything good great nice cool fine we
 der das und ist nicht ein eine einen den dem zu mit auf für von wir ich du es auch noch wie als bitte im sind oder
 le la les un une des et est pas que qui dans pour sur avec je tu il nous ce ça au en de ne
 el los las una y por para con del se lo su al como más os um uma não com da na em é
+и в не на что с как эт по для к из а но мы я ты он так же 我们 这个 那个 一个 一下 可以 什么 怎么 是不 不是 帮我 谢谢
 """)
 
 COMMON = _stems("""
@@ -53,6 +58,7 @@ CHANGING = _stems("""
 changed switched replaced moved migrated lowered raised reduced increased bumped widened narrowed shortened extended
 dropped removed reverted retired renamed deprecated upgraded swapped instead longer anymore now old previous gone
 obsolete superseded correction
+jetzt geändert umgestellt ersetzt statt désormais remplacé ahora cambié agora troquei тепер замен 改为 改成 现在 変更 변경
 """)
 
 REPORTING = _stems("""
@@ -62,14 +68,11 @@ perfect excellent nothing unchanged trivial untouched thanks enjoy curious
 
 REFERRING = _stems("same that it those them this other too also again ahead first second one yes yeah ok sure go")
 
-SHORT_FORMS = {
-    short: full
-    for pair in (  # noqa: SIM905
-        "db database,prod production,repo repository,config configuration,auth authentication,env environment,"
-        "deps dependency,k8s kubernetes,pg postgres,postgresql postgres,js javascript,ts typescript,perf performance,"
-        "img image,pic picture,msg message,dir directory,doc documentation,lib library,cert certificate,"
-        "param parameter,arg argument,func function,conn connection,mem memory,temp temperature,pkg package"
-    ).split(",")
-    for one, other in [terms.analyzer().analyze(pair)]
-    for short, full in ((one, other), (other, one))
-}
+_PAIRS = terms.analyzer().analyze("""
+db database, prod production, repo repository, config configuration, auth authentication, env environment,
+deps dependency, k8s kubernetes, pg postgres, postgresql postgres, js javascript, ts typescript, perf performance,
+img image, pic picture, msg message, dir directory, doc documentation, lib library, cert certificate, param parameter,
+arg argument, func function, conn connection, mem memory, temp temperature, pkg package
+""")
+SHORT_FORMS = dict(zip(_PAIRS[::2] + _PAIRS[1::2], _PAIRS[1::2] + _PAIRS[::2], strict=True))
+"""Each short form's full word, and the other way round."""

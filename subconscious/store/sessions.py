@@ -9,6 +9,7 @@ inherited  sessions that it shares turns with       summary    from its analysis
 from __future__ import annotations
 
 import fcntl
+import json
 import os
 import sys
 import time
@@ -33,6 +34,15 @@ def read(session: str, record: str) -> dict[str, Any]:
 
 def write(session: str, record: str, value: dict[str, Any]) -> None:
     files.write_json(path(session, record), value)
+
+
+def write_prompts(session: str, value: dict[str, Any]) -> None:
+    """In place and in one call, padded over the old text: renaming over a file makes ext4 flush it first."""
+    descriptor = files.open_private(path(session, "prompts"), os.O_WRONLY)
+    try:
+        os.write(descriptor, json.dumps(value).encode().ljust(os.fstat(descriptor).st_size))
+    finally:
+        os.close(descriptor)
 
 
 def known() -> list[str]:
@@ -76,7 +86,8 @@ def claim(session: str, hook: str, event: str) -> bool:
 def prune() -> None:
     for session in known():
         try:
-            if time.time() - os.stat(path(session)).st_mtime > KEEP_S:
+            used = max(os.path.getmtime(path(session, name)) for name in ["", *files.names(path(session))])
+            if time.time() - used > KEEP_S:
                 files.remove(path(session))
         except FileNotFoundError:
             continue
