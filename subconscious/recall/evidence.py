@@ -26,7 +26,7 @@ def around(reader: Reader, query: Query, context: selection.Context, limit: int)
     hits = [hit for hit in found if not _is_echo(hit.item, context)]
     groups = []
     for place, hit in enumerate(hits[:limit]):
-        newer = changes.later(hit, hits, query, reader)
+        newer = changes.later(hit, hits, query)
         near = [changes.beside(hit, step, query, reader) for step in (1, -1) if place < _FOLLOWED]
         items = [other.item for other in (newer, hit) if other]
         beside = selection.current([other.item for other in near if other], reader, context)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from subconscious.records import Turn
 
 HEAD, TAIL = 1200, 600
-MOST_TERMS = 32
+MOST_TERMS = 24
 _MOST_BORROWED = 10
 _MOST_RESPELLED = 4
 _PRIOR_PASSAGES = 100

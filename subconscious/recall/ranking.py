@@ -26,7 +26,9 @@ class Hit:
 
     def __init__(self, item: Passage, query: Query) -> None:
         self.item, self.score = item, 0.0
-        self.terms = [term for term in terms.of(item.searchable) if term not in vocabulary.STOP]
+        said = terms.of(item.searchable)
+        self.terms = [term for term in said if term not in vocabulary.STOP]
+        self.changing = len(vocabulary.CHANGING.intersection(said))
         self.vocabulary = set(self.terms)
         self.strengths: dict[str, float] = {}
         damping = _SATURATION * (0.7 + 0.3 * len(self.terms) / _USUAL_TERMS)

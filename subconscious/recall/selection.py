@@ -94,9 +94,9 @@ def repeats(item: Passage, text: str, note: dict[str, Any]) -> bool:
 def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
     """The best hit, led by what changed it, then what followed it and the runners-up, with no fact twice."""
     top = hits[0]
-    newer = changes.later(top, hits, query, reader)
-    newer = newer or changes.later(top, _since(top, hits, query, reader, context), query, reader)
-    newest = newer and changes.later(newer, [hit for hit in hits if hit.score >= _RUNNER_UP], query, reader)
+    newer = changes.later(top, hits, query)
+    newer = newer or changes.later(top, _since(top, hits, query, reader, context), query)
+    newest = newer and changes.later(newer, [hit for hit in hits if hit.score >= _RUNNER_UP], query)
     chosen = [hit for hit in (newest, newer, top) if hit]
     shown = [hit for hit in hits if context.was_shown(hit.item)]
 
@@ -107,6 +107,7 @@ def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> 
         others = [hit for hit in hits[1:3] if hit.score >= 0 and hit.item.time >= top.item.time]
     else:
         others = [hit for hit in hits[1:3] if hit.score >= max(top.score - _BEHIND, _RUNNER_UP) and hit.chatter < 2]
+        others = [changes.later(hit, hits, query) or hit for hit in others]
         after = changes.beside(top, 1, query, reader)
         if after and _continues(after, top) and after.item in current([after.item], reader, context):
             others.insert(0, after)
@@ -122,6 +123,9 @@ def _since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Con
     if len(hits) < POOL - 2:
         return []
     boosts = {term: 1.0 for term in top.strengths if term not in vocabulary.COMMON}
+    # A change is often told in the old statement's words rather than the prompt's.
+    rest = [term for term in dict.fromkeys(top.terms) if term not in boosts and term not in vocabulary.COMMON]
+    boosts |= dict.fromkeys(sorted(rest, key=lambda term: (-top.terms.count(term), -len(term)))[:4], 0.6)
     own = (context.session, context.since)
     found = reader.best(boosts, _LATER, without=own, after=top.item.time, postings=POSTINGS // 3)
     known = {hit.item.id for hit in hits}

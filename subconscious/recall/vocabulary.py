@@ -58,7 +58,8 @@ CHANGING = _stems("""
 changed switched replaced moved migrated lowered raised reduced increased bumped widened narrowed shortened extended
 dropped removed reverted retired renamed deprecated upgraded swapped instead longer anymore now old previous gone
 obsolete superseded correction
-jetzt geändert umgestellt ersetzt statt désormais remplacé ahora cambié agora troquei тепер замен 改为 改成 现在 変更 변경
+jetzt geändert umgestellt ersetzt statt désormais remplacé ahora cambié agora troquei
+тепер замен 改为 改成 现在 変更 변경
 """)
 
 REPORTING = _stems("""
