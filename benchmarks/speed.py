@@ -145,7 +145,10 @@ class Bench:
     def commands(self, with_grep):
         hit = json.loads(self.box.cli("search", "--json", "kiosk", project="big"))[0]["id"]
         lines = [*READING, f"show {hit}", *(["grep keepalive_idle", "grep file"] if with_grep else [])]
-        lines += ["remember the kiosk is blue", "forget --yes keepalive_idle"]
+        lines += ["analyze --dry-run", "reprocess", "reset-prompt", "install", "remember the kiosk is blue"]
+        lines += ["forget --yes keepalive_idle", "uninstall"]
+        # Analysis needs a model to be chosen, but none of these calls it.
+        self.box.env["FFF_SUBCONSCIOUS_MODEL_BASE_URL"] = "http://127.0.0.1:9/v1"
         return {
             f"`{line.replace(hit, 'ID')}`, s": round(seconds(self.box.cli, *line.split(), project="big"), 2)
             for line in lines

@@ -101,7 +101,7 @@ def grep(
     if not pattern.strip() or "\n" in pattern:
         raise Problem("The pattern must be one line of text.")
     visible = scope.Scope(config, shared.here(), wide=all_projects)
-    found = fff.grep([pattern], config, visible, 30, limit, enough=limit)[:limit]
+    found = fff.grep([pattern], config, visible, 30, limit, enough=limit, warn=output.warn)[:limit]
     if as_json:
         return output.dump(list(map(_fields, found)))
     for item in found:

@@ -47,7 +47,11 @@ def pending(
     settings: Settings, place: Project, prefix: str, *, everywhere: bool
 ) -> list[tuple[archive.Header, list[Turn]]]:
     """Sessions with turns that no analysis covers: the one named by `prefix`, or all of the project's."""
-    known = {r["session"]: r["keys"] for r in indexer.manifest(settings).values() if "session" in r}
+    known, paths = dict[str, list[str]](), dict[str, list[str]]()
+    for path, record in sorted(indexer.manifest(settings).items()):
+        if "session" in record:
+            known[record["session"]] = record["keys"]
+            paths.setdefault(record["session"], []).append(path)
     if prefix:
         names = [prefix] if prefix in known else [name for name in known if name.startswith(prefix)]
         if len(names) != 1:
@@ -56,7 +60,7 @@ def pending(
         names = [name for name, keys in known.items() if everywhere or set(keys) & set(place.keys)]
     found = []
     for name in names:
-        header, turns = archive.turns_of(name)
+        header, turns = archive.turns_of(name, paths[name])
         if not header or not scope.may_use_model(settings, header.places):
             if prefix:
                 raise Problem(f"The project of {name} is in `exclude` or `model.exclude`.")

@@ -6,6 +6,7 @@ import os
 import subprocess
 import time
 from collections import Counter
+from collections.abc import Callable
 
 from subconscious import bounded, files
 from subconscious.recall import indexer, sources
@@ -41,6 +42,7 @@ def grep(
     most_files: int,
     not_session: str = "",
     enough: int = 1000,
+    warn: Callable[[str], None] = lambda text: None,
 ) -> list[Passage]:
     """Passages that hold a pattern: those with the rarest patterns first, then the newest."""
     end = time.monotonic() + seconds
@@ -66,8 +68,11 @@ def grep(
         fitting = [item for item in passages if weight(item.searchable) and scope.allows(item.keys, item.places)]
         useful += any(item.id not in found for item in fitting)
         found |= {item.id: item for item in fitting}
-    if not complete and not found:
-        raise Problem(f"fff did not finish within {seconds:.0f} s. Narrow fff.canon_roots, or use `search`.")
+    if not complete:
+        late = f"fff did not finish within {seconds:.0f} s. Narrow fff.canon_roots, or use `search`."
+        if not found:
+            raise Problem(late)
+        warn(f"There may be more: {late}")
     return sorted(found.values(), key=lambda item: (weight(item.searchable), item.time), reverse=True)
 
 

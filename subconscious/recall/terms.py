@@ -42,8 +42,10 @@ def _is_unspaced(character: str) -> bool:
 def names(text: str) -> list[list[str]]:
     """The parts of each identifier in the text, such as `claim_event`, `retryPolicy` or `apply-credit`."""
     found = []
-    for word in text.split():
-        if not (word.isalpha() and word[1:].islower()) and len(word) <= _LONGEST_WORD:
+    for word in dict.fromkeys(text.split()):
+        if ("_" in word or "-" in word or not (word.islower() or word.istitle() or word.isupper())) and len(
+            word
+        ) <= _LONGEST_WORD:
             for name in "".join([c if c.isascii() and (c.isalnum() or c in "_-") else " " for c in word]).split():
                 parts = [hump for part in name.replace("-", " ").replace("_", " ").split() for hump in _humps(part)]
                 found += [parts] if len(parts) > 1 and parts not in found else []

@@ -99,14 +99,16 @@ def read_header(path: str) -> Header:
         return parse_header(file.read(64_000), path)
 
 
-def turns_of(session: str) -> tuple[Header | None, list[Turn]]:
-    """A session's own turns from every machine, without its subagents'."""
-    header, found, name = None, dict[str, Turn](), files.safe_name(session)
-    for project in files.names(folder()):
-        for file in files.names(f"{folder()}/{project}"):
-            if file.startswith(name + ".") and file.count(".") == 2:
-                header, turns = read(f"{folder()}/{project}/{file}")
-                found |= {turn.id: turn for turn in turns}
+def turns_of(session: str, among: list[str] | None = None) -> tuple[Header | None, list[Turn]]:
+    """A session's own turns from every machine, without its subagents'. `among` saves listing the archive."""
+    header, found, start = None, dict[str, Turn](), files.safe_name(session) + "."
+    if among is None:
+        projects = [f"{folder()}/{name}" for name in files.names(folder())]
+        among = [f"{project}/{name}" for project in projects for name in files.names(project) if name.startswith(start)]
+    for path in among:
+        if os.path.basename(path).count(".") == 2:
+            header, turns = read(path)
+            found |= {turn.id: turn for turn in turns}
     return header, list(found.values())
 
 
