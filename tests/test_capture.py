@@ -289,3 +289,17 @@ def test_a_large_history_with_notes_is_indexed_by_workers_without_loss(home):
     home.run("index")
     for word in ("walrus", "narwhal"):
         assert len(home.search(" ".join(f"{word}{number}" for number in range(12)), "--limit", "50")) == 12
+
+
+@pytest.mark.parametrize(
+    ("output", "kept"),
+    [
+        ("ld: main.o: relocation against .rodata can not be used when making a PIE object", True),
+        ("Reason: OOMKilled", True),
+        ("48 passed, 0 failed", False),
+        ("Passed: 19  Failed: 0  Skipped: 0", False),
+        ("no errors were found", False),
+    ],
+)
+def test_a_brief_complaint_is_kept_though_the_command_passed(output, kept):
+    assert failures.error_lines(output, False) == ([output] if kept else [])

@@ -89,3 +89,10 @@ def test_demo_recalls_stays_silent_and_leaves_nothing(tmp_path):
     text = home.run("demo").stdout
     assert "claim_event" in text and text.index("8 MB") < text.index("64 MB") and "(silence" in text
     assert not home.data.exists()
+
+
+def test_why_does_not_take_an_earlier_prompt_for_one_that_is_not_written_yet(filled):
+    session = filled.session("how tall is a giraffe?", "About five metres.")
+    session.prompt("do idle sockets stall the uploader?")
+    found = filled.json("why")
+    assert found["prompt"] == "" and found["terms"] == {} and found["outcome"].startswith("injected")

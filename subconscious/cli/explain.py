@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from subconscious import hosts
+from subconscious import files, hosts
 from subconscious.cli import output, shared
 from subconscious.hosts import rows
 from subconscious.records import Problem, Turn, clip, count
@@ -77,7 +77,8 @@ def _last(reader: "Reader", prefix: str, config: Settings) -> dict[str, Any]:
     said = said if live else [turn for turn in archived if turn.role in ("user", "assistant")]
     at = max((at for at, turn in enumerate(said) if turn.role == "user"), default=None)
     prompt, history, hidden = "", list[Turn](), forgotten.load()
-    if at is not None and not hidden.covers_source(name, own[name]["keys"], said[at].time):
+    unwritten = said and said[-1].role != "user" and files.stamp(seen["transcript"]) == own[name]["transcript"]
+    if at is not None and not unwritten and not hidden.covers_source(name, own[name]["keys"], said[at].time):
         recent = said[max(0, at - 2) : at + 1]
         for turn in recent:
             turn.text = redaction.redact(turn.text, config) if live else turn.text
@@ -94,7 +95,7 @@ def _described(reader: "Reader", trace: dict[str, Any], prompt: str, history: li
     items = {item.id: item for item in reader.tagged(["id:" + name for name in names], limit=4 * len(names))}
     weights = query.build(reader, prompt, history).weights
     return {
-        **{key: value for key, value in trace.items() if key != "keys"},
+        **{key: value for key, value in trace.items() if key not in ("keys", "transcript")},
         "prompt": clip(prompt, 300),
         "terms": {term: round(weights[term], 1) for term in sorted(weights, key=lambda term: -weights[term])},
         "candidates": [

@@ -135,12 +135,12 @@ def _ask_what_to_drop(total: int) -> list[int]:
 
 def guidance() -> None:
     """Show where the last session left off, and the open TODOs."""
-    from subconscious.recall import block, briefing
+    from subconscious.recall import briefing
 
     def work(reader: "Reader") -> None:
         if ending := briefing.left_off(reader):
-            output.say(f"Last session ({block.label(ending[0])})", bold=True)
-            output.say(output.indent(ending[1]))
+            output.say(f"Last session ({ending[1]})", bold=True)
+            output.say(output.indent(ending[2]))
         elif analysed := _last_analysed(reader.scope):  # A recording, say, which no briefing speaks of.
             output.say(f"Last analysed ({analysed.created[:10]}, {analysed.id})", bold=True)
             output.say(output.indent(analysed.summary))

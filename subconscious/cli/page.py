@@ -93,7 +93,7 @@ def _charts(prompts: list[dict[str, Any]]) -> str:
     silence = {day: 100 * statistics.mean(not row["chars"] for row in rows) for day, rows in by_day.items()}
     tokens = {day: float(budget.spent(rows)[1]) for day, rows in budget.usage().items()}
     return (
-        _chart("Latency", "median ms, after start-up", latency)
+        _chart("Latency", "median ms in the prompt hook", latency)
         + _chart("Silence", "% of prompts that got nothing", silence, 100)
         + _chart("Tokens", "sent to and from the model", tokens)
     )

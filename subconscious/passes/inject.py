@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from subconscious import hosts, log, processes
+from subconscious import files, hosts, log, processes
 from subconscious.hosts import rows
 from subconscious.recall import block, index, selection
 from subconscious.records import Answer, clip, count, timestamp
@@ -25,7 +25,7 @@ _FOLLOW_UP_CHARS = 160
 
 
 def on_event(event: Event, settings: Settings, place: project.Project) -> Answer | None:
-    started = time.perf_counter()
+    started = time.perf_counter() - time.process_time()  # Python's own start counts too.
     if event.machine_made:
         log.write("inject", "silent: the prompt is the host's, not the user's")
         return None
@@ -53,6 +53,10 @@ def on_event(event: Event, settings: Settings, place: project.Project) -> Answer
         answer.flag_file = mailbox.path(settings, address, mailbox.FLAG) if settings.critic.enabled else ""
     ids = _compose(answer, event, settings, place, state, found, note, flag)
     answer.lines += notices.take()
+    if waiting := " and ".join(
+        name for name, item in (("the critic's flag", flag), ("the model's note", note)) if item
+    ):
+        found.reason = f"took {waiting}; for local recall, {found.reason}"
     _remember(event, place, state, found, ids, answer, (time.perf_counter() - started) * 1000)
     return answer
 
@@ -187,7 +191,7 @@ def _remember(
     outcome = f"injected {count(len(answer.context), 'character')}" if answer.context else "silent"
     trace = {"outcome": outcome, "reason": found.reason, "ids": ids, "candidates": found.candidates}
     state["shown"] = state["shown"][-_MOST_SHOWN:]
-    state["last"] = {"time": timestamp(), "keys": place.keys, **trace}
+    state["last"] = {"time": timestamp(), "keys": place.keys, "transcript": files.stamp(event.transcript), **trace}
     log.write("inject", f"{outcome}{' (' + ', '.join(ids) + ')' if ids else ''}: {found.reason} ({ms:.0f} ms)", **trace)
     recalled = [item.id for item, _ in found.items if item.id in ids]
     log.activity("prompt", places=place.places, ms=round(ms, 1), chars=len(answer.context), ids=recalled)

@@ -15,14 +15,14 @@ MAX_CHARS = 1500
 _ITEM_CHARS = 200
 
 
-def left_off(reader: Reader, not_session: str = "") -> tuple[Passage, str] | None:
-    """The end of the last real session in this worktree: its summary if it was analysed, or else its last words."""
+def left_off(reader: Reader, not_session: str = "") -> tuple[Passage, str, str] | None:
+    """The end of the last real session in this worktree, with a label and its summary, or else its last words."""
     for last in reader.tagged(["ends:" + reader.scope.project.worktree], limit=3, newest=True):
         if last.session != not_session:
             summary = sessions.read(last.session, "summary")
             if summary.get("text") and summary["until"] >= last.time:
-                return last, clip(summary["text"], 450)
-            return last, " → ".join(filter(None, (clip(last.asked, 120), clip(last.text, 200))))
+                return last, f"{last.date}, model's summary, id {last.id}", clip(summary["text"], 450)
+            return last, block.label(last), " → ".join(filter(None, (clip(last.asked, 120), clip(last.text, 200))))
     return None
 
 
@@ -34,8 +34,8 @@ def add(out: block.Block, reader: Reader, session: str) -> list[str]:
     """Returns the ids of what it gave in full, which recall need not give again."""
     ids = []
     if ending := left_off(reader, session):
-        last, text = ending
-        if out.add(block.label(last), "The last session left off at: " + text) and clip(last.text, 900) in text:
+        last, label, text = ending
+        if out.add(label, "The last session left off at: " + text) and clip(last.text, 900) in text:
             ids.append(last.id)
     preferences, todos = of_type(reader, "preference", 8), of_type(reader, "todo", 3)
     disputed = staging.read()["disputed"] if preferences or todos else []
