@@ -252,3 +252,9 @@ def test_a_fact_said_in_two_sessions_is_given_once(home):
     session = home.session()
     notes = session.prompt("the kiosk modem drops idle sockets") + session.prompt("the cellular modem link is flaky")
     assert notes.count("keepalive_idle") == 1
+
+
+def test_an_earlier_asking_of_the_same_prompt_does_not_displace_the_fact(known):
+    known.session(AGAIN, "I will look into it.", date="2026-07-01")
+    known.run("index")
+    assert "keepalive_idle" in known.session().prompt(AGAIN)

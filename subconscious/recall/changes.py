@@ -39,4 +39,4 @@ def _change(hit: Hit, other: Hit, query: Query) -> float:
     cues = min(other.changing + (other.item.kind == "memory"), 3)
     share = sum([query.weights[term] for term in common]) / sum([query.weights[term] for term in hit.strengths])
     old, new = (math.log(min(max(len(one.terms), 20), 110)) for one in (hit, other))
-    return 4.5 * math.log1p(shared) - 4 * old - 3.4 * new + 1.5 * cues + 4.8 * share + 14.2
+    return 4.5 * math.log1p(shared) - 4 * old - 3.4 * new + 1.5 * cues + 4.8 * share + 14.4

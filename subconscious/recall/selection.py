@@ -20,7 +20,7 @@ POOL = 8
 _LATER = 3
 _NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 400, 300, 150, 40
 _RUNNER_UP = -1.0  # The least score of a second item, once the first has passed the gate.
-_BEHIND = 4.0
+_BEHIND, _STRONG = 4.0, 2.0  # It may be this far behind the first, or any distance if it is strong itself.
 
 
 class Context:
@@ -106,8 +106,9 @@ def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> 
     if all(map(is_known, chosen)):
         others = [hit for hit in hits[1:3] if hit.score >= 0 and hit.item.time >= top.item.time]
     else:
-        others = [hit for hit in hits[1:3] if hit.score >= max(top.score - _BEHIND, _RUNNER_UP) and hit.chatter < 2]
-        others = [changes.later(hit, hits, query) or hit for hit in others]
+        least = min(max(top.score - _BEHIND, _RUNNER_UP), _STRONG)
+        others = [hit for hit in hits[1:3] if hit.score >= least and hit.chatter < 2]
+        others = [led for hit in others for led in (changes.later(hit, hits, query), hit) if led]
         after = changes.beside(top, 1, query, reader)
         if after and _continues(after, top) and after.item in current([after.item], reader, context):
             others.insert(0, after)
