@@ -258,3 +258,8 @@ def test_an_earlier_asking_of_the_same_prompt_does_not_displace_the_fact(known):
     known.session(AGAIN, "I will look into it.", date="2026-07-01")
     known.run("index")
     assert "keepalive_idle" in known.session().prompt(AGAIN)
+
+
+def test_an_unanswered_asking_of_the_same_prompt_is_not_recalled(home):
+    home.session(AGAIN).stop()
+    assert home.session().prompt(AGAIN) == ""

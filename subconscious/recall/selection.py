@@ -77,7 +77,10 @@ def candidates(reader: Reader, query: Query, context: Context, pool: int) -> lis
     """Ranked, with each memory in place of its turns."""
     found = reader.best(query.boosts(), pool, without=(context.session, context.since), skip=context.holds)
     hits = ranking.rank(query, current(found, reader, context))
-    return ranking.without_sources_of_memories([hit for hit in hits if hit.strengths])
+    # An unanswered asking of this very prompt matches perfectly, and tells nothing.
+    asked = query.text.split()
+    telling = [hit for hit in hits if hit.strengths and (hit.item.text or hit.item.asked.split() != asked)]
+    return ranking.without_sources_of_memories(telling)
 
 
 def shown_as(item: Passage) -> list[str]:

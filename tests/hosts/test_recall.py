@@ -81,7 +81,8 @@ def test_a_note_comes_again_only_after_a_compaction(lab, host):
     assert (times_recalled(sent), sent.count("Indent Makefiles")) == (1, 1)
     session.compact()
     sent = session.say(QUESTION)
-    assert sent.count(QUESTION) == 1
+    # The compacted askings are gone from the conversation, though a note may now quote one.
+    assert sum(line.count(QUESTION) for line in sent.splitlines() if not line.startswith("- [")) == 1
     assert (times_recalled(sent), sent.count("Indent Makefiles")) == (1, 1)
 
 
