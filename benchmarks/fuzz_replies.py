@@ -11,9 +11,9 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["subconscious.model", "subconscious.passes.proposals"]):
+    from subconscious.analysis import proposals
     from subconscious.model import reply
     from subconscious.model.errors import Unreadable
-    from subconscious.passes import proposals
     from subconscious.records import Turn
 
 SAID = "the pool is 14.2 TB"

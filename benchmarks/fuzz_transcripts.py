@@ -16,9 +16,11 @@ import atheris
 
 with atheris.instrument_imports(include=["subconscious"]):
     from subconscious import hosts
+    from subconscious.capture import digest
     from subconscious.hosts import rows, transcript
-    from subconscious.recall import splitting
-    from subconscious.store import archive, digest, redaction
+    from subconscious.index import splitting
+    from subconscious.redaction import redactor
+    from subconscious.store import archive
 
     HOSTS = hosts.every()
 
@@ -36,7 +38,7 @@ def check(data, folder):
             path.write_bytes(part)
             cursor = transcript.read(str(path), host, cursor, digest.Digester([], 0)).cursor
         turns = transcript.read(str(path), host, transcript.Cursor(), digest.Digester([], 0)).turns
-        redaction.recognise([turn.text for turn in turns])
+        redactor.recognise([turn.text for turn in turns])
         archive.write(stored, HEADER, turns, durable=False)
         assert [(t.id, t.text) for t in archive.read(stored)[1]] == [(t.id, t.text) for t in turns]
         if turns:

@@ -21,12 +21,14 @@ from recall import holds, load, means
 from sandbox import Sandbox, session_id
 
 from subconscious import settings
+from subconscious.advice import conversation, note, review
+from subconscious.events import inject
 from subconscious.model import call
 from subconscious.model.errors import Unreadable
-from subconscious.passes import conversation, inject, note, review, upkeep
 from subconscious.recall import fff
 from subconscious.records import Event, Problem
 from subconscious.store import archive
+from subconscious.upkeep import refresh
 
 TODAY = "2027-01-02"
 UNRELATED_TURNS = 40
@@ -44,13 +46,13 @@ def live(box, project, label, turns, indexed=True):
     config, fields = settings.load(), box.write_session(project["project"], label, TODAY, turns)
     event = Event("claude", fields["session_id"], fields["cwd"], fields["transcript_path"])
     before = None if indexed else conversation.load(event, config).reader
-    upkeep.run(config, [event.transcript])
+    refresh.run(config, [event.transcript])
     talk = conversation.load(event, config)
     talk.reader = before or talk.reader
     yield talk
     os.unlink(event.transcript)
     os.unlink(archive.path_for(archive.turns_of(event.session)[0]))
-    upkeep.run(config, with_capture=False)
+    refresh.run(config, with_capture=False)
 
 
 def generate_requests(box, projects, verbose):
@@ -62,7 +64,7 @@ def generate_requests(box, projects, verbose):
             if not inject.is_too_short(case["prompt"], config):
                 with live(box, project, f"recall{number}", turns) as talk:
                     request = note.first_request(talk, config, time.monotonic() + 60)[1]
-                tokens.append(call.estimate(call.prompt("generate") + request))
+                tokens.append(call.estimate(note.PROMPT + request))
             found = offers(request.partition("\n\nHits:\n")[2], case["want"])
             marks["in_request"].append(found)
             marks["in_request:" + case["kind"]].append(found)
@@ -87,7 +89,7 @@ def critic_evidence(requests, verbose):
     for case, request in requests:
         text = request.text() if request else ""
         marks.append(offers(text, case["want"]))
-        tokens += [call.estimate(call.prompt("critic") + text)] if request else []
+        tokens += [call.estimate(review.PROMPT + text)] if request else []
         if verbose and not marks[-1]:
             print(f"MISS {case['turns'][0]['text']!r} wanted {case['want']}", file=sys.stderr)
     return {"cases": len(marks), "in_request": round(statistics.fmean(marks or [0]), 3), **sizes(tokens)}

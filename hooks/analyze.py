@@ -1,5 +1,5 @@
 """When a session ends: turn it into staged memories."""
 
-from subconscious.passes.entry import run
+from subconscious.events.entry import run
 
 run("analyze")

@@ -1,5 +1,5 @@
 """After each reply: archive and index it, then write a note for the next prompt."""
 
-from subconscious.passes.entry import run
+from subconscious.events.entry import run
 
 run("generate")

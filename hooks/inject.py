@@ -4,6 +4,6 @@ import sys
 
 sys.path += sys.argv[3:]  # Registered with -S, which is faster, and so with the folders that `site` would have added.
 
-from subconscious.passes.entry import run
+from subconscious.events.entry import run
 
 run("inject")

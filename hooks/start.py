@@ -1,5 +1,5 @@
 """When a session starts or is compacted: brief the agent and catch up on missed work."""
 
-from subconscious.passes.entry import run
+from subconscious.events.entry import run
 
 run("start")

@@ -84,6 +84,11 @@ def read_text(path: str) -> str:
         return file.read().removeprefix("\ufeff")
 
 
+def beside(module_file: str, name: str) -> str:
+    """The text of a file that is shipped next to a module."""
+    return read_text(os.path.join(os.path.dirname(module_file), name))
+
+
 def write(path: str, text: str, *, durable: bool = False, mode: int = 0o600) -> None:
     """Replace a file atomically. `durable` is for what can't be rebuilt: it also survives a power cut."""
     folder, name = os.path.split(path)

@@ -88,7 +88,7 @@ def spawn(job: str, *arguments: str, holding: int | None = None) -> None:
         try:
             for lock in locks:
                 os.set_inheritable(lock, True)
-            os.execv(sys.executable, [sys.executable, "-I", "-m", "subconscious.passes.worker", job, *arguments])
+            os.execv(sys.executable, [sys.executable, "-I", "-m", "subconscious.events.worker", job, *arguments])
         finally:
             os._exit(1)
     for lock in locks:

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from subconscious.passes import chunks, proposals
-from subconscious.recall.passage import Passage
+from subconscious.analysis import chunks, proposals
+from subconscious.capture.recording import screen_text
+from subconscious.index.passage import Passage
 from subconscious.records import Turn
 from subconscious.store import memories, memory_file
 from subconscious.store.memories import Memory
-from subconscious.store.recording import screen_text
 
 ROLES = st.sampled_from(["user", "assistant", "subagent", "document", "ran", "file", "error"])
 PARTS = st.sampled_from(["word ", "\n", "\n\n", "\n$ ls", ". ", "漢。", "x" * 150, "Now ", "\u2028"])

@@ -6,8 +6,8 @@ from support.home import SAMPLES
 from support.transcripts import archived, claude_command, claude_row, extend, lines, pi_header, pi_row, put
 
 from subconscious import hosts
+from subconscious.capture import failures
 from subconscious.hosts import transcript
-from subconscious.store import failures
 
 FACT = ("why does the kiosk uploader stall overnight?", "The kiosk uploader stalls as the modem drops idle sockets.")
 SAID = [f"user: {FACT[0]}", f"assistant: {FACT[1]}"]

@@ -11,11 +11,13 @@ from support.transcripts import archived, claude_command, claude_row, lines, pi_
 
 from subconscious import hosts
 from subconscious import settings as configuration
+from subconscious.capture import digest
 from subconscious.hosts import rows, transcript
-from subconscious.passes import upkeep
-from subconscious.recall import index
+from subconscious.index import layout
 from subconscious.records import Turn
-from subconscious.store import archive, cleaning, digest
+from subconscious.redaction import cleaning
+from subconscious.store import archive
+from subconscious.upkeep import refresh
 
 shared_fixture = settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 PARTS = ["\n", "\r\n", "  ", "## 2026-06-01T10:00:00.000Z user 0123456789abcdef", "# session {}", "walrus ", "\u2028"]
@@ -77,8 +79,8 @@ def store(tmp_path, monkeypatch, home):
         config = configuration.load()
         for data in versions:
             put(folder, "t.jsonl", data)
-            upkeep.run(config)
-        searcher = tantivy.Index.open(index.folder(config)).searcher()
+            refresh.run(config)
+        searcher = tantivy.Index.open(layout.folder(config)).searcher()
         hits = searcher.search(tantivy.Query.all_query(), 10_000).hits
         passages = [json.loads(searcher.doc(address)["data"][0]) | {"source": ""} for _, address in hits]
         return archived(folder.path / ".subconscious"), sorted(passages, key=lambda passage: passage["place"])

@@ -7,8 +7,7 @@ import pytest
 from support.calls import Held, hang, talking
 from support.home import wait_for
 
-from subconscious.passes import conversation
-from subconscious.recall import claims
+from subconscious.advice import claims, conversation
 from subconscious.records import Turn
 
 WRONG = ("I want a cold copy of the media library, it is about 4 TB", "Then one 6 TB drive will hold it.")

@@ -13,7 +13,7 @@ from support.transcripts import archived, claude_command, claude_row, extend, li
 
 from subconscious import log, settings
 from subconscious.hosts import transcript
-from subconscious.passes import upkeep
+from subconscious.upkeep import refresh
 
 FACT = ("why does the kiosk uploader stall overnight?", "The kiosk uploader stalls as the modem drops idle sockets.")
 SAID = [f"user: {FACT[0]}", f"assistant: {FACT[1]}"]
@@ -293,7 +293,7 @@ def test_500_turns_leave_no_process_and_a_bounded_cache_and_logs(home, monkeypat
         ]
         extend(session.add().transcript, lines(rows))
         if number % 4 == 3:
-            upkeep.run(config)
+            refresh.run(config)
         elif number % 200 == 0:
             session.prompt(PROMPT)
             session.hook("critic")

@@ -13,7 +13,7 @@ from hosts.story import FACT, PROBLEM, QUESTION
 from support.checkout import registered_commands, registered_prompt, run, snapshot
 from support.home import ROOT, wait_for
 
-from subconscious.hosts import changes
+from subconscious.install import edits
 from subconscious.records import Problem
 
 THEIRS = {
@@ -152,7 +152,7 @@ def test_a_place_that_cannot_be_written_stops_everything(home, settings):
 def test_a_read_only_file_is_refused(settings, monkeypatch):
     monkeypatch.setattr(os, "access", lambda path, mode: path != os.path.realpath(settings))  # Root may write anything.
     with pytest.raises(Problem, match=r"settings\.json is read-only"):
-        changes.check(changes.Change(str(settings), "{}"))
+        edits.check(edits.Change(str(settings), "{}"))
 
 
 def test_other_peoples_files_with_our_names_stay(home):

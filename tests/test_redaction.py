@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.made_up_secrets import secrets
 
-from subconscious.store import cleaning, redaction
+from subconscious.redaction import cleaning, redactor
 
 SHA = hashlib.sha256(b"example").hexdigest()
 HARMLESS = [
@@ -74,19 +74,19 @@ def pieces(secret):
 def test_a_secret_is_removed_and_the_words_around_it_stay(kind, config):
     for seed in range(20):
         text, secret = secrets(seed)[kind]
-        result = redaction.redact(f"Größe first.\n{text}\n\n(And last.)", config)
+        result = redactor.redact(f"Größe first.\n{text}\n\n(And last.)", config)
         assert not [piece for piece in pieces(secret) if piece in result], result
         assert result.startswith("Größe first.") and result.endswith("(And last.)")
 
 
 @pytest.mark.parametrize("text", HARMLESS)
 def test_what_is_no_secret_survives(text, config):
-    assert redaction.redact(text, config) == text
+    assert redactor.redact(text, config) == text
 
 
 def test_a_secret_inside_base64_is_removed(config):
     hidden = base64.b64encode(f"token: {secrets()['github'][1]}\n".encode()).decode()
-    result = redaction.redact(f"Grüße, the blob {hidden} came back", config)
+    result = redactor.redact(f"Grüße, the blob {hidden} came back", config)
     assert hidden[20:40] not in result and result.startswith("Grüße, the blob") and result.endswith("came back")
 
 
@@ -109,7 +109,7 @@ def test_cleaning(text, expected):
 @given(st.lists(st.lists(st.sampled_from([*REPEATED, "\n", "İ", "'", '"', "密码是"]) | st.text()).map("".join)))
 def test_texts_redacted_together_stay_apart(config, texts):
     cleaned = [cleaning.plain(text) for text in texts]
-    result = redaction.redact_cleaned([*cleaned, "the end"], config)
+    result = redactor.redact_cleaned([*cleaned, "the end"], config)
     assert len(result) == len(texts) + 1 and result[-1] == "the end"
 
 
@@ -117,11 +117,12 @@ def test_no_repetitive_input_takes_quadratic_time(compiled_rules):
     """At this size a quadratic pattern needs minutes, so the CPU limit is far from a test of speed."""
     script = f"""
 import resource, types
-from subconscious.store import failures, redaction
+from subconscious.capture import failures
+from subconscious.redaction import redactor
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 for unit in {REPEATED!r}:
     text = unit * (200_000 // len(unit))
-    redaction.redact(text, types.SimpleNamespace(cache_dir={str(compiled_rules)!r}))
+    redactor.redact(text, types.SimpleNamespace(cache_dir={str(compiled_rules)!r}))
     failures.error_lines("a: " + text[:39_000], True)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subconscious.model import call, reply
+from subconscious.advice import note, review
+from subconscious.analysis import prompt_file
+from subconscious.model import reply
 from subconscious.model.errors import Unreadable
 
 ANSWER = {"flag": True, "message": 'a, } "True" </think> ,]'}
@@ -88,9 +90,12 @@ def test_half_a_surrogate_pair_becomes_storable_text():
     assert reply.parse(text, "memories") == {"memories": [{"text": "?", "cues": ["😀"]}]}
 
 
-@pytest.mark.parametrize(("name", "key"), [("generate", "note"), ("critic", "message"), ("analyze", "summary")])
-def test_a_placeholder_copied_from_the_prompt_is_no_answer(name, key):
-    prompt = call.prompt(name)
+@pytest.mark.parametrize(
+    ("prompt", "key"),
+    [(note.PROMPT, "note"), (review.PROMPT, "message"), (prompt_file.DEFAULT, "summary")],
+    ids=["generate", "critic", "analyze"],
+)
+def test_a_placeholder_copied_from_the_prompt_is_no_answer(prompt, key):
     placeholder = re.search(f'"{key}": "([^"]+)"', prompt)[1]
     text = json.dumps({key: placeholder, "own": f"Not {placeholder}"})
     assert json.loads(reply.without_examples(text, prompt)) == {key: "", "own": f"Not {placeholder}"}

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subconscious.recall import block, splitting, terms
+from subconscious.index import splitting, terms
+from subconscious.recall import block
 from subconscious.records import Turn, clip
 
 prose = st.text(st.sampled_from("ab Z.\n#-=`:。語"), max_size=300) | st.text(max_size=100)

@@ -4,7 +4,7 @@ import ast
 
 from support.home import ROOT
 
-LAYERS = {"__main__": 5, "cli": 4, "passes": 3, "recall": 2, "model": 2, "store": 1, "hosts": 1}
+LAYERS = {"__main__": 10, "cli": 9, "install": 8, "events": 7, "advice": 6, "analysis": 6, "upkeep": 5, "recall": 4}
 SIDEWAYS = {("store", "hosts")}  # Capture reads transcripts.
 
 

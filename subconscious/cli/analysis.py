@@ -30,14 +30,15 @@ def analyze(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the size of the job.")] = False,
 ) -> None:
     """Propose memories from this project's past sessions, one session, a transcript, a recording or any text."""
-    from subconscious.passes import backlog, chunks, jobs, upkeep
-    from subconscious.store import locks
+    from subconscious import locks
+    from subconscious.analysis import backlog, chunks, queue
+    from subconscious.upkeep import refresh
 
     config = _with_model()
     is_file = os.path.isfile(target)
     session = backlog.take_in(os.path.abspath(target), shared.here(), config, output.warn) if is_file else target
     with output.progress() as progress:
-        upkeep.run(config, [os.path.abspath(target)] if is_file else [], progress)
+        refresh.run(config, [os.path.abspath(target)] if is_file else [], progress)
     found = backlog.pending(config, shared.here(), session, everywhere=all_projects)
     if not found:
         return output.say("Nothing new to analyse. `subconscious reprocess ID` does a session again.")
@@ -51,8 +52,8 @@ def analyze(
     if not target and output.can_ask():
         output.confirm("Send them to the model?", yes)
     with locks.locked("workspaces", 60):
-        fresh = [(header, jobs.uncovered(header.session, turns)) for header, turns in found]
-        queued = [jobs.queue(header, turns, config) for header, turns in fresh if turns]
+        fresh = [(header, queue.uncovered(header.session, turns)) for header, turns in found]
+        queued = [queue.add(header, turns, config) for header, turns in fresh if turns]
     _start(len(queued))
 
 
@@ -115,11 +116,11 @@ def reprocess(
 
 def reset_prompt() -> None:
     """Restore the analysis prompt, which you may edit."""
-    from subconscious.passes import analysis_prompt
+    from subconscious.analysis import prompt_file
 
     shared.ready()
-    analysis_prompt.reset()
-    output.say(f"Restored {analysis_prompt.path()}")
+    prompt_file.reset()
+    output.say(f"Restored {prompt_file.path()}")
 
 
 def _with_model() -> Settings:
@@ -131,13 +132,13 @@ def _with_model() -> Settings:
 
 
 def _requeue(spaces: "list[Workspace]", config: Settings, *, afresh: bool) -> None:
-    from subconscious.passes import jobs
+    from subconscious.analysis import queue
     from subconscious.store import workspaces
 
     queued = 0
     try:
         for space in spaces:
-            jobs.requeue(space.id, config, afresh=afresh)
+            queue.requeue(space.id, config, afresh=afresh)
             queued += 1
     finally:
         if queued:
@@ -146,8 +147,8 @@ def _requeue(spaces: "list[Workspace]", config: Settings, *, afresh: bool) -> No
 
 
 def _start(queued: int) -> None:
+    from subconscious.analysis import pool
     from subconscious.model import budget
-    from subconscious.passes import pool
 
     budget.resume()  # The user has asked for a new attempt.
     pool.start()
@@ -155,7 +156,7 @@ def _start(queued: int) -> None:
 
 
 def _fields(space: "Workspace") -> dict[str, object]:
-    from subconscious.passes import pool
+    from subconscious.analysis import pool
 
     killed = pool.was_killed(space)
     return {

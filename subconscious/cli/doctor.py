@@ -12,9 +12,9 @@ def doctor(
     as_json: output.Json = False,
 ) -> None:
     """Check what really runs. Each failure comes with its fix."""
-    from subconscious.passes import checks
+    from subconscious.install.doctor import run_checks
 
-    results = list(checks.run(with_call=model))
+    results = list(run_checks(with_call=model))
     if as_json:
         output.dump([vars(result) for result in results])
     for result in [] if as_json else results:

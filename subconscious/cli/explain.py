@@ -12,7 +12,7 @@ from subconscious.settings import Settings
 from subconscious.store import sessions
 
 if TYPE_CHECKING:
-    from subconscious.recall.index import Reader
+    from subconscious.index.reader import Reader
 
 
 def why(
@@ -40,8 +40,8 @@ def why(
 
 
 def _given(reader: "Reader", prompt: str, config: Settings) -> dict[str, Any]:
-    from subconscious.passes import inject, replay
-    from subconscious.recall import selection
+    from subconscious.events import inject
+    from subconscious.recall import replay, selection
     from subconscious.store import scope
 
     found = selection.select(reader, prompt, [], selection.Context())
@@ -62,7 +62,8 @@ def _given(reader: "Reader", prompt: str, config: Settings) -> dict[str, Any]:
 
 
 def _last(reader: "Reader", prefix: str, config: Settings) -> dict[str, Any]:
-    from subconscious.store import archive, forgotten, redaction
+    from subconscious.redaction import redactor
+    from subconscious.store import archive, forgotten
 
     traces = {name: sessions.read(name, "prompts").get("last") for name in sessions.known() if name.startswith(prefix)}
     own = {n: t for n, t in traces.items() if t and (prefix or set(t["keys"]) & set(reader.scope.project.keys))}
@@ -81,7 +82,7 @@ def _last(reader: "Reader", prefix: str, config: Settings) -> dict[str, Any]:
     if at is not None and not unwritten and not hidden.covers_source(name, own[name]["keys"], said[at].time):
         recent = said[max(0, at - 2) : at + 1]
         for turn in recent:
-            turn.text = redaction.redact(turn.text, config) if live else turn.text
+            turn.text = redactor.redact(turn.text, config) if live else turn.text
             turn.text = "" if hidden.covers_text(turn.text) else turn.text
         prompt, history = recent[-1].text, recent[:-1]
     return _described(reader, {**own[name], "session": name}, prompt, history)
@@ -111,8 +112,8 @@ def replay(
     as_json: output.Json = False,
 ) -> None:
     """Run this project's past prompts against what was known at the time. Changes nothing."""
-    from subconscious.passes import replay as past
-    from subconscious.recall import index
+    from subconscious.index.reader import Unusable
+    from subconscious.recall import replay as past
 
     config, steps = shared.ready(), list[past.Step]()
     try:
@@ -120,7 +121,7 @@ def replay(
             for step in past.run(config, shared.here(), limit):
                 steps.append(step)
                 progress("Replaying", len(steps), step.total)
-    except index.Unusable as problem:
+    except Unusable as problem:
         raise Problem(f"Nothing to replay: {problem}. Run `subconscious index --rebuild`.") from None
     steps.sort(key=lambda step: step.prompt.time)
     if as_json:

@@ -12,8 +12,8 @@ from subconscious.records import Problem, clip, count
 from subconscious.store import scope
 
 if TYPE_CHECKING:
-    from subconscious.recall.index import Reader
-    from subconscious.recall.passage import Passage
+    from subconscious.index.passage import Passage
+    from subconscious.index.reader import Reader
 
 KINDS = ("turn", "note", "memory")
 Everywhere = Annotated[bool, typer.Option("--all-projects", help="Look in every project, not only this one.")]
@@ -107,19 +107,19 @@ def grep(
     for item in found:
         output.say(block.label(item), bold=True)
         for line in item.searchable.split("\n"):
-            if (place := line.casefold().find(pattern.casefold())) >= 0:
-                output.say(output.indent(("…" if place > 80 else "") + clip(line[max(0, place - 80) :], 240)))
+            if (position := line.casefold().find(pattern.casefold())) >= 0:
+                output.say(output.indent(("…" if position > 80 else "") + clip(line[max(0, position - 80) :], 240)))
     if not found:
         output.say("Nothing found.")
 
 
 def index(rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the index anew.")] = False) -> None:
     """Archive and index everything that is new. The hooks do this by themselves."""
-    from subconscious.passes import upkeep
+    from subconscious.upkeep import refresh
 
     config, started = shared.ready(), time.monotonic()
     with output.progress() as progress:
-        done = upkeep.run(config, progress=progress, rebuild=rebuild)
+        done = refresh.run(config, progress=progress, rebuild=rebuild)
     for problem in done.problems:
         output.warn(problem)
     took = f"{time.monotonic() - started:.1f} s"

@@ -13,7 +13,7 @@ from subconscious.records import Problem, clip, count
 from subconscious.store import scope
 
 if TYPE_CHECKING:
-    from subconscious.recall.index import Reader
+    from subconscious.index.reader import Reader
     from subconscious.store.memories import Memory
     from subconscious.store.workspaces import Workspace
 
@@ -24,7 +24,7 @@ def remember(
     is_global: Annotated[bool, typer.Option("--global", help="For every project, not only this one.")] = False,
 ) -> None:
     """Store a memory directly, with no model."""
-    from subconscious.passes import merge as merging
+    from subconscious.analysis import merge as merging
     from subconscious.store import memory_file
 
     if not (kind := memory_file.type_name(type, otherwise="")):
@@ -81,7 +81,7 @@ def merge(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what waits.")] = False,
 ) -> None:
     """Review the memories that analysis proposed, and keep them."""
-    from subconscious.passes import merge as merging
+    from subconscious.analysis import merge as merging
     from subconscious.store import workspaces
 
     config = shared.ready()
@@ -105,7 +105,7 @@ def merge(
 
 def _show(space: "Workspace", proposed: "list[Memory]") -> bool:
     """Numbers its proposals on from those in `proposed`. False if one of them can't be read."""
-    from subconscious.passes import merge as merging
+    from subconscious.analysis import merge as merging
 
     output.say(f"Session {space.id}, in {space.places[0]}", bold=True)
     try:
@@ -171,8 +171,8 @@ def forget(
     yes: output.Yes = False,
 ) -> None:
     """Remove something from every place where it is kept, for good. It shows what matches first."""
-    from subconscious.passes import forget as forgetting
-    from subconscious.passes import upkeep
+    from subconscious.upkeep import forget as forgetting
+    from subconscious.upkeep import refresh
 
     config = shared.ready()
     kinds = [
@@ -181,7 +181,7 @@ def forget(
     if len(kinds) > 1:
         raise Problem("Give only one of --memory, --session, --project and --text.")
     with output.progress() as progress:
-        upkeep.run(config, progress=progress)
+        refresh.run(config, progress=progress)
     plan = forgetting.plan(target, "".join(kinds), config)
     if plan.matches:
         output.table(("kind", "id", "text"), plan.matches[:30])

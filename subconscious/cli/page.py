@@ -10,8 +10,8 @@ from string import Template
 from typing import Any
 
 from subconscious import files, log
+from subconscious.index.reader import Reader
 from subconscious.model import budget
-from subconscious.recall.index import Reader
 from subconscious.records import clip, timestamp
 from subconscious.store.memories import Memory
 
@@ -30,7 +30,7 @@ def render(reader: Reader, memories: list[Memory], progress: Callable[[str, int,
         progress("Writing the report", number, len(events))
     by_id = {memory.id: memory for memory in memories}
     current = sum(not memory.superseded_by for memory in memories)
-    return Template(files.read_text(os.path.join(os.path.dirname(__file__), "page.html"))).substitute(
+    return Template(files.beside(__file__, "page.html")).substitute(
         written=timestamp()[:16].replace("T", " "),
         totals=_totals(current, reader.size, prompts),
         charts=_charts(prompts),
@@ -104,9 +104,9 @@ def _chart(title: str, unit: str, values: dict[str, float], top: float = 0) -> s
     days = [(datetime.fromisoformat(end) - timedelta(back)).date().isoformat() for back in range(DAYS - 1, -1, -1)]
     top = top or max([values.get(day, 0) for day in days] + [1])
     bars = "".join(
-        f'<rect x="{place * 10 + 1}" y="{115 - height:.1f}" width="8" height="{height:.1f}" rx="1">'
+        f'<rect x="{position * 10 + 1}" y="{115 - height:.1f}" width="8" height="{height:.1f}" rx="1">'
         f"<title>{day}: {values[day]:,.0f}</title></rect>"
-        for place, day in enumerate(days)
+        for position, day in enumerate(days)
         if day in values
         for height in [max(1, 100 * values[day] / top)]
     )

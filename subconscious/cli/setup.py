@@ -10,7 +10,7 @@ import typer
 
 from subconscious import files, hosts, log, processes, settings
 from subconscious.cli import choose_model, output, shared
-from subconscious.hosts import changes, registration
+from subconscious.install import edits, registration
 from subconscious.records import Problem, count
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
@@ -29,7 +29,7 @@ def install(
     values = choose_model.values_for(model) if model else {}
     settings.load(read_only=True).checked()
     if dry_run:
-        return output.say(f"Would index existing history into {files.home()}\n{changes.preview(planned)}")
+        return output.say(f"Would index existing history into {files.home()}\n{edits.preview(planned)}")
     _check_isolated_import()
     config = shared.ready()
     os.chmod(files.home(), 0o700)
@@ -39,7 +39,7 @@ def install(
     _apply(planned)
     for host in found:
         output.say(f"{registration.setup(host).TITLE} is set up.", color="green")
-    for path in filter(changes.is_foreign, [*map(registration.skill_path, found), registration.launcher_path()]):
+    for path in filter(edits.is_foreign, [*map(registration.skill_path, found), registration.launcher_path()]):
         output.say(f"Left {path} alone, as something else put it there.")
     if not found:
         output.say("Neither Claude Code nor pi was found. Run this again once one is installed.")
@@ -57,7 +57,7 @@ def uninstall(
     """Remove the hooks, the command and the cache. Your data stays, unless you add --purge."""
     planned, config, home = registration.plan(False), settings.load(read_only=True), files.home()
     if dry_run:
-        return output.say(f"Would {'delete' if purge else 'keep'} {home}\n{changes.preview(planned)}")
+        return output.say(f"Would {'delete' if purge else 'keep'} {home}\n{edits.preview(planned)}")
     if purge:
         output.say(f"This deletes the archive, memories and settings in {home}, and the logs.")
         output.confirm("Delete them for good?", yes)
@@ -83,9 +83,9 @@ def demo() -> None:
     showcase.demo()
 
 
-def _apply(planned: list[changes.Change]) -> None:
+def _apply(planned: list[edits.Change]) -> None:
     for change in planned:
-        changes.apply(change)
+        edits.apply(change)
         output.say(f"{'Removed' if change.text is None else 'Wrote'} {change.path}", dim=True)
 
 
@@ -137,35 +137,36 @@ def _stop_workers(*, wait: bool) -> None:
 
 
 def _remove_data(config: settings.Settings, *, purge: bool) -> None:
-    from subconscious import user_config
-    from subconscious.recall import indexer
-    from subconscious.store import locks, mailbox, redaction
+    from subconscious import locks, user_config
+    from subconscious.index import writer
+    from subconscious.redaction import redactor
+    from subconscious.store import mailbox
 
     log.configure(config)
     ours = _our_cache_dir()
     with locks.locked(locks.STORE, 600):
         for folder in filter(None, {config.cache_dir, ours}):  # Also ours, in case the user's file is unreadable.
             config.cache_dir = folder
-            indexer.discard_all(config)
+            writer.discard_all(config)
             mailbox.sweep(config, everything=True)
-            files.remove(f"{folder}/{redaction.RULES_FOLDER}")
-            changes.remove_if_empty(folder)
+            files.remove(f"{folder}/{redactor.RULES_FOLDER}")
+            edits.remove_if_empty(folder)
         if purge:  # By name, in case the data folder is shared with other things.
             for path in [*filter(log.read_lines, log.paths()), *map(files.home, _DATA + _USER_FILES)]:
                 files.remove(path)
-            changes.remove_if_empty(files.home())
+            edits.remove_if_empty(files.home())
         elif _saved_cache_dir() == ours:
             user_config.change({"cache_dir": None})
 
 
 def _first_index(config: settings.Settings) -> None:
     from subconscious.cli import find, showcase
-    from subconscious.recall import indexer
+    from subconscious.index import writer
     from subconscious.store import scope
 
     find.index()
     records = [
-        r for r in indexer.manifest(config).values() if "root" in r and not scope.matches(config.exclude, [r["root"]])
+        r for r in writer.manifest(config).values() if "root" in r and not scope.matches(config.exclude, [r["root"]])
     ]
     projects = Counter(root for root, _ in {(record["root"], record["session"]) for record in records})
     if projects:

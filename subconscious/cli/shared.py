@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from subconscious import log, settings
 from subconscious.cli import output
-from subconscious.store import project, scope, version
+from subconscious.store import projects, scope, version
 
 if TYPE_CHECKING:
-    from subconscious.recall.index import Reader
+    from subconscious.index.reader import Reader
 
 Result = TypeVar("Result")
 
@@ -21,30 +21,31 @@ def ready() -> settings.Settings:
     return config.checked()
 
 
-def here() -> project.Project:
-    return project.identify(os.getcwd())
+def here() -> projects.Project:
+    return projects.identify(os.getcwd())
 
 
 def reading(config: settings.Settings, work: "Callable[[Reader], Result]", *, wide: bool = False) -> Result:
     """Run `work` on the index, first taking in edited notes and memories, and rebuilding it if need be."""
-    from subconscious.recall import index, indexer
+    from subconscious.index import writer
+    from subconscious.index.reader import Reader, is_damage
 
     def attempt() -> Result:
-        return work(index.Reader(config, scope.Scope(config, here(), wide=wide)))
+        return work(Reader(config, scope.Scope(config, here(), wide=wide)))
 
-    if not indexer.is_current(config, ("memory", "note")):
+    if not writer.is_current(config, ("memory", "note")):
         _reindex(config, rebuild=False)
     try:
         return attempt()
     except BaseException as error:
-        if not index.is_damage(error):
+        if not is_damage(error):
             raise
     _reindex(config, rebuild=True)
     return attempt()
 
 
 def _reindex(config: settings.Settings, *, rebuild: bool) -> None:
-    from subconscious.passes import upkeep
+    from subconscious.upkeep import refresh
 
     with output.progress() as progress:
-        upkeep.run(config, progress=progress, rebuild=rebuild, with_capture=False)
+        refresh.run(config, progress=progress, rebuild=rebuild, with_capture=False)

@@ -5,11 +5,13 @@ import tempfile
 import time
 
 from subconscious import files, log, settings
+from subconscious.capture import digest
 from subconscious.cli import output
-from subconscious.passes import replay, upkeep
-from subconscious.recall import index, selection
+from subconscious.index.reader import Reader
+from subconscious.recall import replay, selection
 from subconscious.records import Turn, clip, timestamp
-from subconscious.store import archive, digest, project, scope
+from subconscious.store import archive, projects, scope
+from subconscious.upkeep import refresh
 
 _HISTORY = (
     ("a customer got two receipts for one payment",
@@ -30,7 +32,7 @@ _PROMPTS = (
 
 def from_history(config: settings.Settings, roots: list[str]) -> bool:
     for root in roots:
-        for step in replay.run(config, project.identify(root), 25):
+        for step in replay.run(config, projects.identify(root), 25):
             if step.note:
                 output.say(f"\nOn {step.prompt.time[:10]}, in {root}, you asked:", bold=True)
                 _exchange(clip(step.prompt.text, 200), step.note)
@@ -44,7 +46,7 @@ def demo() -> None:
     folder = tempfile.mkdtemp(prefix="subconscious-demo-")
     os.environ.update({settings.variable("home"): folder, settings.variable("log_dir"): folder})
     try:
-        _demo(settings.load(), project.identify(folder))
+        _demo(settings.load(), projects.identify(folder))
     finally:
         del os.environ[settings.variable("home")], os.environ[settings.variable("log_dir")]
         os.environ.update(outer)
@@ -53,15 +55,15 @@ def demo() -> None:
             files.remove(folder)
 
 
-def _demo(config: settings.Settings, place: project.Project) -> None:
+def _demo(config: settings.Settings, project: projects.Project) -> None:
     log.configure(config)
     for number, texts in enumerate(_HISTORY):
         when = timestamp(time.time() - (len(_HISTORY) - number) * 20 * 86400)
         turns = [Turn(digest.identify(t), when, role, t) for role, t in zip(("user", "assistant"), texts, strict=True)]
-        header = archive.header_for(f"demo-{number}", "demo", place)
+        header = archive.header_for(f"demo-{number}", "demo", project)
         archive.write(archive.path_for(header), header, turns)
-    upkeep.run(config, with_capture=False)
-    reader = index.Reader(config, scope.Scope(config, place))
+    refresh.run(config, with_capture=False)
+    reader = Reader(config, scope.Scope(config, project))
     output.say(f"\nRecall on a built-in history of {len(_HISTORY)} sessions:", bold=True)
     for prompt in _PROMPTS:
         _exchange(prompt, replay.render(selection.select(reader, prompt, [], selection.Context()), config))

@@ -4,11 +4,11 @@ import time
 from typing import Any
 
 from subconscious import files
+from subconscious.locks import locked
 from subconscious.model.errors import Outage, Postponed
 from subconscious.records import within
 from subconscious.settings import Model
 from subconscious.store import notices
-from subconscious.store.locks import locked
 
 _KEEP_DAYS = 400
 _LONGEST_PAUSE_S = 3600

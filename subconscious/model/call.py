@@ -1,26 +1,19 @@
 """The one way to a model: within the budget, under a total deadline, with no retries."""
 
 import hashlib
-import os
 import time
 from typing import Protocol
 
-from subconscious import files, log
+from subconscious import log
 from subconscious.model import budget, claude_cli, endpoint, reply
 from subconscious.model.errors import Outage, Postponed, Rejected, TimedOut
 from subconscious.records import Problem
 from subconscious.settings import Model, Settings
 
-_PROMPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "passes", "prompts")
-
 
 class Backend(Protocol):
     def check(self, model: Model) -> None: ...
     def send(self, model: Model, system: str, user: str, max_tokens: int, seconds: float) -> tuple[str, int | None]: ...
-
-
-def prompt(name: str) -> str:
-    return files.read_text(f"{_PROMPTS}/{name}.txt")
 
 
 def estimate(text: str) -> int:

@@ -50,12 +50,12 @@ def parse(text: str, *keys: str) -> dict[str, Any]:
 
 def _objects(text: str) -> Iterator[str]:
     """Each outermost object, without trailing commas and with Python's constants spelt as JSON's."""
-    place = 0
-    while start := _OBJECT_START.search(text, place):
-        parts, depth, place = [], 0, start.start()
-        for token in _TOKEN.finditer(text, place):
-            parts += [text[place : token.start()], _MENDED.get(token[0], token[0])]
-            place, depth = token.end(), depth + {"{": 1, "}": -1}.get(token[0], 0)
+    position = 0
+    while start := _OBJECT_START.search(text, position):
+        parts, depth, position = [], 0, start.start()
+        for token in _TOKEN.finditer(text, position):
+            parts += [text[position : token.start()], _MENDED.get(token[0], token[0])]
+            position, depth = token.end(), depth + {"{": 1, "}": -1}.get(token[0], 0)
             if not depth:
                 break
         yield "".join(parts)

@@ -8,8 +8,8 @@ from subconscious.store import sessions, staging
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.recall.index import Reader
-    from subconscious.recall.passage import Passage
+    from subconscious.index.passage import Passage
+    from subconscious.index.reader import Reader
 
 MAX_CHARS = 1500
 _ITEM_CHARS = 200

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 
-from subconscious.recall import index, ranking, vocabulary
+from subconscious.index import layout
+from subconscious.index.reader import Reader
+from subconscious.recall import ranking, vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +16,9 @@ if TYPE_CHECKING:
 _BEHIND = 2.5
 
 
-def beside(hit: Hit, step: int, query: Query, reader: index.Reader) -> Hit | None:
+def beside(hit: Hit, step: int, query: Query, reader: Reader) -> Hit | None:
     """What was said just before (-1) or next (1). The fix for a diagnosis often comes next."""
-    tags = [index.position(hit.item.source, hit.item.place + step)] if hit.item.kind == "turn" else []
+    tags = [layout.position_tag(hit.item.source, hit.item.position + step)] if hit.item.kind == "turn" else []
     found = reader.tagged(tags, limit=1)
     return ranking.Hit(found[0], query) if found else None
 

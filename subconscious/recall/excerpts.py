@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from subconscious.recall import terms, vocabulary
+from subconscious.index import terms
+from subconscious.recall import vocabulary
 from subconscious.records import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.recall.passage import Passage
+    from subconscious.index.passage import Passage
     from subconscious.recall.query import Query
 
 _ASKED_CHARS = 140

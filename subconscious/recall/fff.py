@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from subconscious import bounded, files
-from subconscious.recall import indexer, sources
-from subconscious.recall.passage import Passage
+from subconscious.index import sources, writer
+from subconscious.index.passage import Passage
 from subconscious.records import Problem, clip
 from subconscious.settings import Settings
 from subconscious.store import archive, forgotten, memories
@@ -88,7 +88,7 @@ def _best_files(matches: list[Match], weights: dict[str, float]) -> list[str]:
 
 def _unseen_notes(settings: Settings) -> list[str]:
     """fff searches only folders, and skips links."""
-    linked = [path for path, record in indexer.manifest(settings).items() if record["kind"] == "note"]
+    linked = [path for path, record in writer.manifest(settings).items() if record["kind"] == "note"]
     return [*filter(os.path.isfile, sources.note_roots(settings)), *filter(os.path.islink, linked)]
 
 
@@ -107,7 +107,7 @@ def _load(path: str, roots: dict[str, str], settings: Settings, hidden: forgotte
 def _roots(settings: Settings, scope: Scope) -> dict[str, str]:
     roots = {
         os.path.dirname(path): "turn"
-        for path, record in indexer.manifest(settings).items()
+        for path, record in writer.manifest(settings).items()
         if "keys" in record and scope.allows(record["keys"], [record["root"]])
     }
     roots |= {archive.project_folder(scope.project.root): "turn", memories.folder(): "memory"}

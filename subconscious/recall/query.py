@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 
-from subconscious.recall import terms, vocabulary
+from subconscious.index import terms
+from subconscious.recall import vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.recall.index import Reader
+    from subconscious.index.reader import Reader
     from subconscious.records import Turn
 
 HEAD, TAIL = 1200, 600
@@ -157,7 +158,7 @@ def _respell(query: Query, reader: Reader) -> None:
 
 def _is_near(typed: str, known: str) -> bool:
     """One letter missing, extra or swapped with the next, or a long shared beginning."""
-    same = next((place for place, pair in enumerate(zip(typed, known, strict=False)) if pair[0] != pair[1]), None)
+    same = next((position for position, pair in enumerate(zip(typed, known, strict=False)) if pair[0] != pair[1]), None)
     if same is None:
         return min(len(typed), len(known)) >= 6
     one, other = typed[same:], known[same:]

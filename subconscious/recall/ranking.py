@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 
-from subconscious.recall import terms, vocabulary
+from subconscious.index import terms
+from subconscious.recall import vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.recall.passage import Passage
+    from subconscious.index.passage import Passage
     from subconscious.recall.query import Query
 
 WEIGHTS = {

@@ -3,8 +3,9 @@
 import math
 from collections import Counter, defaultdict
 
-from subconscious.recall import ranking, terms
-from subconscious.recall.index import Reader
+from subconscious.index import terms
+from subconscious.index.reader import Reader
+from subconscious.recall import ranking
 from subconscious.recall.query import Query
 
 _SATURATION = 5  # High, because a word that keeps coming up is what the text is about.

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from subconscious.recall import changes, excerpts, ranking, terms, vocabulary
+from subconscious.index import terms
+from subconscious.index.reader import POSTINGS
+from subconscious.recall import changes, excerpts, ranking, vocabulary
 from subconscious.recall import query as queries
-from subconscious.recall.index import POSTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from subconscious.recall.index import Reader
-    from subconscious.recall.passage import Passage
+    from subconscious.index.passage import Passage
+    from subconscious.index.reader import Reader
     from subconscious.recall.query import Query
     from subconscious.recall.ranking import Hit
     from subconscious.records import Turn

@@ -1,21 +1,22 @@
 """A passage with what came before and after it."""
 
-from subconscious.recall import index
-from subconscious.recall.passage import Passage
+from subconscious.index import layout
+from subconscious.index.passage import Passage
+from subconscious.index.reader import Reader
 
 
-def text(item: Passage, reader: index.Reader, limit: int) -> str:
+def text(item: Passage, reader: Reader, limit: int) -> str:
     """From the index, which holds only what is redacted and not forgotten. It grows outward until `limit`."""
     reach = min(limit // 100 + 1, 300)
-    tags = [index.position(item.source, item.place + step) for step in range(-reach, reach + 1)]
-    near = {other.place: other for other in reader.tagged(tags, limit=len(tags))} | {item.place: item}
+    tags = [layout.position_tag(item.source, item.position + step) for step in range(-reach, reach + 1)]
+    near = {other.position: other for other in reader.tagged(tags, limit=len(tags))} | {item.position: item}
     parts: dict[int, str] = {}
-    for place in sorted(near, key=lambda place: abs(place - item.place - 0.25)):
-        part = _render(near[place])[: None if parts else limit]
+    for position in sorted(near, key=lambda position: abs(position - item.position - 0.25)):
+        part = _render(near[position])[: None if parts else limit]
         if (limit := limit - len(part) - 2) < 0 and parts:
             break
-        parts[place] = part
-    return "\n\n".join(parts[place] for place in sorted(parts))
+        parts[position] = part
+    return "\n\n".join(parts[position] for position in sorted(parts))
 
 
 def _render(item: Passage) -> str:

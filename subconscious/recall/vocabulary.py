@@ -4,7 +4,7 @@ STOP words are never searched for, and COMMON ones say little. The other lists t
 Russian words are written as their stems.
 """
 
-from subconscious.recall import terms
+from subconscious.index import terms
 
 
 def _stems(words: str) -> frozenset[str]:

@@ -20,7 +20,7 @@ import msgspec
 
 from subconscious import files
 from subconscious.records import Problem, Turn
-from subconscious.store.project import Project
+from subconscious.store.projects import Project
 from subconscious.store.version import FORMAT
 
 _HEADER = b"# session "

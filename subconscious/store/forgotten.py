@@ -80,8 +80,8 @@ class Forgotten:
         found = words(text)
         starts = {word: texts for word in set(found) if (texts := self._texts.get(_hint(word)))}
         return bool(starts) and any(
-            entry.hash(" ".join(found[place : place + length])) == hashed
-            for place, word in enumerate(found)
+            entry.hash(" ".join(found[position : position + length])) == hashed
+            for position, word in enumerate(found)
             if word in starts
             for length, hashed, entry in starts[word]
         )

@@ -30,7 +30,7 @@ def path(settings: Settings, address: str, kind: str) -> str:
 
 def post(settings: Settings, address: str, kind: str, item: dict[str, Any], started: float) -> bool:
     """False if a run that started later has already posted, whether or not its item was taken."""
-    from subconscious.store.locks import locked
+    from subconscious.locks import locked
 
     target = path(settings, address, kind)
     with locked("mailbox"):

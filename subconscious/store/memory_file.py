@@ -13,7 +13,7 @@ import yaml
 
 from subconscious import files
 from subconscious.records import clip, timestamp
-from subconscious.store import project
+from subconscious.store import projects
 from subconscious.store.scope import EVERYWHERE
 
 _MAX_FRONT_CHARS = 8000  # The C parser recurses, so this also bounds its stack.
@@ -164,7 +164,7 @@ def _project(given: list[str]) -> tuple[list[str], list[str]]:
     return keys, places
 
 
-_identify = functools.lru_cache(256)(project.identify)
+_identify = functools.lru_cache(256)(projects.identify)
 
 
 def _date(text: str) -> str:

@@ -7,7 +7,7 @@ import os
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.settings import Settings
-    from subconscious.store.project import Project
+    from subconscious.store.projects import Project
 
 EVERYWHERE = "*"
 """The key of notes and global memories."""

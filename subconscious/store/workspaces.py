@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 import msgspec
 
 from subconscious import files, log
+from subconscious.locks import locked
 from subconscious.records import Problem, timestamp
 from subconscious.store import memories, staging
-from subconscious.store.locks import locked
-from subconscious.store.project import Project
+from subconscious.store.projects import Project
 
 OPEN, DONE = "sessions", "processed"
 

@@ -12,9 +12,10 @@ import sys
 import tantivy
 
 from subconscious import files, settings
-from subconscious.passes import upkeep
-from subconscious.recall import index
-from subconscious.store import archive, redaction
+from subconscious.index import layout
+from subconscious.redaction import redactor
+from subconscious.store import archive
+from subconscious.upkeep import refresh
 
 WRITES = ("os.rename", "os.remove", "os.mkdir", "os.chmod", "shutil.rmtree", "sqlite3.connect")
 NEVER_REACHED = 7
@@ -45,14 +46,14 @@ def interrupted(config, fault, at):
             step()
 
     sys.addaudithook(audit)
-    upkeep.run(config, progress=step)
+    refresh.run(config, progress=step)
     at, reached = -1, next(steps) > at
     return 0 if reached else NEVER_REACHED
 
 
 def recover(config):
-    upkeep.run(config)
-    searcher = tantivy.Index.open(index.folder(config)).searcher()
+    refresh.run(config)
+    searcher = tantivy.Index.open(layout.folder(config)).searcher()
     hits = searcher.search(tantivy.Query.all_query(), 1000).hits
     passages = sorted(json.loads(searcher.doc(address)["data"][0])["text"] for _, address in hits)
     turns = sorted(turn.text for path in archive.paths() for turn in archive.read(path)[1])
@@ -62,8 +63,8 @@ def recover(config):
 
 def main(fault):
     config = settings.load()
-    redaction.redact("load the scanner", config)
-    shutil.rmtree(f"{config.cache_dir}/{redaction.RULES_FOLDER}")
+    redactor.redact("load the scanner", config)
+    shutil.rmtree(f"{config.cache_dir}/{redactor.RULES_FOLDER}")
     shutil.copytree(files.home(), before := files.home() + ".before")
     for at in itertools.count():
         status = forked(interrupted, config, fault, at)

@@ -1,0 +1,1 @@
+"""The model's live work: the note and the critic's review."""

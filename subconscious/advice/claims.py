@@ -1,0 +1,70 @@
+"""The statements in a conversation that memory could contradict."""
+
+import functools
+
+from subconscious.index import terms
+from subconscious.recall import excerpts, vocabulary
+from subconscious.records import Turn, clip
+
+_PER_TURN = 4
+_END_CHARS = 4000
+_COURTESIES = frozenset(
+    terms.of(
+        "welcome glad happy perfect awesome excellent cheers bye goodbye hello luck anytime appreciate enjoy pleasure "
+        "worries wonderful brilliant lovely later ready understood noted sense feel free hear hope lot lgtm proceed "
+        "danke merci gracias obrigado спасибо пожалуйста 谢谢 好的 不客气"
+    )
+)
+
+
+def find(turns: list[Turn]) -> list[str]:
+    """Latest first: each turn's most specific sentences, and each exchange as a whole for the topic."""
+    found = []
+    for position in range(len(turns) - 1, -1, -1):
+        turn = turns[position]
+        best = [text for score, _, text in _ranked(turn.text)[:_PER_TURN] if score >= 2]
+        if best and position and turn.role == "assistant":
+            found.append(f"{turns[position - 1].text[:300]}\n{turn.text[:500]}")
+        found += best
+    return list(dict.fromkeys(found))
+
+
+def condense(text: str, limit: int) -> str:
+    """One line of about `limit` characters at most. A longer text keeps its most specific sentences, in order."""
+    if len(text) <= limit:
+        return clip(text, limit)
+    kept, ranked = dict[int, str](), _ranked(text)
+    longest = limit * 2 // 3 if ranked[1:] else limit - 1  # A line of code or log must not take all the room.
+    for _, position, sentence in ranked:
+        if len(short := clip(sentence, longest)) < limit:
+            kept[position] = short
+            limit -= len(short) + 3
+    return " ".join(
+        ("… " if position and position - 1 not in kept else "") + kept[position] for position in sorted(kept)
+    )
+
+
+@functools.lru_cache(200)
+def _ranked(text: str) -> list[tuple[float, int, str]]:
+    """(substance, position, sentence), best first. A long paste counts by its two ends."""
+    ends = text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
+    sentences = dict.fromkeys(excerpts.sentences(ends))
+    return sorted(
+        ((_substance(text), position, text) for position, text in enumerate(sentences)), key=lambda row: -row[0]
+    )
+
+
+def _substance(sentence: str) -> float:
+    """Numbers, names and versions count most, then words of decision or diagnosis. Length alone soon stops counting."""
+    words = set(terms.of(sentence))
+    telling = words - vocabulary.STOP - vocabulary.COMMON - _COURTESIES
+    if not telling:
+        return 0
+    marks = sum(map(_is_exact, sentence.split()))
+    breadth = min(len(telling) + 0.5 * len(words & vocabulary.COMMON), 5)
+    return breadth + 1.5 * min(marks, 2) + min(len(words & vocabulary.CONCLUDING), 2) + 0.01 * min(len(telling), 20)
+
+
+def _is_exact(word: str) -> bool:
+    """A number, an identifier or an acronym."""
+    return "_" in word or any(c.isdigit() for c in word) or any(c.isupper() for c in word.strip("(\"'`")[1:])

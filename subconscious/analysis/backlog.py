@@ -1,0 +1,72 @@
+"""What `analyze` works on: old sessions, and files that the user hands in."""
+
+import os
+from collections.abc import Callable
+
+from subconscious import files, locks
+from subconscious.analysis import chunks, queue
+from subconscious.capture import digest, recording
+from subconscious.hosts import transcript
+from subconscious.index import writer
+from subconscious.records import Problem, Turn, count, timestamp
+from subconscious.redaction import redactor
+from subconscious.settings import Settings
+from subconscious.store import archive, forgotten, scope
+from subconscious.store.projects import Project
+from subconscious.upkeep import refresh
+
+MAX_TEXT_BYTES = 50_000_000
+_TURN_CHARS = 4000
+
+
+def take_in(path: str, project: Project, settings: Settings, warn: Callable[[str], None]) -> str:
+    """The session that a file holds. Text that is no transcript is archived as one, in the current project."""
+    if owner := transcript.identify(path):
+        return str(owner["session"])
+    if not scope.may_use_model(settings, [*project.places, path]):
+        raise Problem(f"{path} or the current folder is in `exclude` or `model.exclude`.")
+    if os.path.getsize(path) > MAX_TEXT_BYTES:
+        raise Problem(f"{path} is over {MAX_TEXT_BYTES // 10**6} MB. Split it.")
+    with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
+        raw = file.read()
+    if ((unreadable := raw.count("\ufffd")) + raw.count("\0")) * 10 > len(raw):
+        raise Problem(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    if unreadable:  # A recording may hold a few stray bytes.
+        warn(f"{path} has {count(unreadable, 'character')} that can't be read as UTF-8. The rest is used.")
+    if not (text := redactor.redact(recording.screen_text(raw), settings)):
+        raise Problem(f"{path} holds no text.")
+    header = archive.header_for("file-" + digest.identify(project.root + text), "file", project)
+    when, hidden = timestamp(os.path.getmtime(path)), forgotten.load()
+    # Nothing in it is known to be the user's own words, so it can't set a preference.
+    parts = enumerate(chunks.parts(text, _TURN_CHARS))
+    turns = [Turn(digest.identify(f"{header.session}{n}"), when, "document", part.strip("\n")) for n, part in parts]
+    with locks.locked(locks.STORE, refresh.LOCK_WAIT_S):
+        if not files.stamp(target := archive.path_for(header)):
+            archive.write(target, header, [turn for turn in turns if not hidden.covers_turn(turn, header)])
+    return header.session
+
+
+def pending(
+    settings: Settings, project: Project, prefix: str, *, everywhere: bool
+) -> list[tuple[archive.Header, list[Turn]]]:
+    """Sessions with turns that no analysis covers: the one named by `prefix`, or all of the project's."""
+    known, paths = dict[str, list[str]](), dict[str, list[str]]()
+    for path, record in sorted(writer.manifest(settings).items()):
+        if "session" in record:
+            known[record["session"]] = record["keys"]
+            paths.setdefault(record["session"], []).append(path)
+    if prefix:
+        names = [prefix] if prefix in known else [name for name in known if name.startswith(prefix)]
+        if len(names) != 1:
+            raise Problem(f"{prefix!r} is neither a file nor the id of exactly one archived session.")
+    else:
+        names = [name for name, keys in known.items() if everywhere or set(keys) & set(project.keys)]
+    found = []
+    for name in names:
+        header, turns = archive.turns_of(name, paths[name])
+        if not header or not scope.may_use_model(settings, header.places):
+            if prefix:
+                raise Problem(f"The project of {name} is in `exclude` or `model.exclude`.")
+        elif (turns := queue.uncovered(name, turns)) and (prefix or queue.is_worth_a_call(header, turns)):
+            found.append((header, turns))
+    return sorted(found, key=lambda session: session[1][-1].time)

@@ -1,0 +1,70 @@
+"""Split a long session for the model, at the most natural boundary in reach. No text is lost."""
+
+import re
+from collections.abc import Iterator
+
+from subconscious.records import Turn
+
+_NEW_TASK = re.compile(
+    r"(?:ok(?:ay)?\W+)?(?:now|next|new (?:task|topic)|another|other thing|moving on|let's|separately)\b", re.I
+)
+_COMMAND = r"(?:[^\s$#%]{1,80} ?)?[$❯] \S"  # A shell's prompt, in a recording or a paste.
+_BREAKS = [re.compile(form) for form in (rf"\n(?={_COMMAND})", r"\n\n", r"\n", r"[.!?] |。", " ")]
+_LABEL_CHARS = len("assistant: \n")
+
+
+def split(turns: list[Turn], size: int) -> Iterator[list[Turn]]:
+    """Runs of turns whose rendering fits in `size`. A turn that is too long comes as several, with its id."""
+    chunk: list[Turn] = []
+    used = 0
+    for turn in turns:
+        for text in parts(turn.text, size - _LABEL_CHARS):
+            part = Turn(turn.id, turn.time, turn.role, text, turn.branch)
+            while used + _length(part) > size:
+                cut = _best_cut([*chunk, part], size)
+                yield chunk[:cut]
+                chunk = chunk[cut:]
+                used = sum(map(_length, chunk))
+            chunk.append(part)
+            used += _length(part)
+    if chunk:
+        yield chunk
+
+
+def parts(text: str, size: int) -> Iterator[str]:
+    """Parts that add up to `text`, ending before a command if one is in reach, or else after a paragraph."""
+    start = 0
+    while start < len(text):
+        end = start + size
+        if end < len(text):
+            ends = ([found.end() for found in form.finditer(text, start + size // 2, end)] for form in _BREAKS)
+            end = next(filter(None, ends), [end])[-1]
+        yield text[start:end]
+        start = end
+
+
+def render(chunk: list[Turn]) -> str:
+    """One line a turn, so that quoted output can't pose as the user."""
+    return "".join(f"{turn.role}: {' '.join(turn.text.splitlines())}\n" for turn in chunk)
+
+
+def _length(turn: Turn) -> int:
+    return len(turn.text) + _LABEL_CHARS
+
+
+def _best_cut(turns: list[Turn], size: int) -> int:
+    """The strongest boundary in the second half, and the latest of its kind."""
+    best, used = (0, len(turns) - 1), 0
+    for position in range(1, len(turns)):
+        used += _length(turns[position - 1])
+        if used >= size // 2:
+            best = max(best, (_strength(turns[position - 1], turns[position]), position))
+    return best[1]
+
+
+def _strength(before: Turn, after: Turn) -> int:
+    if after.role == "user" and after.id != before.id:
+        return 4 if _NEW_TASK.match(after.text) else 3
+    if after.role == "error":
+        return 0  # It belongs with its command.
+    return 2 if before.role in ("ran", "file", "error") or re.match(_COMMAND, after.text) else 1

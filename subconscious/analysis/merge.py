@@ -1,0 +1,141 @@
+"""Move proposed memories into the store. Every step can be repeated, so an interrupted merge is just run again."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from subconscious import files, locks
+from subconscious.analysis import proposals, related
+from subconscious.index import terms
+from subconscious.index.reader import Reader
+from subconscious.records import Problem
+from subconscious.redaction import redactor
+from subconscious.settings import Settings
+from subconscious.store import forgotten, memories, memory_file, projects, scope, workspaces
+from subconscious.store.memories import Memory
+from subconscious.upkeep import erase, refresh
+
+
+@dataclass
+class Merged:
+    added: list[Memory] = field(default_factory=list)
+    superseded: list[Memory] = field(default_factory=list)
+
+
+def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Collection[str] = ()) -> Merged:
+    """`dropped` are paths of proposals. They go first, so that repeating a merge can't bring them in."""
+    done = Merged()
+    with locks.locked(locks.STORE, refresh.LOCK_WAIT_S):
+        for path in dropped:
+            files.remove(path)
+        hidden = _bring_up_to_date(settings)
+        for space in filter(None, (workspaces.load(space.id) for space in spaces)):
+            if not space.awaits_merge:
+                continue
+            reader, proposed = _reader(settings, space.project), space.proposals()
+            for memory in proposed:
+                if space.was_edited(memory):
+                    _redact(memory, settings)
+                if not hidden.covers_memory(memory):
+                    _keep(memory, reader, done)
+            space.status, space.proposed = "merged", len(proposed)
+            space.save()
+            space.move(workspaces.DONE)
+        if done.added or done.superseded:
+            refresh.reindex(settings, hidden, clean=[memory.path for memory in done.added])
+    workspaces.publish()
+    return done
+
+
+def remember(memory: Memory, project: projects.Project, settings: Settings) -> tuple[str, bool]:
+    """Store one directly. Returns its id, and whether it is new."""
+    if not memory.text.strip() or len(memory.text) > memories.MAX_CHARS:
+        raise Problem(f"A memory must have from 1 to {memories.MAX_CHARS:,} characters. Longer text belongs in a note.")
+    if scope.matches(settings.exclude, project.places):
+        raise Problem(f"{project.folder} is in `exclude`, so nothing is kept for it.")
+    _redact(memory, settings)
+    memory.text, memory.why, memory.quote = memory_file.split_body(memory.text)
+    memory.project, memory.places = project.keys, project.places
+    with locks.locked(locks.STORE, refresh.LOCK_WAIT_S):
+        if (hidden := _bring_up_to_date(settings)).covers_text(memory.all_text):
+            raise Problem("That holds text that you asked to forget, so it was not stored. Say it in other words.")
+        if twin := _stored(memory, _reader(settings, project)):
+            return twin, False
+        refresh.reindex(settings, hidden, clean=[memories.save(memory)])
+    return memory.id, True
+
+
+def text_of(name: str) -> str:
+    """Of a stored or staged memory. Its file may have been renamed."""
+    for paths in ([memories.path_for(name), *_staged_paths(name)], None):
+        for memory in memories.load_all(lambda problem: None, paths):
+            if memory.id == name:
+                return memory.text
+    return "(deleted)"
+
+
+def not_stored(found: list[Memory], reader: Reader) -> list[Memory]:
+    """Without repeats of stored memories, unless they supersede another, and without what was superseded since."""
+    fresh = [m for m in found if not (twin := _stored(m, reader)) or set(m.supersedes) - {twin}]
+    return [memory for memory in fresh if not _was_retired(memory, reader)]
+
+
+def _bring_up_to_date(settings: Settings) -> forgotten.Forgotten:
+    erase.apply_new(settings, hidden := forgotten.load())
+    refresh.reindex(settings, hidden)
+    return hidden
+
+
+def _keep(memory: Memory, reader: Reader, done: Merged) -> None:
+    """The index doesn't know this merge's own additions yet."""
+    retired = {old.id for old in done.superseded}
+    twin = next((m.id for m in done.added if m.id not in retired and _is_twin(memory, m.text, m.keys)), "")
+    twin = twin or _stored(memory, reader)
+    if not twin or twin in memory.supersedes:
+        twin = memory.id
+        if not os.path.exists(memories.path_for(memory.id)):
+            memories.save(memory)
+            done.added.append(memory)
+    for name in memory.supersedes:
+        paths = [old.source for old in reader.tagged(["id:" + name], ["kind:memory"], limit=10)]
+        paths += [old.path for old in done.added if old.id == name and name not in retired]
+        done.superseded += [memories.mark_superseded(path, twin) for path in paths or _staged_paths(name)]
+
+
+def _staged_paths(name: str) -> list[str]:
+    folders = [files.home(workspaces.OPEN, space, "proposed") for space in files.names(files.home(workspaces.OPEN))]
+    return [path for folder in folders if os.path.exists(path := memories.path_for(name, folder))]
+
+
+def _was_retired(memory: Memory, reader: Reader) -> bool:
+    """Analysing a session again must not revive a decision that was reversed later."""
+    retired = reader.tagged(["from:" + turn for turn in memory.turns], ["kind:retired"], limit=50)
+    return any(
+        proposals.fact(old.text) == proposals.fact(memory.text) or (old.type, old.quote) == (memory.type, memory.quote)
+        for old in memories.load_all(lambda problem: None, [item.source for item in retired])
+    )
+
+
+def _stored(memory: Memory, reader: Reader) -> str:
+    """The id of a stored memory that says the same."""
+    weights = dict.fromkeys(terms.of(memory.text), 1.0)
+    for other in reader.best(weights, 20, having=related.own_memories(reader), postings=10**9):
+        if _is_twin(memory, other.text.partition("\nWhy: ")[0], other.keys):
+            return other.id
+    return ""
+
+
+def _is_twin(memory: Memory, text: str, keys: list[str]) -> bool:
+    reaches = scope.EVERYWHERE in keys or (not memory.is_global and (not memory.project or {*keys} & {*memory.project}))
+    return bool(reaches) and proposals.fact(memory.text) == proposals.fact(text)
+
+
+def _reader(settings: Settings, project: projects.Project) -> Reader:
+    return Reader(settings, scope.Scope(settings, project))
+
+
+def _redact(memory: Memory, settings: Settings) -> None:
+    memory.text, memory.why, memory.quote = (
+        redactor.redact(t, settings) for t in (memory.text, memory.why, memory.quote)
+    )
+    memory.cues = [redactor.redact(cue, settings) for cue in memory.cues]

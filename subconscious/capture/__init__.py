@@ -1,0 +1,1 @@
+"""From the hosts' transcripts to the archive."""

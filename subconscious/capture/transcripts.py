@@ -1,0 +1,192 @@
+"""Copy what is new in the hosts' transcripts to the archive. The caller holds the store lock."""
+
+import copyreg
+import dataclasses
+import functools
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from subconscious import files, hosts, log, parallel
+from subconscious.capture import digest, ledger
+from subconscious.hosts import transcript
+from subconscious.records import Problem, Turn, count
+from subconscious.redaction import redactor
+from subconscious.redaction.secret_patterns import Span
+from subconscious.settings import Settings, folder
+from subconscious.store import archive, projects, scope, sessions
+from subconscious.store.forgotten import Forgotten
+
+Progress = Callable[[str, int, int], None]
+Record = dict[str, Any]
+_AHEAD = 650_000_000  # What workers read while the scanner first compiles its rules. About a tenth of it is held.
+_COMMIT_EVERY = 200
+_LONGEST_PATH = 4096
+_MOST_PENDING = 100
+
+# Turns come back from the workers by the hundred thousand, and the default way to pickle slots is slow.
+copyreg.pickle(Turn, lambda turn: (Turn, (turn.id, turn.time, turn.role, turn.text, turn.branch)))
+
+
+@dataclass
+class _Task:
+    path: str
+    stamp: str
+    record: Record
+    header: archive.Header
+    cursor: transcript.Cursor
+    skipped: bool
+
+    @property
+    def size(self) -> int:
+        return max(0, _size(self.stamp) - self.cursor.offset)
+
+    @property
+    def modified(self) -> float:
+        return int(self.stamp.partition(":")[2]) / 1e9
+
+
+@dataclass
+class _Result:
+    reading: transcript.Reading
+    commands: list[str]
+    secrets: list[Span]
+
+
+def capture(settings: Settings, forgotten: Forgotten, extra: Iterable[str], progress: Progress) -> int:
+    """Returns the number of turns added. `extra` are transcripts that may lie outside the usual folders."""
+    added = done = 0
+    with ledger.opened() as book:
+        tasks = _tasks(settings, book, forgotten, extra)
+        sizes = [task.size for task in tasks]
+        total = sum(sizes)
+        with parallel.mapped(_read, tasks, sizes, _AHEAD) as readings:
+            for number, (task, result) in enumerate(zip(tasks, readings, strict=True), 1):
+                try:
+                    if isinstance(result, OSError):
+                        raise Problem(f"{task.path} can't be read ({result.strerror}).")
+                    added += _store(task, result, book, forgotten, settings)
+                except Problem as problem:
+                    log.write("capture", f"skipped: {problem}")
+                if number % _COMMIT_EVERY == 0:
+                    book.commit()
+                progress("Reading transcripts", done := done + task.size, total)
+    return added
+
+
+def unread(settings: Settings) -> list[str]:
+    """Transcripts that have changed since they were last read."""
+    with ledger.opened() as book:
+        records = book.records()
+    changed = [path for path in _transcripts(settings) if records.get(path, {}).get("stamp") != files.stamp(path)]
+    return [path for path in changed if settings.mode != "off" and not records.get(path, {}).get("excluded")]
+
+
+def _transcripts(settings: Settings) -> list[str]:
+    roots = [host.transcripts_folder() for host in hosts.every()] + list(map(folder, settings.fff.transcripts_root))
+    return [path for root in roots for path in files.walk(root, (".jsonl",))]
+
+
+def _tasks(settings: Settings, book: ledger.Ledger, forgotten: Forgotten, extra: Iterable[str]) -> list[_Task]:
+    records, tasks = book.records(), []
+    identify = functools.cache(projects.identify)
+    starts = {r["session"]: r["folder"] for r in records.values() if "session" in r and not r["agent"]}
+    changed = _changed([*_transcripts(settings), *filter(None, extra), *records], records, book)
+    # Subagents come last: they belong where their session began, wherever they ran.
+    for path, stamp, record in sorted(changed, key=lambda found: bool(found[2]["agent"])):
+        session = record["session"]
+        seen = sessions.read(session, "seen")
+        record["folder"] = starts.setdefault(session, seen.get("cwd") or record["folder"])
+        project = identify(_usable(record["folder"]))
+        if scope.matches(settings.exclude, project.places):
+            book.save(path, {**record, "excluded": True})
+            continue
+        record.pop("excluded", None)
+        headless = record["headless"] or bool(seen.get("headless"))
+        header = archive.header_for(session, record["host"], project, record["agent"], headless)
+        grown = _is_intact(record) and _size(stamp) > _size(record.get("stamp", "0"))  # Otherwise it was rewritten.
+        cursor = transcript.Cursor(**record.get("cursor", {})) if grown else transcript.Cursor()
+        skipped = sessions.is_skipped(session) or session in forgotten.sessions
+        tasks.append(_Task(path, stamp, record, header, cursor, skipped))
+    # A fork copies its parent's turns, and the first session read keeps them.
+    return sorted(tasks, key=lambda task: (not task.skipped, task.modified))
+
+
+def _changed(paths: list[str], records: dict[str, Record], book: ledger.Ledger) -> Iterator[tuple[str, str, Record]]:
+    """The path, stamp and record of each transcript that needs reading."""
+    for path in dict.fromkeys(paths):
+        record = records.get(path, {})
+        try:
+            if not (stamp := files.stamp(path)):
+                book.drop(path)
+                continue
+            if record.get("stamp") == stamp and _is_intact(record):
+                continue
+            owner = transcript.identify(path) if os.path.isfile(path) and not record.get("excluded") else record
+        except OSError as error:
+            log.write("capture", f"skipped {path}: {error.strerror}")
+            continue
+        if owner and "session" in owner and len(owner["session"] + owner["folder"]) <= _LONGEST_PATH:
+            yield path, stamp, record if record.get("session") == owner["session"] else owner
+            continue
+        if not record and _size(stamp):
+            log.write("capture", f"skipped {path}: no row of it names a session of Claude Code or pi")
+        book.save(path, {"stamp": stamp})
+
+
+def _is_intact(record: Record) -> bool:
+    """Whether the archive's file is as the last capture left it."""
+    return "archive" not in record or files.stamp(record["archive"]) == record["archive_stamp"]
+
+
+def _size(stamp: str) -> int:
+    return int(stamp.partition(":")[0])
+
+
+def _usable(path: str) -> str:
+    """A relative folder, or one from Windows, must not be taken for part of the project that we are run in."""
+    return os.path.join("/", re.sub(r"[\0\ud800-\udc7f\udd00-\udfff]", "?", path))
+
+
+def _read(task: _Task) -> _Result | OSError:
+    """The part that can run in a worker."""
+    digester = digest.Digester(task.record.get("commands", []), task.modified)
+    try:
+        reading = transcript.read(task.path, hosts.get(task.header.host), task.cursor, digester)
+    except OSError as error:
+        return error
+    secrets = [] if task.skipped else redactor.recognise([turn.text for turn in reading.turns])
+    return _Result(reading, list(digester.commands)[-_MOST_PENDING:], secrets)
+
+
+def _store(task: _Task, result: _Result, book: ledger.Ledger, forgotten: Forgotten, settings: Settings) -> int:
+    header, record, reading = task.header, task.record, result.reading
+    if reading.unreadable:
+        log.write("capture", f"left out {count(reading.unreadable, 'line')} of {task.path}: not JSON, or over 64 MB")
+    # A skipped session claims its turns too, so that a fork can't bring them in.
+    copied = book.claim(header.session, header.root, reading.turns)
+    _note_shared(header.session, reading.turns, copied)
+    echoes = redactor.Echoes(record.get("echoes", []))
+    turns = [] if task.skipped else digest.finish(reading.turns, settings, echoes, result.secrets)
+    new = list({t.id: t for t in turns if t.id not in copied and not forgotten.covers_turn(t, header)}.values())
+    dropped = book.release(header.session, header.root, reading.abandoned)
+    target = record.get("archive") or archive.path_for(header)
+    if not os.path.exists(target):
+        if new:
+            archive.write(target, header, new, durable=False)  # Until it is safely on disk, the transcript is.
+    elif reading.from_start:
+        new = archive.mend(target, header, new, dropped)
+    elif new:
+        archive.append(target, new)
+    record.update(stamp=task.stamp, cursor=dataclasses.asdict(reading.cursor), commands=result.commands, echoes=echoes)
+    book.save(task.path, {**record, "archive": target, "archive_stamp": files.stamp(target)})
+    return len(new)
+
+
+def _note_shared(session: str, turns: list[Turn], copied: dict[str, str]) -> None:
+    """Turns copied by a fork are in this session's context too, so recall must not offer them."""
+    if copied:
+        shared = sessions.read(session, "inherited")
+        sessions.write(session, "inherited", shared | {copied[t.id]: t.time for t in turns if t.id in copied})

@@ -1,0 +1,1 @@
+"""One module per hook, the table of hooks, and the way into a detached worker."""

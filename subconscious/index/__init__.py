@@ -1,0 +1,1 @@
+"""The search index: its sources, passages and terms, and its reader and writer."""

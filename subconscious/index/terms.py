@@ -1,0 +1,103 @@
+"""Text to search terms, the same way for the index and for queries."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+
+import tantivy
+
+TOKENIZER = "words"
+_LONGEST_WORD = 300
+# Scripts without spaces between words: Thai and Lao, kana, Han, Hangul.
+_UNSPACED = (("\u0e00", "\u0eff"), ("\u3040", "\u30ff"), ("\u3400", "\u9fff"), ("\uac00", "\ud7af"))
+
+
+@functools.cache
+def analyzer() -> tantivy.TextAnalyzer:
+    builder, filters = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()), tantivy.Filter
+    for step in (filters.remove_long(64), filters.lowercase(), filters.ascii_fold(), filters.stemmer("english")):
+        builder = builder.filter(step)
+    return builder.build()
+
+
+def of(text: str) -> list[str]:
+    return analyzer().analyze(prepare(text))
+
+
+def prepare(text: str) -> str:
+    """Do what the analyzer can't: `retryPolicy` also gives `retry Policy`, and unspaced scripts give bigrams."""
+    if not text.isascii():
+        import unicodedata
+
+        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+        text = " ".join([word if word.isascii() else _split_scripts(word) for word in text.split()])
+    return " ".join([word if word.islower() or word.istitle() else _split_humps(word) for word in text.split()])
+
+
+def _is_unspaced(character: str) -> bool:
+    return character >= "\u0e00" and any(low <= character <= high for low, high in _UNSPACED)
+
+
+def names(text: str) -> list[list[str]]:
+    """The parts of each identifier in the text, such as `claim_event`, `retryPolicy` or `apply-credit`."""
+    found = []
+    for word in dict.fromkeys(text.split()):
+        if ("_" in word or "-" in word or not (word.islower() or word.istitle() or word.isupper())) and len(
+            word
+        ) <= _LONGEST_WORD:
+            for name in "".join([c if c.isascii() and (c.isalnum() or c in "_-") else " " for c in word]).split():
+                parts = [hump for part in name.replace("-", " ").replace("_", " ").split() for hump in _humps(part)]
+                found += [parts] if len(parts) > 1 and parts not in found else []
+    return found
+
+
+@functools.lru_cache(50_000)
+def _split_humps(word: str) -> str:
+    if word.isupper() or word == word.lower() or len(word) > _LONGEST_WORD:
+        return word
+    found = []
+    for name in "".join([c if c.isalnum() else " " for c in word]).split():
+        parts = _humps(name)
+        found += [name, *parts] if parts[1:] else parts
+    return " ".join(found)
+
+
+def _humps(name: str) -> list[str]:
+    """`parseHTTPReply` is parse, HTTP and Reply. `iOS` and `URLs` stay whole."""
+    cuts = [
+        position
+        for position in range(2, len(name) - 1)
+        if name[position].isupper()
+        and (
+            not name[position - 1].isupper()
+            or (name[position + 1].islower() and name[position + 2 : position + 3].islower())
+        )
+    ]
+    return [name[start:end] for start, end in zip([0, *cuts], [*cuts, len(name)], strict=True)]
+
+
+@functools.lru_cache(50_000)
+def _split_scripts(word: str) -> str:
+    found: list[str] = []
+    for script, characters in itertools.groupby(word, _script):
+        run = "".join(characters)
+        if script == "cyrillic":
+            found += _russian().analyze(run.replace("ё", "е"))
+        elif script == "spaced":
+            found.append(run)
+        elif script != "hiragana" or run == word:  # Next to other scripts, hiragana mostly spells grammar.
+            found += [run[position : position + 2] for position in range(max(1, len(run) - 1))]
+    return " ".join(found)
+
+
+def _script(character: str) -> str:
+    if not _is_unspaced(character):
+        return "cyrillic" if "\u0400" <= character <= "\u04ff" else "spaced"
+    return "hiragana" if "\u3040" <= character < "\u30a0" else "kana" if "\u30a0" <= character < "\u3100" else "block"
+
+
+@functools.cache
+def _russian() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase())
+    return builder.filter(tantivy.Filter.stemmer("russian")).build()

@@ -1,0 +1,1 @@
+"""Registering with the hosts, building the environment, and checking both."""

@@ -1,0 +1,174 @@
+"""The checks behind `doctor`."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from subconscious import bounded, files, hosts, log, settings
+from subconscious.capture import transcripts
+from subconscious.events import dispatch
+from subconscious.index import sources, writer
+from subconscious.index.reader import Reader, is_damage
+from subconscious.install import environment, registration
+from subconscious.model import budget, call
+from subconscious.recall import fff
+from subconscious.records import Problem, clip, count, within
+from subconscious.settings import Settings
+from subconscious.store import projects, scope, version
+
+if TYPE_CHECKING:
+    from subconscious.hosts import Host
+
+_REINSTALL = "Run `subconscious install` (or ./install.sh)."
+_LIVE_S = 120
+_HOOK_S = 10
+
+
+@dataclass
+class Result:
+    state: str
+    name: str
+    detail: str
+
+
+class Remark(Problem):
+    """Worth knowing, but nothing is broken."""
+
+
+def run_checks(*, with_call: bool) -> Iterator[Result]:
+    config = settings.load()
+    log.configure(config)
+    yield (first := _attempt("settings", partial(_settings, config)))
+    if first.state == "FAIL":
+        return
+    checks: dict[str, Callable[[], str]] = {
+        registration.setup(host).TITLE: partial(_host, host) for host in hosts.every()
+    }
+    if not registration.hosts_found():
+        yield Result("FAIL", "hosts", f"neither Claude Code nor pi was found. Install one. {_REINSTALL}")
+    checks |= {"index": partial(_index, config), "fff": partial(_fff, config)}
+    checks |= {"permissions": partial(_permissions, config), "budget": partial(_budget, config, with_call)}
+    checks |= {"model call": partial(_call, config)} if with_call else {}
+    yield from (_attempt(name, check) for name, check in checks.items())
+
+
+def _attempt(name: str, check: Callable[[], str]) -> Result:
+    try:
+        return Result("ok", name, check())
+    except (Problem, OSError) as problem:
+        return Result("note" if isinstance(problem, Remark) else "FAIL", name, str(problem))
+
+
+def _settings(config: Settings) -> str:
+    config.checked()
+    version.check()
+    if config.mode == "off":
+        raise Remark("mode is off, so nothing is captured or recalled. `subconscious config mode every` turns it on.")
+    return f"valid; model: {config.model.provider}"
+
+
+def _host(host: Host) -> str:
+    if host not in registration.hosts_found():
+        raise Remark("not found on this machine.")
+    setup = registration.setup(host)
+    entries = setup.registered()
+    times = Counter(hook for hook, _ in entries)
+    if missing := [hook for hook in hosts.HOOKS if not times[hook]]:
+        raise Problem(f"not registered: {', '.join(missing)}. {_REINSTALL}")
+    for hook, command in entries:
+        _try_hook(setup, hook, command)
+    if twice := [hook for hook, number in times.items() if number > 1]:
+        removals = setup.package_removals()
+        other = f"Keep one copy. To drop the host's own, run: {removals[-1]}" if removals else _REINSTALL
+        raise Problem(f"duplicate hooks ({', '.join(twice)}): each acts once, but they slow every prompt. {other}")
+    return f"all {len(entries)} hooks ran on a sample event"
+
+
+def _try_hook(setup: registration.Setup, hook: str, command: list[str]) -> None:
+    """Hooks exit 0 even when broken, so this waits for the receipt that one leaves for a sample event."""
+    files.remove(receipt := files.state("doctor", hook))
+    env = {name: value for name, value in os.environ.items() if name != "CLAUDE_PROJECT_DIR"}
+    try:
+        done = bounded.run(command, json.dumps(setup.sample(hook, dispatch.SAMPLE_SESSION, "/")), _HOOK_S, env)
+    except subprocess.TimeoutExpired:
+        raise Problem(f"the {hook} hook did not answer within {_HOOK_S} s. {_REINSTALL}") from None
+    except OSError as error:
+        raise Problem(f"the {hook} hook does not run ({error}). {_REINSTALL}") from None
+    if environment.BUILDING in done.stdout:
+        raise Problem(f"its environment is still being built. Run this again in a minute, or see {log.paths()[0]}.")
+    said, end = done.stderr.strip(), time.monotonic() + _HOOK_S / 2
+    while not os.path.exists(receipt):
+        if said or time.monotonic() > end:
+            cause = clip(said.rpartition("\n")[2], 200) or f"see {log.paths()[0]}"
+            raise Problem(f"the {hook} hook does not run ({cause}). {_REINSTALL}")
+        time.sleep(0.005)
+
+
+def _index(config: Settings) -> str:
+    try:
+        reader = Reader(config, scope.Scope(config, projects.identify("/"), wide=True))
+        reader.tagged(["kind:turn", "kind:note", "kind:memory"], limit=3)
+    except BaseException as error:
+        if not is_damage(error):
+            raise
+        raise Problem("missing or damaged. Run `subconscious index --rebuild`.") from None
+    behind = [path for path in transcripts.unread(config) if not within(os.path.getmtime(path), _LIVE_S)]
+    if behind or not writer.is_current(config, ("turn", "memory", "note")):
+        what = count(len(behind), "transcript") + " not read" if behind else "files changed since it was written"
+        raise Problem(f"stale: {what}. Run `subconscious index`.")
+    if problems := [record["problem"] for record in writer.manifest(config).values() if "problem" in record]:
+        raise Problem(f"{count(len(problems), 'file')} left out. Fix or remove: {problems[0]}")
+    if missing := [root for root in sources.note_roots(config) if not os.path.exists(root)]:
+        raise Remark(f"fresh, but the note folder {missing[0]} does not exist. Check fff.canon_roots.")
+    return f"fresh, {count(reader.size, 'passage')}"
+
+
+def _fff(config: Settings) -> str:
+    try:
+        fff.check(config)
+    except fff.Unavailable as problem:
+        if config.sources["fff.python"] != "default":
+            raise
+        raise Remark(f"optional; without it the model's searches use the index alone. {problem}") from None
+    return "loads"
+
+
+def _permissions(config: Settings) -> str:
+    for folder in filter(os.path.isdir, (files.home(), files.state(), config.cache_dir, config.log_dir)):
+        if not os.access(folder, os.W_OK):
+            raise Problem(f"{folder} can't be written. Run: chmod u+w {shlex.quote(folder)}")
+    for folder in filter(os.path.isdir, (files.home(), config.cache_dir)):
+        if os.stat(folder).st_mode & 0o077:
+            raise Problem(f"other users can look into {folder}. Run: chmod 700 {shlex.quote(folder)}")
+    return "private and writable"
+
+
+def _budget(config: Settings, about_to_call: bool) -> str:
+    if not config.has_model:
+        return "no model, so nothing is spent"
+    call.backend(config).check(config.model)
+    if not about_to_call and (why := call.paused(config)):
+        raise Problem(f"calls are paused. {why} Then run `subconscious doctor --model`.")
+    calls, tokens = budget.spent(budget.usage().get(budget.today(), {}))
+    if calls >= config.model.daily_calls or tokens >= config.model.daily_tokens:
+        raise Problem("spent for today. Wait, or raise model.daily_calls and model.daily_tokens.")
+    return budget.summary(config.model)
+
+
+def _call(config: Settings) -> str:
+    budget.resume()
+    started = time.monotonic()
+    system = 'Reply with this JSON object and nothing else: {"ok": true}'
+    text = call.ask(config, "doctor", system, "Are you there?", 50, started + config.timeout_ms / 1000)
+    if "{" not in text:
+        raise Problem(f"it answered, but not with JSON ({clip(text, 60)!r}). Try another model.name.")
+    return f"answered in {time.monotonic() - started:.1f} s"

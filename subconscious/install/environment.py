@@ -1,0 +1,153 @@
+"""Build the Python environment, for install.sh, the plugin and the pi package. It needs only the standard library."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+import tomllib
+
+from subconscious import bounded, files, hosts, log, processes, settings
+from subconscious.events import dispatch, entry, worker
+from subconscious.hosts import rows
+from subconscious.install import edits, registration
+from subconscious.records import Answer, Problem, clip
+from subconscious.store import notices, sessions
+
+BUILDING = "subconscious is setting itself up in the background, and is silent until then."
+_BUILD_S = 900
+
+
+def main(command: str, *arguments: str) -> None:
+    if command == "hook":
+        try:
+            _stand_in(*arguments)
+        except Exception as error:
+            log.failure("setup", error)
+        return
+    try:
+        if command == "preview":
+            print(edits.preview(registration.plan(arguments[0] == "install")))
+        else:
+            build(*arguments)
+    except (Problem, OSError) as problem:
+        sys.exit(f"subconscious: {problem}")
+    except KeyboardInterrupt:
+        sys.exit("subconscious: interrupted. Run it again to finish.")
+
+
+def build(venv: str) -> None:
+    """`ready` is written last. An interrupted build is started over, but an environment made by hand is kept."""
+    project, python = files.read_text(f"{files.ROOT}/pyproject.toml"), f"{venv}/bin/python"
+    ready, unfinished, wanted = f"{venv}/ready", f"{venv}/unfinished", files.checksum(files.ROOT + project)
+    if edits.current(ready) != wanted or not _runs(python, "import subconscious, tantivy"):
+        print(f"Building the environment in {venv} ...", flush=True)
+        files.remove(ready)
+        if os.path.exists(unfinished) or not (
+            os.path.exists(f"{venv}/bin/pip") and _runs(python, "import pip, tomllib")
+        ):
+            _create(venv)
+        files.write(unfinished, "")
+        try:
+            _step([*_pip(python), "--editable", files.ROOT], "Installing the dependencies")
+        except Problem:
+            files.remove(unfinished)  # pip undoes its own failures, and the hooks may be running on what is there.
+            raise
+        fff = tomllib.loads(project)["project"]["optional-dependencies"]["fff"]
+        try:  # Only as a wheel: where there is none, pip would try a Rust build.
+            _step([*_pip(python), "--only-binary", ":all:", *fff], "Installing fff")
+        except Problem:
+            print("fff has no wheel for this system. Everything but `subconscious grep` works without it.")
+        files.remove(unfinished)
+    files.write(ready, wanted)
+
+
+def _runs(python: str, code: str) -> bool:
+    """An environment stops working when the Python that it was made from is upgraded or removed."""
+    try:
+        return bounded.run([python, "-I", "-c", code], "", 60).returncode == 0
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+def _create(venv: str) -> None:
+    command, what = [sys.executable, "-I", "-m", "venv", "--clear", venv], "Creating the environment"
+    if importlib.util.find_spec("ensurepip"):
+        return _step(command, what)
+    # Debian and Ubuntu package ensurepip and pip apart from Python, and either will do.
+    if not importlib.util.find_spec("pip"):
+        raise Problem(f"{sys.executable} has neither ensurepip nor pip. Install python3-venv and run again.")
+    _step([*command, "--without-pip"], what)
+    _step([sys.executable, "-I", "-m", "pip", "--python", f"{venv}/bin/python", "install", "pip"], what)
+
+
+def _pip(python: str) -> list[str]:
+    return [python, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-input", "--no-user"]
+
+
+def _step(command: list[str], what: str) -> None:
+    try:
+        done = subprocess.run(  # In our process group, so that whatever ends the build ends pip too.
+            command, input="", capture_output=True, text=True, errors="replace", timeout=_BUILD_S, cwd="/"
+        )
+    except subprocess.TimeoutExpired:
+        raise Problem(f"{what} took over {_BUILD_S // 60} minutes. Check the network and run again.") from None
+    if done.returncode:
+        lines = (done.stdout + done.stderr).strip().splitlines() or [f"exit status {done.returncode}"]
+        errors = [line for line in lines if line.strip().startswith(("ERROR", "Error"))]
+        raise Problem(f"{what} failed: {clip(' '.join((errors or lines)[-2:]), 400)}")
+
+
+def _stand_in(venv: str, hook: str, host_name: str, pid: str = "") -> None:
+    """Answer for a hook whose environment isn't ready: inject nothing, say why, and build it in the background."""
+    config, host = settings.load(), hosts.get(host_name)
+    log.configure(config)
+    payload = rows.parse(entry.read_input()) or {}
+    if config.mode == "off":
+        return sessions.skip(host.event(payload).session)
+    if hook not in ("start", "inject"):
+        return
+    answer, failure = Answer(), files.state(f"setup-failure-{files.checksum(venv)}")
+    why = edits.current(failure)
+    if hook == "start" or not why:  # After a failure, try once per session rather than once per prompt.
+        if (lock := processes.hold("setup-" + files.checksum(venv))) is not None:
+            processes.mark_busy()
+            if processes.detach():
+                worker.finish("setup", lambda: _build_in_background(venv, failure))
+            os.close(lock)
+        if hook == "start" or lock is not None:
+            answer.lines.append(BUILDING + (f" The last attempt: {why}" if why else ""))
+    answer.lines += notices.take()
+    dispatch.emit(host.render(hook, answer))
+
+
+def _build_in_background(venv: str, failure: str) -> None:
+    log.write("setup", f"building the environment in {venv}")
+    files.make_folder(os.path.dirname(venv))
+    try:
+        build(venv)
+    except Problem as problem:
+        files.write(failure, str(problem))
+        notices.post("setup-failed", f"subconscious could not set itself up, and tries again next session. {problem}")
+        raise
+    files.remove(failure)
+    _drop_orphans()
+    # The command follows the newest copy, as the host soon deletes the others. One from `install` is left alone.
+    python = registration.launcher_python()
+    if python.startswith(registration.environments()) or not os.path.exists(python):
+        for change in registration.launcher(f"{venv}/bin/python"):
+            edits.apply(change)
+    for name in ("setup-failed", "ready"):
+        notices.clear(name)
+    notices.post("ready", "subconscious is ready.")
+    log.write("setup", "the environment is ready")
+    _step([f"{venv}/bin/python", "-I", "-m", "subconscious.events.worker", "upkeep"], "Indexing")
+
+
+def _drop_orphans() -> None:
+    """Environments are filed under their copy's path, and each plugin update leaves an old copy behind."""
+    for folder, inside, found in os.walk(registration.environments()):
+        if "pyvenv.cfg" in found:
+            inside.clear()
+            copy = os.path.dirname(folder).removeprefix(registration.environments())
+            if not os.path.exists(copy + "/pyproject.toml"):
+                files.remove(folder)

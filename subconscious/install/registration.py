@@ -1,0 +1,81 @@
+"""What installing adds outside our folders: each host's hooks and skill, and the `subconscious` command."""
+
+import importlib
+import os
+import shlex
+import shutil
+import sys
+from typing import TYPE_CHECKING, Protocol
+
+from subconscious import files, hosts
+from subconscious.install import edits
+from subconscious.install.edits import Change
+
+if TYPE_CHECKING:
+    from subconscious.hosts import Host, Row
+
+
+class Setup(Protocol):
+    """The members of a host's `*_setup` module, which is apart so that no hook has to load it."""
+
+    TITLE: str
+
+    def plan(self, wanted: bool) -> list[Change]: ...
+    def registered(self) -> list[tuple[str, list[str]]]:
+        """Each hook that the host will run, however it was installed, with its command line."""
+
+    def package_removals(self) -> list[str]:
+        """The command that removes each copy that the host installed by itself."""
+
+    def sample(self, hook: str, session: str, cwd: str) -> "Row": ...
+
+
+def setup(host: "Host") -> Setup:
+    return importlib.import_module(f"subconscious.install.{host.NAME}_setup")
+
+
+def hosts_found() -> "list[Host]":
+    return [host for host in hosts.every() if os.path.isdir(host.config_folder()) or shutil.which(host.NAME)]
+
+
+def plan(wanted: bool) -> list[Change]:
+    """All that installing, or uninstalling, changes. Raises if any part of it can't be done."""
+    skill, planned = files.read_text(f"{files.ROOT}/skills/subconscious/SKILL.md") if wanted else None, []
+    for host in hosts_found():
+        if wanted and _is_packaged() and setup(host).package_removals():
+            continue  # As for `install --model`, run by someone who has the plugin: its hooks are there already.
+        planned += setup(host).plan(wanted) + edits.own_file(skill_path(host), skill)
+    planned += launcher(sys.executable if wanted else None)
+    for change in planned:
+        edits.check(change)
+    return planned
+
+
+def _is_packaged() -> bool:
+    return sys.executable.startswith(environments())
+
+
+def environments() -> str:
+    """Where the plugin and the pi package build theirs. hooks/run.sh names it too."""
+    return files.home("envs")
+
+
+def skill_path(host: "Host") -> str:
+    return host.config_folder() + "/skills/subconscious/SKILL.md"
+
+
+def launcher_path() -> str:
+    return os.path.expanduser("~/.local/bin/subconscious")
+
+
+def launcher(python: str | None) -> list[Change]:
+    text = python and f'#!/bin/sh\n# {edits.OWNED}\nexec {shlex.quote(python)} -I -m subconscious "$@"\n'
+    return edits.own_file(launcher_path(), text, mode=0o755)
+
+
+def launcher_python() -> str:
+    """The interpreter that our command runs, or nothing if there is no such command."""
+    if edits.is_foreign(launcher_path()):
+        return ""
+    line = (edits.current(launcher_path()) or "").partition("\nexec ")[2]
+    return shlex.split(line)[0] if line else ""

@@ -1,1 +1,0 @@
-"""What each hook sets in motion."""

@@ -1,0 +1,57 @@
+"""Run past prompts against only what was known at the time. It changes nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from subconscious.events import inject
+from subconscious.index import writer
+from subconscious.index.reader import Reader
+from subconscious.recall import block, selection
+from subconscious.records import Turn
+from subconscious.settings import Settings
+from subconscious.store import archive, forgotten, scope, sessions
+from subconscious.store.projects import Project
+
+
+@dataclass
+class Step:
+    session: str
+    prompt: Turn
+    note: str
+    reason: str
+    total: int
+
+
+def run(settings: Settings, project: Project, limit: int) -> Iterator[Step]:
+    """The project's last `limit` prompts, session by session, the latest session first."""
+    reader, hidden = Reader(settings, scope.Scope(settings, project)), forgotten.load()
+    own = {
+        path: record
+        for path, record in writer.manifest(settings).items()
+        if record.get("prompts") and set(record["keys"]) & set(project.keys)
+    }
+    left = total = min(limit, sum(record["prompts"] for record in own.values()))
+    for path in sorted(own, key=lambda path: own[path]["last"], reverse=True):
+        header, turns = archive.read(path)
+        if not reader.scope.allows(header.keys, header.places):
+            continue
+        said = [turn for turn in turns if turn.role in ("user", "assistant") and not hidden.covers_turn(turn, header)]
+        context = selection.Context(header.session)
+        context.inherited = sessions.read(header.session, "inherited")
+        for at in [at for at, turn in enumerate(said) if turn.role == "user"][-left:]:
+            reader.before = said[at].time
+            found = selection.Selection("the prompt is shorter than min_chars")
+            if not inject.is_too_short(said[at].text, settings):
+                found = selection.select(reader, said[at].text, said[max(0, at - 2) : at], context)
+            context.shown.update(name for item, _ in found.items for name in selection.shown_as(item))
+            yield Step(header.session, said[at], render(found, settings), found.reason, total)
+            left -= 1
+        if left <= 0:
+            return
+
+
+def render(found: selection.Selection, settings: Settings) -> str:
+    out = block.Block(settings.max_chars)
+    for item, text in found.items:
+        out.add(block.label(item, item.branch), text)
+    return out.text()

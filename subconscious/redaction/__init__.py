@@ -1,0 +1,1 @@
+"""Removing secrets and private text."""

@@ -1,0 +1,1 @@
+"""Keeping the archive and the index current, and forgetting."""
