@@ -14,15 +14,17 @@ from pathlib import Path
 
 import atheris
 
+from subconscious.hosts import tail
+
 with atheris.instrument_imports(include=["subconscious"]):
     from subconscious import hosts
     from subconscious.capture import digest
-    from subconscious.hosts import rows, transcript
+    from subconscious.hosts import transcript
     from subconscious.index import splitting
     from subconscious.redaction import redactor
     from subconscious.store import archive
 
-    HOSTS = hosts.every()
+    HOSTS = hosts.HOSTS.values()
 
 SAMPLES = Path(__file__).resolve().parents[1] / "tests/samples"
 HEADER = archive.Header("fuzz", "pi", [], [], "/", "/")
@@ -31,8 +33,8 @@ HEADER = archive.Header("fuzz", "pi", [], [], "/", "/")
 def check(data, folder):
     path, stored = folder / "transcript.jsonl", str(folder / "archive.txt")
     for host in HOSTS:
-        rows.last_messages(host, data, 3)
-        rows.last_compaction(host, data)
+        tail.last_messages(host, data, 3)
+        tail.last_compaction(host, data)
         cursor = transcript.Cursor()
         for part in (data[: len(data) // 2], data):
             path.write_bytes(part)

@@ -22,10 +22,9 @@ from sandbox import Sandbox, session_id
 
 from subconscious import settings
 from subconscious.advice import conversation, note, review
-from subconscious.events import inject
 from subconscious.model import call
 from subconscious.model.errors import Unreadable
-from subconscious.recall import fff
+from subconscious.recall import eligibility, fff
 from subconscious.records import Event, Problem
 from subconscious.store import archive
 from subconscious.upkeep import refresh
@@ -61,7 +60,7 @@ def generate_requests(box, projects, verbose):
         for number, case in enumerate(project["recall"]):
             turns = [*case.get("history", []), {"role": "user", "text": case["prompt"]}, NEUTRAL_REPLY]
             request = ""
-            if not inject.is_too_short(case["prompt"], config):
+            if not eligibility.is_too_short(case["prompt"], config):
                 with live(box, project, f"recall{number}", turns) as talk:
                     request = note.first_request(talk, config, time.monotonic() + 60)[1]
                 tokens.append(call.estimate(note.PROMPT + request))

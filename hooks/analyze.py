@@ -1,5 +1,12 @@
 """When a session ends: turn it into staged memories."""
 
-from subconscious.events.entry import run
+import sys
 
-run("analyze")
+sys.path += sys.argv[3:]  # It is run with -S, which is faster, and so is given the folders that `site` would add.
+
+from subconscious.events import entry, table
+
+with entry.Call(table.ANALYZE) as call:
+    from subconscious.events import analyze
+
+    call.answer_with(analyze.on_event)

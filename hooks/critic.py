@@ -1,5 +1,12 @@
 """After each reply: wait for the talk to settle, then check it against memory."""
 
-from subconscious.events.entry import run
+import sys
 
-run("critic")
+sys.path += sys.argv[3:]  # It is run with -S, which is faster, and so is given the folders that `site` would add.
+
+from subconscious.events import entry, table
+
+with entry.Call(table.CRITIC) as call:
+    from subconscious.events import critic
+
+    call.answer_with(critic.on_event)

@@ -1,5 +1,12 @@
 """After each reply: archive and index it, then write a note for the next prompt."""
 
-from subconscious.events.entry import run
+import sys
 
-run("generate")
+sys.path += sys.argv[3:]  # It is run with -S, which is faster, and so is given the folders that `site` would add.
+
+from subconscious.events import entry, table
+
+with entry.Call(table.GENERATE) as call:
+    from subconscious.events import generate
+
+    call.answer_with(generate.on_event)

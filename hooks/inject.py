@@ -2,8 +2,11 @@
 
 import sys
 
-sys.path += sys.argv[3:]  # Registered with -S, which is faster, and so with the folders that `site` would have added.
+sys.path += sys.argv[3:]  # It is run with -S, which is faster, and so is given the folders that `site` would add.
 
-from subconscious.events.entry import run
+from subconscious.events import entry, table
 
-run("inject")
+with entry.Call(table.INJECT) as call:
+    from subconscious.events import inject
+
+    call.answer_with(inject.on_event)

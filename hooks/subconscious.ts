@@ -20,8 +20,7 @@ function commandFor(hook: string): string[] {
   const [python, root, ...folders] = INSTALLED;
   const host = ["pi", String(process.pid)];
   if (!python) return ["sh", join(dirname(fileURLToPath(import.meta.url)), "run.sh"), hook, ...host];
-  const script = join(root, "hooks", `${hook}.py`);
-  return hook === "inject" ? [python, "-I", "-S", script, ...host, ...folders] : [python, "-I", script, ...host];
+  return [python, "-I", "-S", join(root, "hooks", `${hook}.py`), ...host, ...folders];
 }
 
 // Touching the context of a replaced session throws, and from a timer that would end pi.

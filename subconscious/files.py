@@ -23,11 +23,6 @@ def home(*parts: str) -> str:
     return os.path.join(_homes[key], *parts)
 
 
-def state(*parts: str) -> str:
-    """Bookkeeping that belongs to this machine and must survive deleting the cache."""
-    return home("state", *parts)
-
-
 def checksum(data: str | bytes) -> str:
     return f"{zlib.crc32(data.encode(errors='replace') if isinstance(data, str) else data):08x}"
 
@@ -38,13 +33,24 @@ def safe_name(text: str) -> str:
     return name if name == text and name else f"{name}-{checksum(text)}"
 
 
-def stamp(path: str) -> str:
-    """Changes when the file does. Empty if there is none."""
+class Stamp(str):
+    """A file's size and time of change, as text that our records can hold. Empty for a file that isn't there."""
+
+    @property
+    def size(self) -> int:
+        return int(self.partition(":")[0] or 0)
+
+    @property
+    def modified(self) -> float:
+        return int(self.partition(":")[2] or 0) / 1e9
+
+
+def stamp(path: str) -> Stamp:
     try:
         info = os.stat(path)
     except (FileNotFoundError, NotADirectoryError):
-        return ""
-    return f"{info.st_size}:{info.st_mtime_ns}"
+        return Stamp()
+    return Stamp(f"{info.st_size}:{info.st_mtime_ns}")
 
 
 def names(folder: str) -> list[str]:
@@ -121,7 +127,7 @@ def read_json(path: str) -> dict[str, Any]:
 def write_json(path: str, value: object, *, durable: bool = False) -> None:
     import json
 
-    write(path, json.dumps(value) + "\n", durable=durable)
+    write(path, json.dumps(value, default=vars) + "\n", durable=durable)
 
 
 def remove(path: str) -> None:

@@ -8,7 +8,8 @@ import stat
 import sys
 import time
 
-from subconscious import files
+from subconscious import files, state
+from subconscious.processes import Overdue
 from subconscious.records import Problem, clip, timestamp
 
 TYPE_CHECKING = False
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 NAMES = ("subconscious.log", "subconscious-diag.log")
 LIMIT = 1_000_000
+_MOST_FRAMES = 60
 
 _folder = ""
 _debug = False
@@ -36,7 +38,7 @@ def session() -> str:
 
 def paths() -> list[str]:
     """Every file that this module may have written."""
-    return [f"{folder}/{name}" for folder in (_folder, files.state()) for name in NAMES] + [_activity()]
+    return [f"{folder}/{name}" for folder in (_folder, state.folder()) for name in NAMES] + [state.ACTIVITY.path()]
 
 
 def write(actor: str, message: str, **details: object) -> None:
@@ -48,26 +50,34 @@ def write(actor: str, message: str, **details: object) -> None:
         print(f"[fff-sub] {actor}: {message}", file=sys.stderr)
     for name, text in zip(NAMES, (line + message, json.dumps(record)), strict=True):
         if _folder and not _append(f"{_folder}/{name}", text):
-            _append(files.state(name), text)  # Someone else has that name in a shared folder.
+            _append(f"{state.folder()}/{name}", text)  # Someone else has that name in a shared folder.
 
 
 def failure(actor: str, error: BaseException) -> None:
     """Other libraries' messages may quote their input, so only ours and the system's are logged in words."""
-    trace, place = error.__traceback__, ""
+    cause = str(error) if isinstance(error, Problem | Overdue | OSError) else f"unexpected {type(error).__name__}"
+    frames = [] if isinstance(error, Problem) else _frames(error)
+    where = f" (at {' < '.join(reversed(frames))})" if frames else ""
+    write(actor, f"failed: {cause}{where}", frames=frames)
+
+
+def _frames(error: BaseException) -> list[str]:
+    """The file and line of each call, outermost first."""
+    frames, trace = [], error.__traceback__
     while trace:
-        place = f" at {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"
+        file = "/".join(trace.tb_frame.f_code.co_filename.split("/")[-2:])
+        frames.append(f"{file}:{trace.tb_lineno}")
         trace = trace.tb_next
-    cause = str(error) if isinstance(error, Problem | OSError) else type(error).__name__ + place
-    write(actor, f"failed: {cause}")
+    return frames[-_MOST_FRAMES:]
 
 
 def activity(kind: str, **details: object) -> None:
-    _append(_activity(), json.dumps({"time": timestamp(), "kind": kind, "session": _session, **details}))
+    _append(state.ACTIVITY.path(), json.dumps({"time": timestamp(), "kind": kind, "session": _session, **details}))
 
 
 def read_activity(lines: list[str] | None = None) -> list[dict[str, Any]]:
     rows = []
-    for line in read_lines(_activity()) if lines is None else lines:
+    for line in read_lines(state.ACTIVITY.path()) if lines is None else lines:
         try:
             rows.append(json.loads(line))
         except ValueError:
@@ -90,10 +100,6 @@ def replace_lines(path: str, lines: list[str]) -> None:
         with open(descriptor, "ab") as file:
             file.truncate(0)
             file.write("".join(line + "\n" for line in lines).encode())
-
-
-def _activity() -> str:
-    return files.state("activity.jsonl")
 
 
 def _open(path: str) -> int | None:

@@ -1,22 +1,20 @@
-"""Detached workers, their deadlines, and the marks that show that they are alive."""
+"""Deadlines, and processes that outlive the host."""
 
 from __future__ import annotations
 
-import fcntl
 import os
-import sys
-
-from subconscious import files
-from subconscious.records import Problem
 
 
-class Overdue(Problem):
-    """A process passed its total deadline."""
+class Overdue(BaseException):
+    """A process passed its total deadline.
+
+    It strikes anywhere, so it is no Exception: code that skips a bad file must not take it for one.
+    """
 
 
 def set_deadline(seconds: float) -> None:
     """Raise Overdue after `seconds`. If the process is still there soon after, the system ends it."""
-    import signal
+    import signal  # A hook that only detaches has no need of it, nor of the enum module that it brings.
 
     def expire(number: int, frame: object) -> None:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -27,41 +25,8 @@ def set_deadline(seconds: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, seconds)
 
 
-def hold(name: str) -> int | None:
-    """Take a lock that a detached worker inherits and keeps until it ends; None if someone else has it.
-
-    filelock would release it in the parent, and is too slow to import in a hook.
-    """
-    descriptor = _open_lock(name)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(descriptor)
-        return None
-    return descriptor
-
-
-def is_held(name: str) -> bool:
-    descriptor = hold(name)
-    if descriptor is not None:
-        os.close(descriptor)
-    return descriptor is None
-
-
-def _open_lock(name: str) -> int:
-    """`name` is a file in the locks folder, or an absolute path."""
-    return files.open_private(files.state("locks", name), os.O_RDWR)
-
-
-def mark_busy() -> int:
-    """Make `subconscious wait` wait for this process and the workers that it starts."""
-    descriptor = _open_lock("busy")
-    fcntl.flock(descriptor, fcntl.LOCK_SH)
-    return descriptor
-
-
 def detach() -> bool:
-    """True in a new process that outlives the host, False in the caller. Not for use once the index is open.
+    """True in a new process that outlives the host, False in the caller.
 
     Hosts kill a hook's children, new session or not, so fork twice; and they wait for its streams, so drop those.
     """
@@ -81,18 +46,34 @@ def detach() -> bool:
     os._exit(0)
 
 
-def spawn(job: str, *arguments: str, holding: int | None = None) -> None:
-    """Run a job of passes/worker.py in a fresh, detached interpreter, which takes over the lock `holding`."""
-    locks = [lock for lock in (mark_busy(), holding) if lock is not None]
+def spawn(command: list[str], given: bytes, keep: list[int]) -> None:
+    """Run a program detached, with `given` as its input. It takes over the descriptors in `keep`.
+
+    It is a new program, not a fork: that would inherit tantivy's locks, and on macOS it could not use the network.
+    """
     if detach():
         try:
-            for lock in locks:
-                os.set_inheritable(lock, True)
-            os.execv(sys.executable, [sys.executable, "-I", "-m", "subconscious.events.worker", job, *arguments])
+            for descriptor in keep:
+                os.set_inheritable(descriptor, True)
+            if given:
+                _feed(given)
+            os.execv(command[0], command)
         finally:
             os._exit(1)
-    for lock in locks:
-        os.close(lock)
+    for descriptor in keep:
+        os.close(descriptor)
+
+
+def _feed(given: bytes) -> None:
+    """Through a pipe, because it is not redacted; and from another process, because a pipe holds little."""
+    source, sink = os.pipe()
+    if detach():
+        os.close(source)
+        with open(sink, "wb") as pipe:
+            pipe.write(given)
+        os._exit(0)
+    os.close(sink)
+    os.dup2(source, 0)
 
 
 def is_alive(pid: int) -> bool:

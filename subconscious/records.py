@@ -8,6 +8,10 @@ from __future__ import annotations
 
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
+
 TAG = "fff_subconscious"
 SPEAKERS = ("user", "assistant", "subagent", "document")
 
@@ -32,15 +36,33 @@ class Turn:
         self.branch = branch
         self.call = call
 
+    def __reduce__(self) -> tuple[type[Turn], tuple[str, ...]]:
+        """Capture's workers send these back by the hundred thousand, and the default way to pickle slots is slow."""
+        return Turn, (self.id, self.time, self.role, self.text, self.branch, self.call)
 
-class Event:
+
+class Record:
+    """Kept as a JSON object. A subclass sets each field, with its type and default, in `__init__`."""
+
+    @classmethod
+    def of(cls, saved: dict[str, Any]) -> Self:
+        """Fields that were not saved keep their defaults, and those that this release doesn't know are left out."""
+        record = cls()
+        for name, default in vars(record).items():
+            if name in saved:
+                setattr(record, name, default.of(saved[name]) if isinstance(default, Record) else saved[name])
+        return record
+
+
+class Event(Record):
     """A hook call, in no host's format. `cwd` is the session's start folder."""
 
-    def __init__(self, host: str, session: str, cwd: str, transcript: str) -> None:
+    def __init__(self, host: str = "", session: str = "", cwd: str = "", transcript: str = "") -> None:
         self.host = host
         self.session = session
         self.cwd = cwd
         self.transcript = transcript
+        self.name = ""  # the host's own name for it
         self.prompt = ""
         self.reply = ""
         self.source = ""  # of a start: startup, resume, fork, clear or compact

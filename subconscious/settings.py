@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from subconscious import files
+from subconscious import files, state
 from subconscious.records import Problem
 
 TYPE_CHECKING = False
@@ -194,7 +194,7 @@ def read_file(path: str) -> dict[str, Any]:
 
 def _snapshot(keep: bool) -> dict[str, Any]:
     """Both files, parsed once per change: importing tomllib would double the prompt hook's time."""
-    path, stamps = files.state("settings.json"), [DEFAULTS, files.stamp(DEFAULTS), files.stamp(user_file())]
+    path, stamps = state.SETTINGS.path(), [DEFAULTS, files.stamp(DEFAULTS), files.stamp(user_file())]
     snapshot = files.read_json(path)
     if snapshot.get("stamps") == stamps:
         return snapshot
@@ -204,7 +204,7 @@ def _snapshot(keep: bool) -> dict[str, Any]:
     except Problem as problem:
         snapshot["problems"].append(str(problem))
     known = snapshot["user"].keys() <= snapshot["defaults"].keys()  # An unknown key may hold a pasted secret.
-    if known and not snapshot["problems"] and keep and os.path.isdir(files.state()):
+    if known and not snapshot["problems"] and keep and os.path.isdir(state.folder()):
         try:
             files.write(path, json.dumps(snapshot, default=str))
         except OSError:

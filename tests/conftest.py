@@ -10,6 +10,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that starts processes takes seconds, so it joins the quick run only on purpose."""
+    for item in items:
+        if "make_home" in item.fixturenames and not item.get_closest_marker("quick"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def no_real_home(tmp_path, monkeypatch):
     """Even tests that import the product directly can't reach this machine's own folders."""
@@ -44,6 +52,7 @@ def make_home(tmp_path, compiled_rules):
     yield make
     for home in homes:
         home.kill_all()
+    assert [line for home in homes for line in home.unexpected_failures()] == []
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Lint, type-check and test. Arguments go to pytest. The first run builds its tools in .test-tools/.
+# --quick, as the first argument, leaves out the real hosts, the installers and the other slow tests.
 # What this machine can't run is skipped, with the reason. With CI=true, a skip is a failure.
 set -eu
 root=$(CDPATH='' cd -- "$(dirname "$0")/.." && pwd -P)
@@ -8,6 +9,12 @@ tools=$root/.test-tools
 venv=$tools/venv
 PATH=$PATH:/usr/sbin:/sbin
 skipped=
+quick=
+if [ "${1:-}" = --quick ]; then
+  quick=yes
+  shift
+  set -- -m "not slow" "$@"
+fi
 
 has() { command -v "$1" >/dev/null; }
 pip() { "$venv/bin/python" -m pip --disable-pip-version-check --no-input "$@"; }
@@ -91,25 +98,30 @@ mkdir -p "$tools"
 install_programs
 provide venv pyproject.toml
 
-if provide wheels pyproject.toml; then
-  export TEST_WHEELS="$tools/wheels"
-else
-  skip "the installers: downloading wheels failed (see .test-tools/wheels.log)"
-fi
-if provide fff pyproject.toml; then
-  export TEST_FFF_PYTHON="$tools/fff-python"
-else
-  skip "the real fff: $(tail -n 1 "$tools/fff.log")"
-fi
-isolate=offline
-if ! why=$(offline true 2>&1); then
-  isolate=
-  skip "the real hosts: they need a Linux network namespace, made with unshare and ip ($why)"
-elif provide hosts tests/hosts/package.json; then
-  export TEST_HOSTS_BIN="$tools/hosts/node_modules/.bin"
-else
-  skip "the real hosts: npm could not install them (see .test-tools/hosts.log)"
-fi
+provide_slow_tools() {
+  if provide wheels pyproject.toml; then
+    export TEST_WHEELS="$tools/wheels"
+  else
+    skip "the installers: downloading wheels failed (see .test-tools/wheels.log)"
+  fi
+  if provide fff pyproject.toml; then
+    export TEST_FFF_PYTHON="$tools/fff-python"
+  else
+    skip "the real fff: $(tail -n 1 "$tools/fff.log")"
+  fi
+  isolate=offline
+  if ! why=$(offline true 2>&1); then
+    isolate=
+    skip "the real hosts: they need a Linux network namespace, made with unshare and ip ($why)"
+  elif provide hosts tests/hosts/package.json; then
+    export TEST_HOSTS_BIN="$tools/hosts/node_modules/.bin"
+  else
+    skip "the real hosts: npm could not install them (see .test-tools/hosts.log)"
+  fi
+}
+
+isolate=
+[ -n "$quick" ] || provide_slow_tools
 
 failed=
 "$venv/bin/ruff" check . || failed="$failed ruff-check"

@@ -12,7 +12,7 @@ from support.transcripts import archived, claude_command, claude_row, lines, pi_
 from subconscious import hosts
 from subconscious import settings as configuration
 from subconscious.capture import digest
-from subconscious.hosts import rows, transcript
+from subconscious.hosts import tail, transcript
 from subconscious.index import layout
 from subconscious.records import Turn
 from subconscious.redaction import cleaning
@@ -32,7 +32,7 @@ values = st.recursive(
     max_leaves=12,
 )
 SAMPLE_ROWS = [json.loads(line) for path in sorted(SAMPLES.glob("*/*.jsonl")) for line in path.open()]
-SPOKEN = [row for row in SAMPLE_ROWS if any(host.turns(row) for host in hosts.every())]
+SPOKEN = [row for row in SAMPLE_ROWS if any(host.turns(row) for host in hosts.HOSTS.values())]
 
 
 @st.composite
@@ -121,9 +121,9 @@ def test_the_archive_gives_back_what_was_written(tmp_path, said):
 def test_whatever_the_rows_hold_readers_give_turns_that_can_be_archived(tmp_path, data):
     (path := tmp_path / "t.jsonl").write_bytes(data)
     transcript.identify(str(path))
-    for host in hosts.every():
-        rows.last_messages(host, data, 3)
-        rows.last_compaction(host, data)
+    for host in hosts.HOSTS.values():
+        tail.last_messages(host, data, 3)
+        tail.last_compaction(host, data)
         turns = transcript.read(str(path), host, transcript.Cursor(), digest.Digester([], 1e18)).turns
         archive.write(str(tmp_path / "a.txt"), archive.Header("s", "pi", [], [], "/", "/"), turns, durable=False)
         assert [(t.id, t.text) for t in archive.read(str(tmp_path / "a.txt"))[1]] == [(t.id, t.text) for t in turns]

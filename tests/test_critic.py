@@ -201,9 +201,11 @@ def test_a_flag_for_a_session_that_ended_meanwhile_is_dropped(home, model, sessi
 
 
 def test_a_hanging_server_leaves_no_critic_behind(home, model, session):
-    home.set(timeout_ms=3000)
+    home.run("index")
+    home.set(timeout_ms=8000)
     model.always("critic", hang(model))
-    assert "silent" in review(session)
+    assert "did not answer within" in review(session)
+    assert len(model.calls("critic")) == 1
 
 
 def test_a_disabled_critic_starts_nothing(home, model, session):

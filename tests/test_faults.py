@@ -184,6 +184,7 @@ def test_damaged_bookkeeping_only_costs_a_second_reading(home):
 
 
 def test_twenty_sessions_at_once(home):
+    home.expect_failure("gave up")
     sessions = [home.session(f"question {number}", f"walrus {number}") for number in range(20)]
 
     def live(session):
@@ -247,6 +248,7 @@ def test_a_clock_that_jumps_hides_no_turn_and_no_edit(home):
 def test_a_data_folder_from_a_newer_release_is_refused_and_left_alone(home):
     session = home.session(*FACT)
     (home.data / "format").write_text("2\n")
+    home.expect_failure("newer release")
     done = home.run("index", check=False)
     assert done.returncode == 1 and "newer release" in " ".join(done.stderr.split())
     session.hook("start", source="startup")

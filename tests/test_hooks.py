@@ -11,7 +11,7 @@ from support.home import ROOT, wait_for
 from test_recall import AGAIN, STALL
 
 from subconscious import log
-from subconscious.hosts import HOOKS
+from subconscious.events.table import HOOKS
 
 BAD_INPUT = {
     "empty": ("", "input is empty"),
@@ -27,6 +27,7 @@ BAD_INPUT = {
 @pytest.mark.parametrize("kind", BAD_INPUT)
 def test_bad_input_is_logged_with_its_cause_and_lets_the_prompt_through(home, hook, kind):
     text, cause = BAD_INPUT[kind]
+    home.expect_failure(cause)
     assert home.hook(hook, text).stdout == ""
     wait_for(lambda: cause in home.log())
 
@@ -38,11 +39,13 @@ def test_a_10_mb_prompt_is_answered_by_its_ends(home):
 
 def test_a_host_that_never_closes_stdin_is_not_waited_for(home):
     command = [sys.executable, "-I", ROOT / "hooks/inject.py", "claude"]
+    home.expect_failure("input is empty")
     with subprocess.Popen(command, env=home.env, stdin=subprocess.PIPE) as process:
         assert process.wait(60) == 0
 
 
 def test_a_held_index_lock_does_not_hold_the_prompt(home):
+    home.expect_failure("gave up after")
     home.session(*STALL).stop()
     with (next(home.cache.glob("index-*")) / ".tantivy-meta.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -27,9 +27,9 @@ def test_an_exchange_keeps_every_word_under_distinct_ids(shape, asked):
         for n, (role, words) in enumerate(shape)
     ]
     found = splitting.exchange(turns)
-    kept = " ".join(f"{part.get('asked', '')} {part['clues']} {part['text']}" for part in found).split()
+    kept = " ".join(f"{part.asked} {part.clues} {part.text}" for part in found).split()
     assert {word for turn in turns for word in turn.text.split()} <= set(kept)
-    assert len({part["id"] for part in found}) == len(found)
+    assert len({part.id for part in found}) == len(found)
 
 
 @given(st.lists(st.sampled_from(["# ", "## ", "- ", "", "  ", "\n", "```\n", "1. "]), max_size=25))

@@ -1,34 +1,69 @@
-"""Imports run one way, and only hosts/ knows the hosts by name."""
+"""Imports run one way with no circle, folders stay small, and only two packages know the hosts by name."""
 
 import ast
+import graphlib
+import re
 
 from support.home import ROOT
 
-LAYERS = {"__main__": 10, "cli": 9, "install": 8, "events": 7, "advice": 6, "analysis": 6, "upkeep": 5, "recall": 4}
-SIDEWAYS = {("store", "hosts")}  # Capture reads transcripts.
+PACKAGE = ROOT / "subconscious"
+LAYERS = [
+    ["hosts", "store"], ["redaction", "model"], ["capture", "index"], ["recall"], ["upkeep"], ["advice", "analysis"],
+    ["events"], ["install"], ["cli"], ["__main__"],
+]  # fmt: skip
+LAYER = {name: number for number, names in enumerate(LAYERS, 1) for name in names}
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def imports():
-    for path in (ROOT / "subconscious").rglob("*.py"):
-        package = path.relative_to(ROOT / "subconscious").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                names = [(prefix + alias.name).split(".") for alias in node.names]
-                yield from ((path.name, package, name[1:]) for name in names if name[0] == "subconscious" and name[1:])
+def imported(node):
+    """The modules that run when this does, also from inside functions. Imports for mypy alone don't."""
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        return
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        for name in (prefix + alias.name for alias in node.names):
+            if name.startswith("subconscious."):
+                name = name.removeprefix("subconscious.")
+                yield name if name in MODULES else name.rpartition(".")[0]
+    for child in ast.iter_child_nodes(node):
+        yield from imported(child)
 
 
-def test_imports_run_one_way():
-    found = [(file, source, target[0]) for file, source, target in imports() if source != target[0]]
-    wrong = [
-        (file, target)
-        for file, source, target in found
-        if LAYERS.get(target, 0) >= max(LAYERS.get(source, 0), 1) and (source, target) not in SIDEWAYS
-    ]
-    assert len(found) > 100 and wrong == []
+IMPORTS = {name: set(imported(ast.parse(path.read_text()))) - {""} for name, path in MODULES.items()}
 
 
-def test_no_module_outside_hosts_imports_one_host():
-    named = [(file, package) for file, package, target in imports() if target[1:] and target[0] == "hosts"
-             and target[1].startswith(("claude", "pi"))]  # fmt: skip
-    assert [file for file, package in named if package != "hosts"] == []
+def package(module):
+    return module.partition(".")[0]
+
+
+def test_every_package_has_a_layer_and_imports_only_from_lower_ones():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == LAYER.keys() - {"__main__"}
+    across = [(a, b) for a in IMPORTS for b in IMPORTS[a] if package(a) != package(b) and package(b) in LAYER]
+    assert len(across) > 100
+    assert [(a, b) for a, b in across if LAYER[package(b)] >= LAYER.get(package(a), 0)] == []
+
+
+def test_no_imports_form_a_circle():
+    assert len(list(graphlib.TopologicalSorter(IMPORTS).static_order())) == len(MODULES)
+
+
+def test_no_module_is_named_in_a_string():
+    hidden = re.compile(r"""["']subconscious\.(?!log|ts)|__import__|import_module""")
+    assert [name for name, path in MODULES.items() if hidden.search(path.read_text())] == []
+
+
+def test_no_folder_grows_past_16_modules():
+    folders = {path.parent for path in MODULES.values()}
+    assert [folder.name for folder in folders if len(list(folder.glob("[!_]*.py"))) > 16] == []
+
+
+def test_only_hosts_and_install_import_one_host():
+    named = [name for name in IMPORTS if any(re.match(r"hosts\.(claude|pi|codex)", other) for other in IMPORTS[name])]
+    assert {package(name) for name in named} == {"hosts", "install"}
+
+
+def test_only_the_state_module_names_the_state_folder():
+    assert [name for name, path in MODULES.items() if 'home("state"' in path.read_text()] == ["state"]

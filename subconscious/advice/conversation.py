@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from subconscious import hosts
 from subconscious.advice import claims
-from subconscious.hosts import rows
+from subconscious.hosts import tail
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
-from subconscious.recall import excerpts, selection
+from subconscious.recall import excerpts
+from subconscious.recall.context import Context
 from subconscious.recall.query import Query
 from subconscious.records import Event, Turn, clip
 from subconscious.settings import Settings
@@ -29,14 +30,14 @@ class Conversation:
     session: str
     messages: list[Turn]
     reader: Reader
-    context: selection.Context
+    context: Context
 
 
 def wait_for_reply(event: Event) -> None:
     """In Claude Code's terminal, Stop often fires before the reply is in the transcript."""
     end, reply = time.monotonic() + LANDING_S, event.reply.strip()[-200:]
     while reply and time.monotonic() < end:
-        last = rows.last_messages(hosts.get(event.host), rows.tail(event.transcript), 1)
+        last = tail.last_messages(hosts.get(event.host), tail.read(event.transcript), 1)
         if last and last[0].role == "assistant" and last[0].text.strip().endswith(reply):
             return
         time.sleep(0.1)
@@ -44,11 +45,9 @@ def wait_for_reply(event: Event) -> None:
 
 def load(event: Event, settings: Settings) -> Conversation:
     """From the archive, so all of it is redacted."""
-    state, inherited = sessions.read(event.session, "prompts"), sessions.read(event.session, "inherited")
-    turns = [t for parent, until in inherited.items() for t in archive.turns_of(parent)[1] if t.time <= until]
+    context = Context(event.session, sessions.Prompts.read(event.session))
+    turns = [t for parent, until in context.inherited.items() for t in archive.turns_of(parent)[1] if t.time <= until]
     messages = [turn for turn in turns + archive.turns_of(event.session)[1] if turn.role in ("user", "assistant")]
-    context = selection.Context(event.session, state.get("compacted", ""), state.get("shown", []))
-    context.inherited = inherited
     reader = Reader(settings, scope.Scope(settings, projects.identify(event.cwd), for_model=True))
     return Conversation(event.session, messages, reader, context)
 

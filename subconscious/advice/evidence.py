@@ -6,6 +6,7 @@ from subconscious.index import layout, terms
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
 from subconscious.recall import changes, selection, vocabulary
+from subconscious.recall.context import Context
 from subconscious.recall.query import Query
 
 _POOL = 40
@@ -22,9 +23,8 @@ class Group(NamedTuple):
     neighbours: list[Passage]
 
 
-def around(reader: Reader, query: Query, context: selection.Context, limit: int) -> list[Group]:
-    found = selection.candidates(reader, query, context, _POOL)
-    hits = [hit for hit in found if not _is_echo(hit.item, context)]
+def around(reader: Reader, query: Query, context: Context, limit: int) -> list[Group]:
+    hits = selection.candidates(reader, query, context, _POOL)
     groups = []
     for position, hit in enumerate(hits[:limit]):
         newer = changes.later(hit, hits, query)
@@ -35,7 +35,7 @@ def around(reader: Reader, query: Query, context: selection.Context, limit: int)
     return groups
 
 
-def conclusions(reader: Reader, hits: list[Passage], context: selection.Context, most: int) -> list[list[Passage]]:
+def conclusions(reader: Reader, hits: list[Passage], context: Context, most: int) -> list[list[Passage]]:
     """For each of the first sessions among `hits`, the passages near its best hit, those that conclude most first.
 
     A talk is often found by its question, while its lesson is in other words a few turns on.
@@ -51,8 +51,3 @@ def conclusions(reader: Reader, hits: list[Passage], context: selection.Context,
 
 def _conclusiveness(item: Passage) -> int:
     return len(vocabulary.CONCLUDING.intersection(terms.of(f"{item.asked} {item.text}")))
-
-
-def _is_echo(item: Passage, context: selection.Context) -> bool:
-    """A memory that was made from the turns under review would vouch for them."""
-    return not context.turns.isdisjoint(item.turns.split())

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from subconscious import files, log
+from subconscious import files, log, state
 from subconscious.advice import evidence
 from subconscious.advice.conversation import Conversation, brief_text, full_text, gist, render_hit
 from subconscious.index.passage import Passage
@@ -58,7 +58,7 @@ def _in_turn(lists: Iterable[list[Item]]) -> list[Item]:
 
 
 def _grep(words: list[str], talk: Conversation, settings: Settings, deadline: float) -> list[Passage]:
-    told = files.state("fff-unavailable")
+    told = state.TOLD.path("fff-unavailable")
     seconds = min(_GREP_S, (deadline - time.monotonic()) / 3)
     try:
         own = "" if talk.context.since else talk.session

@@ -14,13 +14,14 @@ from subconscious.records import Problem, clip
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
 from subconscious.store import sessions
+from subconscious.store.mailbox import Note
 
 PROMPT = files.beside(__file__, "note.txt")
 NOTE_CHARS = 700
 _LEAST_NEW = 0.2
 
 
-def write(talk: Conversation, settings: Settings, deadline: float) -> dict[str, Any] | None:
+def write(talk: Conversation, settings: Settings, deadline: float) -> Note | None:
     """The note for the mailbox, or None for NO_UPDATE. Each escalation costs one more call."""
     hits, request = first_request(talk, settings, deadline)
     for rounds_left in range(settings.escalation.max_rounds, -1, -1):
@@ -85,7 +86,7 @@ def _widen(answer: dict[str, Any], hits: list[Passage], talk: Conversation, sett
     return "\n\nHits of the wider search:\n" + gather(hits, [wider], words, talk, settings, deadline)
 
 
-def _note(answer: dict[str, Any], hits: list[Passage], talk: Conversation, settings: Settings) -> dict[str, Any]:
+def _note(answer: dict[str, Any], hits: list[Passage], talk: Conversation, settings: Settings) -> Note:
     numbers = dict.fromkeys(reply.numbers(answer.get("sources", answer.get("source"))))
     cited = [hits[number - 1] for number in numbers if 1 <= number <= len(hits)][:4]
     if not (text := reply.text(answer.get("note"))) or not cited:
@@ -94,7 +95,9 @@ def _note(answer: dict[str, Any], hits: list[Passage], talk: Conversation, setti
     label = f"{max(item.date for item in cited)}, model's note, id {' '.join(ids)}"
     if not (text := clip(redactor.redact(text, settings), NOTE_CHARS)):
         raise Unreadable("the note is empty")
-    return {"text": text, "ids": ids, "label": label, "facts": ids + _addition(text, cited, talk)}
+    note = Note(label, text)
+    note.ids, note.facts = ids, ids + _addition(text, cited, talk)
+    return note
 
 
 def _addition(text: str, cited: list[Passage], talk: Conversation) -> list[str]:

@@ -1,37 +1,48 @@
-"""When the generate pass may run again."""
+"""When the model's live passes may run."""
 
 from __future__ import annotations
 
 import time
 
-from subconscious import files
-from subconscious.records import within
-from subconscious.store import mailbox, sessions
+from subconscious import files, state
+from subconscious.records import Record, within
+from subconscious.store import mailbox, scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
+    from subconscious.records import Event
     from subconscious.settings import Settings
+    from subconscious.store.projects import Project
 
 
-def last_run(session: str, settings: Settings) -> dict[str, Any]:
-    return files.read_json(_run_file(session, settings))
+class Run(Record):
+    """A session's last generate run. It is in the cache, so that deleting that forces a fresh one."""
+
+    def __init__(self, time: float = 0, conversation: str = "") -> None:
+        self.time = time
+        self.conversation = conversation
 
 
-def record_run(session: str, settings: Settings, conversation: str) -> None:
-    files.write_json(_run_file(session, settings), {"time": time.time(), "conversation": conversation})
-    sessions.write(session, "generate", {})
+def critic_is_wanted(settings: Settings, project: Project) -> bool:
+    return settings.critic.enabled and settings.mode != "off" and scope.may_use_model(settings, project.places)
 
 
-def too_soon(session: str, settings: Settings) -> str:
-    if settings.mode == "first" and files.stamp(sessions.path(session, "generate")):
+def last_run(event: Event, settings: Settings) -> Run:
+    return Run.of(files.read_json(_run_file(event, settings)))
+
+
+def record_run(event: Event, settings: Settings, conversation: str) -> None:
+    files.write_json(_run_file(event, settings), Run(time.time(), conversation))
+    if settings.mode == "first":
+        files.write(state.NOTED.path(event.session), "")
+
+
+def too_soon(event: Event, settings: Settings) -> str:
+    if settings.mode == "first" and files.stamp(state.NOTED.path(event.session)):
         return "mode = first, and this session has had its note"
-    recent = within(last_run(session, settings).get("time", 0), settings.cooldown_ms / 1000)
+    recent = within(last_run(event, settings).time, settings.cooldown_ms / 1000)
     return "cooldown_ms has not passed" if recent else ""
 
 
-def _run_file(session: str, settings: Settings) -> str:
-    """In the cache, so that deleting it forces a fresh run."""
-    address = mailbox.address(sessions.read(session, "seen").get("cwd", ""), session)
-    return mailbox.path(settings, address, "run.json")
+def _run_file(event: Event, settings: Settings) -> str:
+    return mailbox.Mailbox(settings, mailbox.address(event.cwd, event.session)).path("run.json")

@@ -2,20 +2,19 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from subconscious import files
 from subconscious.advice import claims, conversation, evidence
-from subconscious.capture import digest
 from subconscious.index import terms
 from subconscious.index.passage import Passage
 from subconscious.model import call, reply
 from subconscious.model.errors import Unreadable
-from subconscious.recall import block, query, selection, vocabulary
+from subconscious.recall import block, query, vocabulary
+from subconscious.recall.context import Context
 from subconscious.records import Event, Turn, clip, within
 from subconscious.redaction import redactor
 from subconscious.settings import Critic, Settings
-from subconscious.store import forgotten, mailbox, sessions
+from subconscious.store import archive, forgotten, mailbox, sessions
 from subconscious.upkeep import refresh
 
 PROMPT = files.beside(__file__, "review.txt")
@@ -46,33 +45,41 @@ class Request:
         return None
 
 
+@dataclass
+class Verdict:
+    flag: mailbox.Flag
+    point: list[list[str]]  # the shapes of its claim and its evidence
+
+
 def run(event: Event, settings: Settings) -> str:
     """Returns what happened, for the log."""
     started, deadline = time.time(), time.monotonic() + settings.timeout_ms / 1000
     refresh.run(settings, [event.transcript], wait_s=settings.timeout_ms / 2000)
-    state, talk = sessions.read(event.session, "critic"), conversation.load(event, settings)
-    prompts = max(sum(t.role == "user" for t in talk.messages), sessions.read(event.session, "prompts").get("count", 0))
-    if reason := _rate_limited(state, prompts, settings.critic):
+    reviews, talk = sessions.Reviews.read(event.session), conversation.load(event, settings)
+    prompts = max(sum(turn.role == "user" for turn in talk.messages), sessions.Prompts.read(event.session).count)
+    if reason := _rate_limited(reviews, prompts, settings.critic):
         return f"silent: {reason}"
     window = talk.messages[-settings.critic.window_turns :]
     ids = [turn.id for turn in window]
-    new = window[ids.index(state["checked"]) + 1 :] if state.get("checked") in ids else window
+    new = window[ids.index(reviews.checked) + 1 :] if reviews.checked in ids else window
     if not (request := prepare(talk, window, new)):
         return "silent: nothing new to check"
     if sessions.has_ended(event.session):
         return "silent: the session has ended"
-    known = forgotten.load().entries.keys()
+    hidden = forgotten.load()
     text = ask(request, settings, deadline)
-    sessions.write(event.session, "critic", state := state | {"checked": ids[-1]})
-    if not (flag := verdict(text, request, settings)):
+    reviews.checked = ids[-1]
+    reviews.save(event.session)
+    if not (found := verdict(text, request, settings)):
         return "silent: the model found nothing to raise"
-    if any(_same_point(flag["point"], old) for old in state.get("raised", [])):
+    if any(_same_point(found.point, old) for old in reviews.raised):
         return "silent: this point was already raised"
-    if sessions.has_ended(event.session) or forgotten.load().entries.keys() != known:
+    if sessions.has_ended(event.session) or hidden.is_outdated():
         return "silent: the session ended, or something was forgotten, during the call"
-    raised = [*state.get("raised", []), flag.pop("point")]
-    sessions.write(event.session, "critic", state | {"time": time.time(), "prompts": prompts, "raised": raised})
-    mailbox.post(settings, mailbox.address(event.cwd, event.session), mailbox.FLAG, flag, started)
+    reviews.time, reviews.prompts = time.time(), prompts
+    reviews.raised.append(found.point)
+    reviews.save(event.session)
+    mailbox.Mailbox(settings, mailbox.address(event.cwd, event.session)).post(found.flag, started)
     return "a flag waits for the next prompt"
 
 
@@ -85,8 +92,8 @@ def prepare(talk: conversation.Conversation, window: list[Turn], new: list[Turn]
     if not stated:
         return None
     # The window is left out, so that a wrong claim can't vouch for itself. This session's earlier turns count.
-    context = selection.Context(talk.session, window[0].time, [])
-    context.inherited, context.turns = talk.context.inherited, {turn.id for turn in window}
+    context = Context(talk.session)
+    context.since, context.turns = window[0].time, {turn.id for turn in window}
     found = {claim: evidence.around(talk.reader, query.build(talk.reader, claim, []), context, 4) for claim in stated}
     chosen: dict[str, tuple[Passage, str]] = {}
     # What was just said is what will be acted on, so it gets most of the room however long the window is.
@@ -121,7 +128,7 @@ def ask(request: Request, settings: Settings, deadline: float) -> str:
     return call.ask(settings, "critic", PROMPT, request.text(), 500, deadline)
 
 
-def verdict(text: str, request: Request, settings: Settings) -> dict[str, Any] | None:
+def verdict(text: str, request: Request, settings: Settings) -> Verdict | None:
     answer = reply.parse(text, "flag")
     if (flagged := reply.truth(answer["flag"])) is None:
         raise Unreadable('the reply\'s "flag" is neither true nor false')
@@ -141,31 +148,24 @@ def verdict(text: str, request: Request, settings: Settings) -> dict[str, Any] |
     if not source and not earlier:
         raise Unreadable("flag dropped: its evidence is not in what was sent")
     message = block.printable(clip(redactor.redact(message, settings), 400))
-    return {
-        "label": "critic; evidence: " + (block.label(source) if source else "earlier in this session"),
-        "text": f'Check this, and address it first: {message} Claim: "{clip(claim, 250)}" '
-        f'Evidence: "{clip(proof, 250)}"',
-        "message": message,
-        "chip": f"💭 {message}",
-        "point": [_shape(claim), _shape(proof)],
-    }
+    label = "critic; evidence: " + (block.label(source) if source else "earlier in this session")
+    told = f'Check this, and address it first: {message} Claim: "{clip(claim, 250)}" Evidence: "{clip(proof, 250)}"'
+    return Verdict(mailbox.Flag(label, told, message), [_shape(claim), _shape(proof)])
 
 
-def _rate_limited(state: dict[str, Any], prompts: int, limits: Critic) -> str:
-    if "time" not in state:
+def _rate_limited(reviews: sessions.Reviews, prompts: int, limits: Critic) -> str:
+    if not reviews.time:
         return ""
-    if within(state["time"], limits.min_gap_s):
+    if within(reviews.time, limits.min_gap_s):
         return "critic.min_gap_s has not passed since the last flag"
-    return (
-        "fewer than critic.min_turns prompts since the last flag"
-        if prompts - state["prompts"] < limits.min_turns
-        else ""
-    )
+    if prompts - reviews.prompts < limits.min_turns:
+        return "fewer than critic.min_turns prompts since the last flag"
+    return ""
 
 
 def _shape(quote: str) -> list[str]:
     """Enough to recognise a quote in other words, and too little to read it back."""
-    return sorted({digest.identify(term)[:3] for term in terms.of(quote) if term not in vocabulary.STOP})
+    return sorted({archive.make_id(term)[:3] for term in terms.of(quote) if term not in vocabulary.STOP})
 
 
 def _same_point(point: list[list[str]], old: list[list[str]]) -> bool:

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 
-from subconscious import files, locks
+from subconscious import files, locks, state
 from subconscious.analysis import chunks, queue
-from subconscious.capture import digest, recording
+from subconscious.capture import recording
 from subconscious.hosts import transcript
 from subconscious.index import writer
 from subconscious.records import Problem, Turn, count, timestamp
@@ -13,7 +13,6 @@ from subconscious.redaction import redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, forgotten, scope
 from subconscious.store.projects import Project
-from subconscious.upkeep import refresh
 
 MAX_TEXT_BYTES = 50_000_000
 _TURN_CHARS = 4000
@@ -35,12 +34,12 @@ def take_in(path: str, project: Project, settings: Settings, warn: Callable[[str
         warn(f"{path} has {count(unreadable, 'character')} that can't be read as UTF-8. The rest is used.")
     if not (text := redactor.redact(recording.screen_text(raw), settings)):
         raise Problem(f"{path} holds no text.")
-    header = archive.header_for("file-" + digest.identify(project.root + text), "file", project)
+    header = archive.header_for("file-" + archive.make_id(project.root + text), "file", project)
     when, hidden = timestamp(os.path.getmtime(path)), forgotten.load()
     # Nothing in it is known to be the user's own words, so it can't set a preference.
     parts = enumerate(chunks.parts(text, _TURN_CHARS))
-    turns = [Turn(digest.identify(f"{header.session}{n}"), when, "document", part.strip("\n")) for n, part in parts]
-    with locks.locked(locks.STORE, refresh.LOCK_WAIT_S):
+    turns = [Turn(archive.make_id(f"{header.session}{n}"), when, "document", part.strip("\n")) for n, part in parts]
+    with locks.Held(state.STORE):
         if not files.stamp(target := archive.path_for(header)):
             archive.write(target, header, [turn for turn in turns if not hidden.covers_turn(turn, header)])
     return header.session

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from subconscious.index import splitting
 from subconscious.records import Turn
 
 _NEW_TASK = re.compile(
     r"(?:ok(?:ay)?\W+)?(?:now|next|new (?:task|topic)|another|other thing|moving on|let's|separately)\b", re.I
 )
 _COMMAND = r"(?:[^\s$#%]{1,80} ?)?[$❯] \S"  # A shell's prompt, in a recording or a paste.
-_BREAKS = [re.compile(form) for form in (rf"\n(?={_COMMAND})", r"\n\n", r"\n", r"[.!?] |。", " ")]
+_BEFORE_A_COMMAND = re.compile(rf"\n(?={_COMMAND})")
 _LABEL_CHARS = len("assistant: \n")
 
 
@@ -33,14 +34,7 @@ def split(turns: list[Turn], size: int) -> Iterator[list[Turn]]:
 
 def parts(text: str, size: int) -> Iterator[str]:
     """Parts that add up to `text`, ending before a command if one is in reach, or else after a paragraph."""
-    start = 0
-    while start < len(text):
-        end = start + size
-        if end < len(text):
-            ends = ([found.end() for found in form.finditer(text, start + size // 2, end)] for form in _BREAKS)
-            end = next(filter(None, ends), [end])[-1]
-        yield text[start:end]
-        start = end
+    return splitting.pieces(text, size, _BEFORE_A_COMMAND)
 
 
 def render(chunk: list[Turn]) -> str:

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from subconscious import files, locks, log, processes
+from subconscious import files, locks, log, processes, state
 from subconscious.analysis import chunks, merge, pool, prompt_file, proposals, related
-from subconscious.capture import digest
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
 from subconscious.model import call
@@ -41,8 +40,8 @@ class _Job:
     @contextmanager
     def store(self) -> Iterator[None]:
         """Text is only written in here, so `forget` either finds it on disk or stops it from getting there."""
-        with locks.locked(locks.STORE, refresh.LOCK_WAIT_S):
-            if forgotten.load().entries.keys() != self.hidden.entries.keys():
+        with locks.Held(state.STORE):
+            if self.hidden.is_outdated():
                 raise _Outdated
             yield
 
@@ -60,7 +59,7 @@ def run(slot: int, settings: Settings) -> None:
 
 def _work(space: Workspace, settings: Settings) -> str:
     """Returns why the model can't be used just now, if it can't."""
-    processes.set_deadline(2 * refresh.LOCK_WAIT_S)
+    processes.set_deadline(2 * state.STORE.wait_s)
     log.configure(settings, space.session_id)
     space.status, space.error, space.tried, paused = "running", None, timestamp(), ""
     space.setbacks += 1  # Taken back below, unless this process is killed.
@@ -71,7 +70,7 @@ def _work(space: Workspace, settings: Settings) -> str:
                 _analyse(space, settings)
     except Postponed as problem:
         space.status, space.error, space.setbacks = "postponed", (paused := str(problem)), space.setbacks - 1
-    except TimedOut as problem:
+    except (TimedOut, processes.Overdue) as problem:
         space.status, space.error = "postponed" if space.setbacks < pool.MOST_SETBACKS else "failed", str(problem)
     except (Problem, OSError) as problem:
         space.status, space.error = "failed", str(problem)
@@ -80,7 +79,7 @@ def _work(space: Workspace, settings: Settings) -> str:
     outcome = space.error or count(space.proposed, "proposed memory", "proposed memories")
     log.write("analyze", f"{space.id} is {space.status}: {outcome}")
     workspaces.publish()
-    if space.status == "ready" and settings.analysis.auto_merge:
+    if space.awaits_merge and settings.analysis.auto_merge:
         try:
             merge.merge([space], settings)
         except Problem as problem:  # It stays ready, and the queue goes on.
@@ -94,8 +93,8 @@ def _analyse(space: Workspace, settings: Settings) -> None:
     job, parts = _begin(space, settings)
     prompt, failures = prompt_file.current(), []
     for number, chunk in enumerate(parts, 1):
-        processes.set_deadline(_call_seconds(settings) + refresh.LOCK_WAIT_S)
-        saved = space.path("chunks", f"{number:03}-{digest.identify(chunks.render(chunk))}")
+        processes.set_deadline(_call_seconds(settings) + state.STORE.wait_s)
+        saved = space.path("chunks", f"{number:03}-{archive.make_id(chunks.render(chunk))}")
         try:
             result = files.read_json(saved + ".json") or _ask(job, prompt, chunk, saved)
         except (Postponed, TimedOut):
@@ -116,7 +115,7 @@ def _analyse(space: Workspace, settings: Settings) -> None:
 def _begin(space: Workspace, settings: Settings) -> tuple[_Job, list[list[Turn]]]:
     """A resumed session starts from the summary of its earlier part."""
     wanted = set(space.turn_ids())
-    with locks.locked(locks.STORE, refresh.LOCK_WAIT_S):
+    with locks.Held(state.STORE):
         erase.apply_new(settings, hidden := forgotten.load())
         turns = [turn for turn in archive.turns_of(space.session_id)[1] if turn.id in wanted]
         earlier = [other.summary for other in workspaces.of_session(space.session_id) if other.created < space.created]
@@ -165,8 +164,8 @@ def _propose(job: _Job, until: str) -> None:
         if not job.hidden.covers_memory(memory):
             space.written[memory.id] = files.stamp(memories.save(memory, space.path("proposed")))
             kept.append(memory)
-    if job.summary and until >= sessions.read(space.session_id, "summary").get("until", ""):
-        sessions.write(space.session_id, "summary", {"text": job.summary, "until": until})
+    if job.summary and until >= sessions.Summary.read(space.session_id).until:
+        sessions.Summary(job.summary, until).save(space.session_id)
     space.summary, space.proposed, space.setbacks = job.summary, len(kept), 0
     space.supersedes = [old for memory in kept for old in memory.supersedes]
     space.status = "ready" if kept else "empty"

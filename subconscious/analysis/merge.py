@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from subconscious import files, locks
+from subconscious import files, locks, state
 from subconscious.analysis import proposals, related
 from subconscious.index import terms
 from subconscious.index.reader import Reader
@@ -25,7 +25,7 @@ class Merged:
 def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Collection[str] = ()) -> Merged:
     """`dropped` are paths of proposals. They go first, so that repeating a merge can't bring them in."""
     done = Merged()
-    with locks.locked(locks.STORE, refresh.LOCK_WAIT_S):
+    with locks.Held(state.STORE):
         for path in dropped:
             files.remove(path)
         hidden = _bring_up_to_date(settings)
@@ -56,7 +56,7 @@ def remember(memory: Memory, project: projects.Project, settings: Settings) -> t
     _redact(memory, settings)
     memory.text, memory.why, memory.quote = memory_file.split_body(memory.text)
     memory.project, memory.places = project.keys, project.places
-    with locks.locked(locks.STORE, refresh.LOCK_WAIT_S):
+    with locks.Held(state.STORE):
         if (hidden := _bring_up_to_date(settings)).covers_text(memory.all_text):
             raise Problem("That holds text that you asked to forget, so it was not stored. Say it in other words.")
         if twin := _stored(memory, _reader(settings, project)):

@@ -1,6 +1,6 @@
 """The analysis prompt, which the user may edit."""
 
-from subconscious import files
+from subconscious import files, state
 from subconscious.records import Problem
 
 DEFAULT = files.beside(__file__, "prompt.txt")
@@ -13,7 +13,7 @@ def path() -> str:
 
 def reset() -> None:
     files.write(path(), DEFAULT)
-    files.write(files.state("analysis-prompt.checksum"), files.checksum(DEFAULT))
+    files.write(state.PROMPT_CHECKSUM.path(), files.checksum(DEFAULT))
 
 
 def current() -> str:
@@ -26,7 +26,7 @@ def current() -> str:
         raise _not_utf8() from None
     if "\0" in text:
         raise _not_utf8()
-    ours = files.state("analysis-prompt.checksum")
+    ours = state.PROMPT_CHECKSUM.path()
     if not text.strip() or (files.stamp(ours) and files.read_text(ours) == files.checksum(text)):
         if text != DEFAULT:
             reset()

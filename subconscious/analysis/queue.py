@@ -3,8 +3,8 @@
 import os
 import time
 
-from subconscious import files, locks, log, processes
-from subconscious.analysis import pool
+from subconscious import files, locks, log, processes, state
+from subconscious.analysis import pool, worker
 from subconscious.index import sources
 from subconscious.model import call
 from subconscious.records import Problem, Turn, count, within
@@ -30,7 +30,7 @@ def catch_up(settings: Settings, ended: str = "") -> None:
     if over := [session for session in _watched() if session == ended or _is_over(session)]:
         refresh.run(settings, map(_transcript, over))
     for session in over:
-        with locks.locked("workspaces", 60):
+        with locks.Held(state.QUEUE):
             try:
                 _queue_automatically(session, settings)
             except Problem as problem:
@@ -39,7 +39,7 @@ def catch_up(settings: Settings, ended: str = "") -> None:
     if why := call.paused(settings):
         pool.postpone(why)
     else:
-        pool.start()
+        worker.start()
 
 
 def uncovered(session: str, turns: list[Turn]) -> list[Turn]:
@@ -53,13 +53,13 @@ def is_worth_a_call(header: archive.Header, turns: list[Turn]) -> bool:
 
 
 def add(header: archive.Header, turns: list[Turn], settings: Settings) -> workspaces.Workspace:
-    """The caller holds the `workspaces` lock."""
+    """The caller holds the queue's lock."""
     ids = [turn.id for turn in turns]
     return workspaces.create(header.session, header.keys, header.places, ids, settings.analysis.chunk_chars)
 
 
 def requeue(name: str, settings: Settings, *, afresh: bool) -> None:
-    with locks.locked(locks.STORE, refresh.LOCK_WAIT_S), pool.claimed(name) as space:
+    with locks.Held(state.STORE), workspaces.claimed(name) as space:
         if not space:
             raise Problem(f"{name} is being analysed now. `subconscious wait` waits for it.")
         space.status, space.error, space.setbacks = "queued", None, 0
@@ -74,16 +74,16 @@ def requeue(name: str, settings: Settings, *, afresh: bool) -> None:
 
 
 def _watched() -> list[str]:
-    with locks.locked("workspaces", 60):
-        return [files.read_text(files.state("watched", name)) for name in files.names(files.state("watched"))]
+    with locks.Held(state.QUEUE):
+        return [files.read_text(state.WATCHED.path(name)) for name in files.names(state.WATCHED.path())]
 
 
 def _transcript(session: str) -> str:
-    return str(sessions.read(session, "seen").get("transcript", ""))
+    return sessions.Seen.read(session).transcript
 
 
 def _queue_automatically(session: str, settings: Settings) -> None:
-    if (since := sessions.read(session, "seen").get("since")) is None or sessions.is_skipped(session):
+    if (since := sessions.Seen.read(session).since) is None or sessions.is_skipped(session):
         return
     header, turns = archive.turns_of(session)
     turns = uncovered(session, [turn for turn in turns if turn.time > since])
@@ -96,9 +96,9 @@ def _queue_automatically(session: str, settings: Settings) -> None:
 def _is_over(session: str) -> bool:
     """For a session whose end hook never ran, or whose worker died."""
     if sessions.has_ended(session):
-        return not within(_modified(sessions.path(session, "ended")), 10 * _SETTLE_S)
+        return not within(_modified(state.ENDED.path(session)), 10 * _SETTLE_S)
     active = _modified(_transcript(session)) or _modified(sessions.watch_file(session))
-    if pid := sessions.read(session, "seen").get("pid"):
+    if pid := sessions.Seen.read(session).pid:
         return not processes.is_alive(pid) or not within(active, 8 * IDLE_S)
     return not within(active, IDLE_S)
 

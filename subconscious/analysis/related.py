@@ -17,14 +17,18 @@ _STAGED_SESSIONS = 50
 
 def to(body: str, reader: Reader, space: workspaces.Workspace, earlier: list[Memory]) -> dict[str, Passage]:
     unstored = _staged(body, reader.scope, space) + proposals.distinct(earlier)[-_MOST_EARLIER:]
-    return _stored(body, reader) | {
-        m.id: Passage(id=m.id, who=m.type, text=m.text, keys=m.keys, time=m.date, session=m.session) for m in unstored
-    }
+    return _stored(body, reader) | {memory.id: _as_passage(memory) for memory in unstored}
 
 
 def own_memories(reader: Reader) -> list[list[str]]:
     """Tags for this project's memories and the global ones, however wide recall's scope is set."""
     return [["kind:memory"], ["key:" + key for key in (*reader.scope.project.keys, scope.EVERYWHERE)]]
+
+
+def _as_passage(memory: Memory) -> Passage:
+    item = Passage(memory.id, "memory", memory.date, who=memory.type, text=memory.text)
+    item.keys, item.session = memory.keys, memory.session
+    return item
 
 
 def _stored(body: str, reader: Reader) -> dict[str, Passage]:

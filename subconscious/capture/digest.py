@@ -1,6 +1,5 @@
 """Turn a transcript's raw turns into the ones that are archived."""
 
-import hashlib
 import re
 from datetime import UTC, datetime
 
@@ -9,6 +8,7 @@ from subconscious.records import SPEAKERS, Turn, clip, timestamp
 from subconscious.redaction import cleaning, redactor, secret_looks
 from subconscious.redaction.secret_patterns import Span
 from subconscious.settings import Settings
+from subconscious.store import archive
 
 ACTION_CHARS = 300
 _RAW_ACTION_CHARS = 5000
@@ -40,7 +40,7 @@ class Digester:
             self.commands[turn.call] = None
         if not turn.text:
             return None
-        turn.id = identify(f"{turn.id}\0{turn.time}\0{turn.role}\0{turn.text}")
+        turn.id = archive.make_id(f"{turn.id}\0{turn.time}\0{turn.role}\0{turn.text}")
         turn.time = self._time = _utc(turn.time) or self._time
         turn.branch = turn.branch and clip(cleaning.plain(turn.branch), 100)
         return turn
@@ -56,10 +56,6 @@ def finish(turns: list[Turn], settings: Settings, echoes: redactor.Echoes, recog
             text = redactor.MARK  # The answer to "what is the password?", which may have been archived long before.
         turn.text = clip(text, ACTION_CHARS) if turn.role in ("ran", "file") else text
     return turns
-
-
-def identify(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def _utc(text: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from subconscious import files
+from subconscious import files, state
 from subconscious.records import Problem, Turn
 
 _TABLES = """
@@ -75,7 +75,7 @@ def _keys(root: str, turns: list[Turn]) -> dict[int, str]:
 
 @contextmanager
 def opened() -> Iterator[Ledger]:
-    path = files.state("capture.db")
+    path = state.LEDGER.path()
     os.close(files.open_private(path, os.O_RDWR))
     try:
         with closing(sqlite3.connect(path)) as database:

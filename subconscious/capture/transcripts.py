@@ -1,6 +1,5 @@
 """Copy what is new in the hosts' transcripts to the archive. The caller holds the store lock."""
 
-import copyreg
 import dataclasses
 import functools
 import os
@@ -26,14 +25,11 @@ _COMMIT_EVERY = 200
 _LONGEST_PATH = 4096
 _MOST_PENDING = 100
 
-# Turns come back from the workers by the hundred thousand, and the default way to pickle slots is slow.
-copyreg.pickle(Turn, lambda turn: (Turn, (turn.id, turn.time, turn.role, turn.text, turn.branch)))
-
 
 @dataclass
 class _Task:
     path: str
-    stamp: str
+    stamp: files.Stamp
     record: Record
     header: archive.Header
     cursor: transcript.Cursor
@@ -41,11 +37,7 @@ class _Task:
 
     @property
     def size(self) -> int:
-        return max(0, _size(self.stamp) - self.cursor.offset)
-
-    @property
-    def modified(self) -> float:
-        return int(self.stamp.partition(":")[2]) / 1e9
+        return max(0, self.stamp.size - self.cursor.offset)
 
 
 @dataclass
@@ -85,7 +77,9 @@ def unread(settings: Settings) -> list[str]:
 
 
 def _transcripts(settings: Settings) -> list[str]:
-    roots = [host.transcripts_folder() for host in hosts.every()] + list(map(folder, settings.fff.transcripts_root))
+    roots = [host.transcripts_folder() for host in hosts.HOSTS.values()] + list(
+        map(folder, settings.fff.transcripts_root)
+    )
     return [path for root in roots for path in files.walk(root, (".jsonl",))]
 
 
@@ -97,24 +91,28 @@ def _tasks(settings: Settings, book: ledger.Ledger, forgotten: Forgotten, extra:
     # Subagents come last: they belong where their session began, wherever they ran.
     for path, stamp, record in sorted(changed, key=lambda found: bool(found[2]["agent"])):
         session = record["session"]
-        seen = sessions.read(session, "seen")
-        record["folder"] = starts.setdefault(session, seen.get("cwd") or record["folder"])
+        seen = sessions.Seen.read(session)
+        record["folder"] = starts.setdefault(session, seen.cwd or record["folder"])
         project = identify(_usable(record["folder"]))
         if scope.matches(settings.exclude, project.places):
             book.save(path, {**record, "excluded": True})
             continue
         record.pop("excluded", None)
-        headless = record["headless"] or bool(seen.get("headless"))
+        headless = record["headless"] or seen.headless
         header = archive.header_for(session, record["host"], project, record["agent"], headless)
-        grown = _is_intact(record) and _size(stamp) > _size(record.get("stamp", "0"))  # Otherwise it was rewritten.
+        grown = (
+            _is_intact(record) and stamp.size > files.Stamp(record.get("stamp", "")).size
+        )  # Otherwise it was rewritten.
         cursor = transcript.Cursor(**record.get("cursor", {})) if grown else transcript.Cursor()
         skipped = sessions.is_skipped(session) or session in forgotten.sessions
         tasks.append(_Task(path, stamp, record, header, cursor, skipped))
     # A fork copies its parent's turns, and the first session read keeps them.
-    return sorted(tasks, key=lambda task: (not task.skipped, task.modified))
+    return sorted(tasks, key=lambda task: (not task.skipped, task.stamp.modified))
 
 
-def _changed(paths: list[str], records: dict[str, Record], book: ledger.Ledger) -> Iterator[tuple[str, str, Record]]:
+def _changed(
+    paths: list[str], records: dict[str, Record], book: ledger.Ledger
+) -> Iterator[tuple[str, files.Stamp, Record]]:
     """The path, stamp and record of each transcript that needs reading."""
     for path in dict.fromkeys(paths):
         record = records.get(path, {})
@@ -131,7 +129,7 @@ def _changed(paths: list[str], records: dict[str, Record], book: ledger.Ledger) 
         if owner and "session" in owner and len(owner["session"] + owner["folder"]) <= _LONGEST_PATH:
             yield path, stamp, record if record.get("session") == owner["session"] else owner
             continue
-        if not record and _size(stamp):
+        if not record and stamp.size:
             log.write("capture", f"skipped {path}: no row of it names a session of Claude Code or pi")
         book.save(path, {"stamp": stamp})
 
@@ -141,10 +139,6 @@ def _is_intact(record: Record) -> bool:
     return "archive" not in record or files.stamp(record["archive"]) == record["archive_stamp"]
 
 
-def _size(stamp: str) -> int:
-    return int(stamp.partition(":")[0])
-
-
 def _usable(path: str) -> str:
     """A relative folder, or one from Windows, must not be taken for part of the project that we are run in."""
     return os.path.join("/", re.sub(r"[\0\ud800-\udc7f\udd00-\udfff]", "?", path))
@@ -152,7 +146,7 @@ def _usable(path: str) -> str:
 
 def _read(task: _Task) -> _Result | OSError:
     """The part that can run in a worker."""
-    digester = digest.Digester(task.record.get("commands", []), task.modified)
+    digester = digest.Digester(task.record.get("commands", []), task.stamp.modified)
     try:
         reading = transcript.read(task.path, hosts.get(task.header.host), task.cursor, digester)
     except OSError as error:
@@ -188,5 +182,4 @@ def _store(task: _Task, result: _Result, book: ledger.Ledger, forgotten: Forgott
 def _note_shared(session: str, turns: list[Turn], copied: dict[str, str]) -> None:
     """Turns copied by a fork are in this session's context too, so recall must not offer them."""
     if copied:
-        shared = sessions.read(session, "inherited")
-        sessions.write(session, "inherited", shared | {copied[t.id]: t.time for t in turns if t.id in copied})
+        sessions.inherit(session, {copied[turn.id]: turn.time for turn in turns if turn.id in copied})

@@ -2,17 +2,19 @@
 
 import os
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from subconscious import processes
+from subconscious import locks, state
+from subconscious.analysis import backlog, chunks, pool, prompt_file, queue, worker
 from subconscious.cli import output, shared
+from subconscious.model import budget
 from subconscious.records import Problem, count
 from subconscious.settings import Settings
-
-if TYPE_CHECKING:
-    from subconscious.store.workspaces import Workspace
+from subconscious.store import forgotten, workspaces
+from subconscious.store.workspaces import Workspace
+from subconscious.upkeep import refresh
 
 _HINTS = {
     "ready": "subconscious merge",
@@ -30,9 +32,6 @@ def analyze(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the size of the job.")] = False,
 ) -> None:
     """Propose memories from this project's past sessions, one session, a transcript, a recording or any text."""
-    from subconscious import locks
-    from subconscious.analysis import backlog, chunks, queue
-    from subconscious.upkeep import refresh
 
     config = _with_model()
     is_file = os.path.isfile(target)
@@ -51,7 +50,7 @@ def analyze(
         return
     if not target and output.can_ask():
         output.confirm("Send them to the model?", yes)
-    with locks.locked("workspaces", 60):
+    with locks.Held(state.QUEUE):
         fresh = [(header, queue.uncovered(header.session, turns)) for header, turns in found]
         queued = [queue.add(header, turns, config) for header, turns in fresh if turns]
     _start(len(queued))
@@ -59,19 +58,17 @@ def analyze(
 
 def status(as_json: output.Json = False) -> None:
     """Show running workers, sessions that await merge, and failures with their cause."""
-    from subconscious.store import workspaces
 
     shared.ready()
     spaces = workspaces.every((workspaces.OPEN,))
     _print(found := list(map(_fields, spaces)), as_json, "No analysis is running, waiting or failed.")
-    for state, hint in _HINTS.items():
-        if not as_json and any(fields["status"] == state for fields in found):
-            output.say(f"For those that are {state}: {hint}")
+    for name, hint in _HINTS.items():
+        if not as_json and any(fields["status"] == name for fields in found):
+            output.say(f"For those that are {name}: {hint}")
 
 
 def list_(as_json: output.Json = False) -> None:
     """List all analysis workspaces, merged ones too."""
-    from subconscious.store import workspaces
 
     shared.ready()
     _print(list(map(_fields, workspaces.every())), as_json, "No session has been analysed.")
@@ -83,7 +80,7 @@ def wait(
     """Block until the background workers are done."""
     shared.ready()
     started = time.monotonic()
-    while processes.is_held("busy"):
+    while locks.is_taken(state.BUSY.path()):
         if timeout and time.monotonic() - started > timeout:
             raise Problem(f"Workers are still running after {timeout:g} s. See `subconscious status`.")
         time.sleep(0.05)
@@ -92,7 +89,6 @@ def wait(
 
 def retry(id: Annotated[str, typer.Argument(help="The start of a session's id.")]) -> None:
     """Analyse a session's failed chunks again. Finished chunks cost nothing."""
-    from subconscious.store import workspaces
 
     config = _with_model()
     spaces = [space for space in workspaces.find(id) if space.status in ("failed", "postponed", "queued", "running")]
@@ -105,7 +101,6 @@ def reprocess(
     id: Annotated[str, typer.Argument(help="Without it, every session whose result was empty.")] = "",
 ) -> None:
     """Analyse all of a session again."""
-    from subconscious.store import forgotten, workspaces
 
     config, hidden = _with_model(), forgotten.load()
     spaces = workspaces.find(id) if id else [space for space in workspaces.every() if space.status == "empty"]
@@ -116,7 +111,6 @@ def reprocess(
 
 def reset_prompt() -> None:
     """Restore the analysis prompt, which you may edit."""
-    from subconscious.analysis import prompt_file
 
     shared.ready()
     prompt_file.reset()
@@ -131,9 +125,7 @@ def _with_model() -> Settings:
     return config
 
 
-def _requeue(spaces: "list[Workspace]", config: Settings, *, afresh: bool) -> None:
-    from subconscious.analysis import queue
-    from subconscious.store import workspaces
+def _requeue(spaces: list[Workspace], config: Settings, *, afresh: bool) -> None:
 
     queued = 0
     try:
@@ -147,16 +139,13 @@ def _requeue(spaces: "list[Workspace]", config: Settings, *, afresh: bool) -> No
 
 
 def _start(queued: int) -> None:
-    from subconscious.analysis import pool
-    from subconscious.model import budget
 
     budget.resume()  # The user has asked for a new attempt.
-    pool.start()
+    worker.start()
     output.say(f"Queued {count(queued, 'session')}. Follow with `subconscious status` or `subconscious wait`.")
 
 
-def _fields(space: "Workspace") -> dict[str, object]:
-    from subconscious.analysis import pool
+def _fields(space: Workspace) -> dict[str, object]:
 
     killed = pool.was_killed(space)
     return {

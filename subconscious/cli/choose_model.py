@@ -4,8 +4,9 @@ import os
 
 import typer
 
-from subconscious import files
+from subconscious import files, state
 from subconscious.cli import configure, output
+from subconscious.model import call, endpoint
 from subconscious.records import Problem
 from subconscious.settings import Settings
 
@@ -26,7 +27,7 @@ def offer(config: Settings) -> dict[str, object]:
     if config.has_model or config.sources["model.provider"] != "default" or not os.environ.get("DEEPSEEK_API_KEY"):
         return {}
     output.say(f"DEEPSEEK_API_KEY is set. With it, api.deepseek.com would get {_SENT}.")
-    files.write(files.state("told", "key-found"), "")
+    files.write(state.TOLD.path("key-found"), "")
     if output.can_ask():
         return values_for("deepseek" if typer.confirm("Use it for notes, memories and the critic?") else "none")
     output.say("To switch that on, run: subconscious install --model deepseek")
@@ -34,7 +35,6 @@ def offer(config: Settings) -> dict[str, object]:
 
 
 def describe(config: Settings) -> None:
-    from subconscious.model import call, endpoint
 
     if config.has_model:
         who = "Your `claude` login" if config.model.provider == "claude" else endpoint.describe(config.model)

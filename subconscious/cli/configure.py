@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
-from subconscious import settings
+from subconscious import settings, user_config
 from subconscious.cli import output, shared
+from subconscious.model import budget, call
+from subconscious.model.endpoint import origin
 from subconscious.records import Problem
 from subconscious.store import version
 
@@ -21,7 +23,6 @@ def config(
     as_json: output.Json = False,
 ) -> None:
     """Show each setting and where it came from, or set one: config critic.delay_s 90."""
-    from subconscious import user_config
 
     words = words[1:] if words and words[0] in ("set", "get", "show") else words or []
     if len(words) > 2:
@@ -62,7 +63,6 @@ def provider_keys(provider: str, url: str = "") -> list[str]:
 
     Left in place, the last endpoint's key would be sent to the new one.
     """
-    from subconscious.model.endpoint import origin
 
     if url and not origin(url):
         raise Problem("model.base_url must be an http:// or https:// URL. Nothing was changed.")
@@ -86,7 +86,6 @@ def _without_login(value: object) -> object:
 
 def usage(as_json: output.Json = False) -> None:
     """Show model calls and tokens by day and pass."""
-    from subconscious.model import budget, call
 
     loaded, days = shared.ready(), budget.usage()
     rows = [{"day": day, "pass": name, **row} for day in sorted(days) for name, row in days[day].items()]

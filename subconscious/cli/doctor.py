@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from subconscious.cli import output
+from subconscious.install.doctor import run_checks
 
 
 def doctor(
@@ -12,7 +13,6 @@ def doctor(
     as_json: output.Json = False,
 ) -> None:
     """Check what really runs. Each failure comes with its fix."""
-    from subconscious.install.doctor import run_checks
 
     results = list(run_checks(with_call=model))
     if as_json:

@@ -1,18 +1,21 @@
 """why and replay."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from subconscious import files, hosts
 from subconscious.cli import output, shared
-from subconscious.hosts import rows
+from subconscious.hosts import tail
+from subconscious.index.damage import Unusable
+from subconscious.index.reader import Reader
+from subconscious.recall import eligibility, query, selection
+from subconscious.recall import replay as replays
+from subconscious.recall.context import Context
 from subconscious.records import Problem, Turn, clip, count
+from subconscious.redaction import redactor
 from subconscious.settings import Settings
-from subconscious.store import sessions
-
-if TYPE_CHECKING:
-    from subconscious.index.reader import Reader
+from subconscious.store import archive, forgotten, scope, sessions
 
 
 def why(
@@ -39,68 +42,58 @@ def why(
         output.say(found["note"])
 
 
-def _given(reader: "Reader", prompt: str, config: Settings) -> dict[str, Any]:
-    from subconscious.events import inject
-    from subconscious.recall import replay, selection
-    from subconscious.store import scope
+def _given(reader: Reader, prompt: str, config: Settings) -> dict[str, Any]:
 
-    found = selection.select(reader, prompt, [], selection.Context())
+    found = selection.select(reader, prompt, [], Context())
     if reason := (
         (config.mode == "off" and "mode is off")
         or (scope.matches(config.exclude, reader.scope.project.places) and "the project is excluded")
-        or (inject.is_too_short(prompt, config) and "the prompt is shorter than min_chars")
+        or (eligibility.is_too_short(prompt, config) and eligibility.TOO_SHORT)
     ):
         found = selection.Selection(reason)
-    trace: dict[str, Any] = {
-        "session": None,
-        "reason": found.reason,
-        "candidates": found.candidates,
-        "note": replay.render(found, config),
-    }
-    trace |= {"outcome": "would inject" if found.items else "silent", "ids": [item.id for item, _ in found.items]}
-    return _described(reader, trace, prompt, [])
+    trace = sessions.Trace()
+    trace.outcome, trace.reason = "would inject" if found.items else "silent", found.reason
+    trace.ids, trace.candidates = [item.id for item, _ in found.items], found.candidates
+    return {"session": None, "note": replays.render(found, config), **_described(reader, trace, prompt, [])}
 
 
-def _last(reader: "Reader", prefix: str, config: Settings) -> dict[str, Any]:
-    from subconscious.redaction import redactor
-    from subconscious.store import archive, forgotten
+def _last(reader: Reader, prefix: str, config: Settings) -> dict[str, Any]:
 
-    traces = {name: sessions.read(name, "prompts").get("last") for name in sessions.known() if name.startswith(prefix)}
-    own = {n: t for n, t in traces.items() if t and (prefix or set(t["keys"]) & set(reader.scope.project.keys))}
+    traces = {name: sessions.Prompts.read(name).last for name in sessions.known() if name.startswith(prefix)}
+    own = {n: t for n, t in traces.items() if t.time and (prefix or set(t.keys) & set(reader.scope.project.keys))}
     if not own or (prefix and len(own) > 1 and prefix not in own):
         where = f"for a single session whose id starts with {prefix!r}" if prefix else "in this project"
         raise Problem(f'No prompt has been seen {where}. Try `subconscious why "a prompt"` or `subconscious doctor`.')
-    name = max(own, key=lambda name: own[name]["time"])
-    seen = sessions.read(name, "seen")
-    said = rows.last_messages(hosts.get(seen["host"]), rows.tail(seen["transcript"]), 30)
+    name = max(own, key=lambda name: own[name].time)
+    seen = sessions.Seen.read(name)
+    said = tail.last_messages(hosts.get(seen.host), tail.read(seen.transcript), 30)
     archived = archive.turns_of(name)[1]
     live = not archived or (said and said[-1].time > archived[-1].time)
     said = said if live else [turn for turn in archived if turn.role in ("user", "assistant")]
     at = max((at for at, turn in enumerate(said) if turn.role == "user"), default=None)
     prompt, history, hidden = "", list[Turn](), forgotten.load()
-    unwritten = said and said[-1].role != "user" and files.stamp(seen["transcript"]) == own[name]["transcript"]
-    if at is not None and not unwritten and not hidden.covers_source(name, own[name]["keys"], said[at].time):
+    unwritten = said and said[-1].role != "user" and files.stamp(seen.transcript) == own[name].transcript
+    if at is not None and not unwritten and not hidden.covers_source(name, own[name].keys, said[at].time):
         recent = said[max(0, at - 2) : at + 1]
         for turn in recent:
             turn.text = redactor.redact(turn.text, config) if live else turn.text
             turn.text = "" if hidden.covers_text(turn.text) else turn.text
         prompt, history = recent[-1].text, recent[:-1]
-    return _described(reader, {**own[name], "session": name}, prompt, history)
+    return {"session": name, "time": own[name].time, **_described(reader, own[name], prompt, history)}
 
 
-def _described(reader: "Reader", trace: dict[str, Any], prompt: str, history: list[Turn]) -> dict[str, Any]:
-    from subconscious.recall import query
+def _described(reader: Reader, trace: sessions.Trace, prompt: str, history: list[Turn]) -> dict[str, Any]:
 
-    scores = dict(trace["candidates"])
-    names = list(dict.fromkeys([*scores, *trace["ids"]]))
+    scores = dict(trace.candidates)
+    names = list(dict.fromkeys([*scores, *trace.ids]))
     items = {item.id: item for item in reader.tagged(["id:" + name for name in names], limit=4 * len(names))}
     weights = query.build(reader, prompt, history).weights
     return {
-        **{key: value for key, value in trace.items() if key not in ("keys", "transcript")},
+        "outcome": trace.outcome, "reason": trace.reason, "ids": trace.ids,
         "prompt": clip(prompt, 300),
         "terms": {term: round(weights[term], 1) for term in sorted(weights, key=lambda term: -weights[term])},
         "candidates": [
-            {"id": name, "score": scores.get(name, "-"), "injected": name in trace["ids"],
+            {"id": name, "score": scores.get(name, "-"), "injected": name in trace.ids,
              "text": clip(items[name].text or items[name].asked, 90) if name in items else "(gone)"}
             for name in names
         ],
@@ -112,13 +105,11 @@ def replay(
     as_json: output.Json = False,
 ) -> None:
     """Run this project's past prompts against what was known at the time. Changes nothing."""
-    from subconscious.index.reader import Unusable
-    from subconscious.recall import replay as past
 
-    config, steps = shared.ready(), list[past.Step]()
+    config, steps = shared.ready(), list[replays.Step]()
     try:
         with output.progress() as progress:
-            for step in past.run(config, shared.here(), limit):
+            for step in replays.run(config, shared.here(), limit):
                 steps.append(step)
                 progress("Replaying", len(steps), step.total)
     except Unusable as problem:

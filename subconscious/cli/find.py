@@ -3,17 +3,19 @@
 import re
 import time
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from subconscious.cli import output, shared
+from subconscious.index.passage import Passage
+from subconscious.index.reader import Reader
+from subconscious.recall import block, excerpts, fff, surroundings
+from subconscious.recall import query as queries
+from subconscious.recall import search as searching
 from subconscious.records import Problem, clip, count
-from subconscious.store import scope
-
-if TYPE_CHECKING:
-    from subconscious.index.passage import Passage
-    from subconscious.index.reader import Reader
+from subconscious.store import archive, forgotten, memories, scope
+from subconscious.upkeep import refresh
 
 KINDS = ("turn", "note", "memory")
 Everywhere = Annotated[bool, typer.Option("--all-projects", help="Look in every project, not only this one.")]
@@ -29,14 +31,11 @@ def search(
     as_json: output.Json = False,
 ) -> None:
     """Search past sessions, notes and memories, best first."""
-    from subconscious.recall import block, excerpts
-    from subconscious.recall import query as queries
-    from subconscious.recall import search as searching
 
     config, start = shared.ready(), _date(since)
     tags = [f"{'kind' if name in KINDS else 'type'}:{name}" for name in map(str.lower, kind or [])]
 
-    def work(reader: "Reader") -> None:
+    def work(reader: Reader) -> None:
         for name in tags:
             if name.startswith("type:") and name[5:] not in _TYPES and not reader.tagged([name], limit=1):
                 raise Problem(f"--kind takes {', '.join(KINDS)} or a memory's type, not {name[5:]!r}.")
@@ -62,12 +61,10 @@ def show(
     all_projects: Everywhere = False,
 ) -> None:
     """Show an item with the turns around it, or a whole session."""
-    from subconscious.recall import block, surroundings
-    from subconscious.store import archive, forgotten, memories
 
     config = shared.ready()
 
-    def work(reader: "Reader") -> None:
+    def work(reader: Reader) -> None:
         for item in reader.tagged(["id:" + id], limit=1) or reader.tagged(reader.tags_from("id:" + id), limit=1):
             if item.kind == "retired":
                 memory = memories.read(item.source)
@@ -95,7 +92,6 @@ def grep(
     as_json: output.Json = False,
 ) -> None:
     """Find an exact string or fragment with fff."""
-    from subconscious.recall import block, fff
 
     config = shared.ready()
     if not pattern.strip() or "\n" in pattern:
@@ -115,7 +111,6 @@ def grep(
 
 def index(rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the index anew.")] = False) -> None:
     """Archive and index everything that is new. The hooks do this by themselves."""
-    from subconscious.upkeep import refresh
 
     config, started = shared.ready(), time.monotonic()
     with output.progress() as progress:
@@ -126,7 +121,7 @@ def index(rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the ind
     output.say(f"Archived {count(done.turns, 'new turn')} and indexed {count(done.sources, 'file')} in {took}.")
 
 
-def _fields(item: "Passage") -> dict[str, Any]:
+def _fields(item: Passage) -> dict[str, Any]:
     return {
         "id": item.id, "text": item.searchable if item.kind != "memory" else item.text, "date": item.date,
         "kind": item.kind, "session_id": item.session or None, "who": item.who or "user",

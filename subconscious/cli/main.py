@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import typer
 
-from subconscious import log
+from subconscious import locks, log
 from subconscious.cli import analysis, configure, doctor, explain, find, memory, output, report, setup
 from subconscious.records import Problem
 
@@ -33,6 +33,7 @@ for title, commands in GROUPS.items():
 
 
 def main() -> None:
+    locks.tell_user = output.aside
     try:
         app(prog_name="subconscious")
     except BrokenPipeError:

@@ -1,21 +1,23 @@
 """remember, memories, merge, guidance and forget."""
 
-import gc
 import re
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from subconscious import log
+from subconscious.analysis import merge as merging
 from subconscious.cli import output, shared
+from subconscious.index.reader import Reader
+from subconscious.recall import briefing
 from subconscious.records import Problem, clip, count
-from subconscious.store import scope
-
-if TYPE_CHECKING:
-    from subconscious.index.reader import Reader
-    from subconscious.store.memories import Memory
-    from subconscious.store.workspaces import Workspace
+from subconscious.store import forgotten, memory_file, scope, workspaces
+from subconscious.store import memories as store
+from subconscious.store.memories import Memory
+from subconscious.store.workspaces import Workspace
+from subconscious.upkeep import forget as forgetting
+from subconscious.upkeep import refresh
 
 
 def remember(
@@ -24,8 +26,6 @@ def remember(
     is_global: Annotated[bool, typer.Option("--global", help="For every project, not only this one.")] = False,
 ) -> None:
     """Store a memory directly, with no model."""
-    from subconscious.analysis import merge as merging
-    from subconscious.store import memory_file
 
     if not (kind := memory_file.type_name(type, otherwise="")):
         raise Problem(f"--type must be one word of letters, digits and hyphens, not {clip(type, 40)!r}.")
@@ -43,7 +43,6 @@ def memories(
     as_json: output.Json = False,
 ) -> None:
     """List this project's memories and the global ones."""
-    from subconscious.store import memory_file
 
     found = [
         memory
@@ -61,15 +60,12 @@ def memories(
     output.table(("id", "date", "type", "text"), ((m.id, m.date[:10], _kind(m), clip(m.text, 200)) for m in found))
 
 
-def visible_memories(visible: scope.Scope) -> "list[Memory]":
-    from subconscious.store import forgotten
-    from subconscious.store import memories as store
+def visible_memories(visible: scope.Scope) -> list[Memory]:
 
     def complain(problem: Problem) -> None:
         log.write("command", str(problem))
         output.warn(str(problem))
 
-    gc.disable()  # Collecting among thousands of parsed files takes longer than parsing them.
     hidden = forgotten.load()
     found = [m for m in store.load_all(complain) if visible.allows(m.keys, m.places) and not hidden.covers_memory(m)]
     return sorted(found, key=lambda memory: memory.date)
@@ -81,8 +77,6 @@ def merge(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what waits.")] = False,
 ) -> None:
     """Review the memories that analysis proposed, and keep them."""
-    from subconscious.analysis import merge as merging
-    from subconscious.store import workspaces
 
     config = shared.ready()
     named = workspaces.find(id) if id else workspaces.every((workspaces.OPEN,))
@@ -103,9 +97,8 @@ def merge(
         raise Problem(f"{count(left, 'session')} can't be merged. Fix or delete the file named above, and run again.")
 
 
-def _show(space: "Workspace", proposed: "list[Memory]") -> bool:
+def _show(space: Workspace, proposed: list[Memory]) -> bool:
     """Numbers its proposals on from those in `proposed`. False if one of them can't be read."""
-    from subconscious.analysis import merge as merging
 
     output.say(f"Session {space.id}, in {space.places[0]}", bold=True)
     try:
@@ -135,9 +128,8 @@ def _ask_what_to_drop(total: int) -> list[int]:
 
 def guidance() -> None:
     """Show where the last session left off, and the open TODOs."""
-    from subconscious.recall import briefing
 
-    def work(reader: "Reader") -> None:
+    def work(reader: Reader) -> None:
         if ending := briefing.left_off(reader):
             output.say(f"Last session ({ending[1]})", bold=True)
             output.say(output.indent(ending[2]))
@@ -154,8 +146,7 @@ def guidance() -> None:
     shared.reading(shared.ready(), work)
 
 
-def _last_analysed(visible: scope.Scope) -> "Workspace | None":
-    from subconscious.store import workspaces
+def _last_analysed(visible: scope.Scope) -> Workspace | None:
 
     return next((s for s in workspaces.every()[::-1] if s.summary and visible.allows(s.keys, s.places)), None)
 
@@ -171,8 +162,6 @@ def forget(
     yes: output.Yes = False,
 ) -> None:
     """Remove something from every place where it is kept, for good. It shows what matches first."""
-    from subconscious.upkeep import forget as forgetting
-    from subconscious.upkeep import refresh
 
     config = shared.ready()
     kinds = [
@@ -194,11 +183,11 @@ def forget(
     output.say("Forgotten. The host's own transcripts and your note files were not edited.")
 
 
-def _kind(memory: "Memory") -> str:
+def _kind(memory: Memory) -> str:
     return memory.type + ", global" * memory.is_global + ", superseded" * bool(memory.superseded_by)
 
 
-def _fields(memory: "Memory") -> dict[str, object]:
+def _fields(memory: Memory) -> dict[str, object]:
     return {
         "id": memory.id, "type": memory.type, "text": memory.text, "why": memory.why, "global": memory.is_global,
         "path": memory.path, "date": memory.date[:10], "session_id": memory.session or None,

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated
@@ -10,14 +11,22 @@ import typer
 
 from subconscious.records import Problem
 
+_ANY_WIDTH = 10_000
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Don't ask.")]
 
 
 def say(text: str = "", *, bold: bool = False, dim: bool = False, color: str | None = None, err: bool = False) -> None:
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() or c in "\n\t" else " " for c in text)
-    typer.secho(text, bold=bold or None, dim=dim or None, fg=color, err=err)
+    typer.secho(_printable(text), bold=bold or None, dim=dim or None, fg=color, err=err)
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() or c in "\n\t" else " " for c in text)
+
+
+def aside(text: str) -> None:
+    say(text, dim=True, err=True)
 
 
 def warn(text: str) -> None:
@@ -29,12 +38,18 @@ def dump(value: object) -> None:
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    cells = [list(heading), *([str(cell) for cell in row] for row in rows)]
-    widths = [max(len(row[column]) for row in cells) for column in range(len(heading))]
-    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in cells]
-    say(lines[0], bold=True)
-    if lines[1:]:
-        say("\n".join(lines[1:]))
+    """Cells wrap on a terminal. Elsewhere each row is one line, for grep."""
+    from rich.console import Console  # rich would add a fifth to the time of the commands that print no table.
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    grid = Table(*(Column(name, overflow="fold") for name in heading), box=None, pad_edge=False)
+    for row in rows:
+        grid.add_row(*(Text(_printable(str(cell))) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else _ANY_WIDTH)
+    with console.capture() as drawn:
+        console.print(grid)
+    typer.echo("\n".join(line.rstrip() for line in drawn.get().splitlines()))
 
 
 def indent(text: str) -> str:
@@ -58,7 +73,6 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
     if not sys.stderr.isatty():
         yield lambda stage, done, total: None
         return
-    import time
 
     from rich.console import Console
     from rich.progress import Progress, TaskID

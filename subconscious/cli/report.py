@@ -1,11 +1,12 @@
 """report."""
 
+import os
 from typing import Annotated
 
 import typer
 
 from subconscious import files
-from subconscious.cli import memory, output, shared
+from subconscious.cli import memory, output, page, shared
 from subconscious.records import Problem
 
 
@@ -13,9 +14,6 @@ def report(
     path: Annotated[str, typer.Option("--output", "-o", help="Default: report.html in the data folder.")] = "",
 ) -> None:
     """Write one self-contained HTML page: memories, a timeline of notes and flags, and charts."""
-    import os
-
-    from subconscious.cli import page
 
     config, target = shared.ready(), os.path.realpath(os.path.expanduser(path or files.home("report.html")))
     if os.path.exists(target) and not os.path.isfile(target):

@@ -8,10 +8,13 @@ from typing import Annotated
 
 import typer
 
-from subconscious import files, hosts, log, processes, settings
-from subconscious.cli import choose_model, output, shared
+from subconscious import bounded, files, hosts, locks, log, settings, state, user_config
+from subconscious.cli import choose_model, find, output, shared, showcase
+from subconscious.index import writer
 from subconscious.install import edits, registration
 from subconscious.records import Problem, count
+from subconscious.redaction import redactor
+from subconscious.store import mailbox, scope, sessions
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 _DATA = ("archive", "memories", "sessions", "processed", "forgotten", "envs", "cache", "state", "format")
@@ -33,7 +36,6 @@ def install(
     _check_isolated_import()
     config = shared.ready()
     os.chmod(files.home(), 0o700)
-    from subconscious import user_config
 
     user_config.change((values or choose_model.offer(config)) | _cache_setting(cache_dir))
     _apply(planned)
@@ -71,14 +73,13 @@ def uninstall(
         output.say(f"Uninstalled, and all data deleted. Left in {home}, as not ours: {', '.join(os.listdir(home))}")
     else:
         output.say(f"Uninstalled. Your data stays in {home}.")
-    for setup in map(registration.setup, hosts.every()):
+    for setup in map(registration.setup, hosts.HOSTS.values()):
         for command in setup.package_removals():
             output.say(f"{setup.TITLE} still has its own copy. Remove it with: {command}")
 
 
 def demo() -> None:
     """Show recall on a small built-in history, in a temporary folder."""
-    from subconscious.cli import showcase
 
     showcase.demo()
 
@@ -90,7 +91,6 @@ def _apply(planned: list[edits.Change]) -> None:
 
 
 def _check_isolated_import() -> None:
-    from subconscious import bounded
 
     if bounded.run([sys.executable, "-I", "-c", "import subconscious, tantivy"], "", 60).returncode:
         raise Problem(
@@ -106,7 +106,7 @@ def _cache_setting(folder: str) -> dict[str, object]:
         return {}
     if not folder:
         return {"cache_dir": None} if saved and not os.path.isdir(os.path.dirname(saved)) else {}
-    files.write_json(files.state("install.json"), {"cache_dir": (folder := os.path.abspath(folder))})
+    files.write_json(state.INSTALL.path(), {"cache_dir": (folder := os.path.abspath(folder))})
     if os.path.isdir(folder):
         os.chmod(folder, 0o700)
     return {"cache_dir": folder}
@@ -117,34 +117,29 @@ def _saved_cache_dir() -> str | None:
 
 
 def _our_cache_dir() -> str:
-    return str(files.read_json(files.state("install.json")).get("cache_dir", ""))
+    return str(files.read_json(state.INSTALL.path()).get("cache_dir", ""))
 
 
 def _stop_workers(*, wait: bool) -> None:
     """Send waiting critics home. A purge waits for all workers, which would otherwise write their results back."""
-    from subconscious.store import sessions
 
     for session in sessions.known():
-        sessions.write(session, "ended", {})
-    locks = ["busy", *(sessions.path(session, "critic.lock") for session in sessions.known())]
+        sessions.end(session)
+    marks = [state.BUSY.path(), *map(state.CRITIC.path, sessions.known())]
     end = time.monotonic() + _WORKERS_S
-    if wait and processes.is_held("busy"):
+    if wait and locks.is_taken(state.BUSY.path()):
         output.say("Waiting for background work to finish ...")
-    while wait and any(map(processes.is_held, locks)):
+    while wait and any(map(locks.is_taken, marks)):
         if time.monotonic() > end:
             raise Problem("The hooks are gone, but no data was deleted, as workers are still running. Try again later.")
         time.sleep(0.05)
 
 
 def _remove_data(config: settings.Settings, *, purge: bool) -> None:
-    from subconscious import locks, user_config
-    from subconscious.index import writer
-    from subconscious.redaction import redactor
-    from subconscious.store import mailbox
 
     log.configure(config)
     ours = _our_cache_dir()
-    with locks.locked(locks.STORE, 600):
+    with locks.Held(state.STORE):
         for folder in filter(None, {config.cache_dir, ours}):  # Also ours, in case the user's file is unreadable.
             config.cache_dir = folder
             writer.discard_all(config)
@@ -160,9 +155,6 @@ def _remove_data(config: settings.Settings, *, purge: bool) -> None:
 
 
 def _first_index(config: settings.Settings) -> None:
-    from subconscious.cli import find, showcase
-    from subconscious.index import writer
-    from subconscious.store import scope
 
     find.index()
     records = [

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from subconscious import log, settings
 from subconscious.cli import output
+from subconscious.index import writer
+from subconscious.index.damage import Unusable
+from subconscious.index.reader import Reader
 from subconscious.store import projects, scope, version
-
-if TYPE_CHECKING:
-    from subconscious.index.reader import Reader
+from subconscious.upkeep import refresh
 
 Result = TypeVar("Result")
 
@@ -25,10 +26,8 @@ def here() -> projects.Project:
     return projects.identify(os.getcwd())
 
 
-def reading(config: settings.Settings, work: "Callable[[Reader], Result]", *, wide: bool = False) -> Result:
+def reading(config: settings.Settings, work: Callable[[Reader], Result], *, wide: bool = False) -> Result:
     """Run `work` on the index, first taking in edited notes and memories, and rebuilding it if need be."""
-    from subconscious.index import writer
-    from subconscious.index.reader import Reader, is_damage
 
     def attempt() -> Result:
         return work(Reader(config, scope.Scope(config, here(), wide=wide)))
@@ -37,15 +36,12 @@ def reading(config: settings.Settings, work: "Callable[[Reader], Result]", *, wi
         _reindex(config, rebuild=False)
     try:
         return attempt()
-    except BaseException as error:
-        if not is_damage(error):
-            raise
-    _reindex(config, rebuild=True)
+    except Unusable:
+        _reindex(config, rebuild=True)
     return attempt()
 
 
 def _reindex(config: settings.Settings, *, rebuild: bool) -> None:
-    from subconscious.upkeep import refresh
 
     with output.progress() as progress:
         refresh.run(config, progress=progress, rebuild=rebuild, with_capture=False)

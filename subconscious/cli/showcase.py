@@ -5,10 +5,10 @@ import tempfile
 import time
 
 from subconscious import files, log, settings
-from subconscious.capture import digest
 from subconscious.cli import output
 from subconscious.index.reader import Reader
 from subconscious.recall import replay, selection
+from subconscious.recall.context import Context
 from subconscious.records import Turn, clip, timestamp
 from subconscious.store import archive, projects, scope
 from subconscious.upkeep import refresh
@@ -59,14 +59,14 @@ def _demo(config: settings.Settings, project: projects.Project) -> None:
     log.configure(config)
     for number, texts in enumerate(_HISTORY):
         when = timestamp(time.time() - (len(_HISTORY) - number) * 20 * 86400)
-        turns = [Turn(digest.identify(t), when, role, t) for role, t in zip(("user", "assistant"), texts, strict=True)]
+        turns = [Turn(archive.make_id(t), when, role, t) for role, t in zip(("user", "assistant"), texts, strict=True)]
         header = archive.header_for(f"demo-{number}", "demo", project)
         archive.write(archive.path_for(header), header, turns)
     refresh.run(config, with_capture=False)
     reader = Reader(config, scope.Scope(config, project))
     output.say(f"\nRecall on a built-in history of {len(_HISTORY)} sessions:", bold=True)
     for prompt in _PROMPTS:
-        _exchange(prompt, replay.render(selection.select(reader, prompt, [], selection.Context()), config))
+        _exchange(prompt, replay.render(selection.select(reader, prompt, [], Context()), config))
 
 
 def _exchange(prompt: str, note: str) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from subconscious import log, processes
+from subconscious import log
+from subconscious.events import worker
 from subconscious.store import sessions
 
 TYPE_CHECKING = False
@@ -13,6 +14,6 @@ if TYPE_CHECKING:
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> None:
-    sessions.write(event.session, "ended", {})
+    sessions.end(event.session)
     log.write("analyze", "the session has ended; archiving it" + (" for analysis" if settings.has_model else ""))
-    processes.spawn("end", event.session)
+    worker.start(worker.after_end, event)

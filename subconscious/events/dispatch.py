@@ -6,56 +6,52 @@ import json
 import os
 import sys
 
-from subconscious import files, hosts, log, settings
-from subconscious.events.entry import MAX_INPUT
-from subconscious.hosts import rows
+from subconscious import files, hosts, log, settings, state
+from subconscious.hosts import rows, tail
 from subconscious.records import Answer, Problem
 from subconscious.store import projects, scope, sessions, version
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts import Row
+    from collections.abc import Callable
+
+    from subconscious.events.table import Hook
+    from subconscious.hosts import Host
+    from subconscious.hosts.rows import Row
     from subconscious.records import Event
     from subconscious.settings import Settings
+
+    Handler = Callable[[Event, Settings, projects.Project], Answer | None]
 
 SAMPLE_SESSION = "subconscious-doctor"
 
 
-def handle(hook: str, data: bytes, host_name: str = "claude", pid: str = "") -> None:
+def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude", pid: str = "") -> None:
     config, host = settings.load(), hosts.get(host_name)
     log.configure(config)
-    if len(data) > MAX_INPUT:
-        raise Problem(f"the hook's input is over {MAX_INPUT // 10**6} MB")
-    if (payload := rows.parse(data)) is None:
-        raise Problem("the hook's input is not a JSON object" if data.strip() else "the hook's input is empty")
-    event = host.event(payload)
+    event = read_event(hook, host, data)
     event.pid = int(pid) if pid.isdecimal() else 0
     log.configure(config, event.session)
     if config.mode == "off" and event.session != SAMPLE_SESSION:
         sessions.skip(event.session)
-    try:
-        config.checked()
-        version.check()
-    except Problem as problem:
-        if hook == "start":  # Otherwise the user would only ever see silence.
-            answer = Answer()
-            answer.lines.append(f"subconscious is paused: {problem}")
-            emit(host.render(hook, answer))
-        raise
+    _check_usable(hook, event, config)
     if event.session == SAMPLE_SESSION:
-        __import__(f"subconscious.events.{hook}")
-        return files.write(files.state("doctor", hook), "")
+        return files.write(state.RECEIPTS.path(hook.name), "")
     project = projects.identify(event.cwd)
-    if sessions.is_skipped(event.session):
-        return log.write(hook, "skipped: this session has run with mode = off")
-    if scope.matches(config.exclude, project.places):
-        return log.write(hook, "skipped: the project is excluded")
-    if not sessions.claim(event.session, hook, f"{event.source}{event.prompt}{event.reply}"):
-        return log.write(hook, "skipped: another installation took this event")
-    _record(hook, event, config, project.places)
-    __import__(f"subconscious.events.{hook}")
-    if answer := sys.modules[f"subconscious.events.{hook}"].on_event(event, config, project):
-        emit(host.render(hook, answer))
+    if reason := _reason_to_skip(hook, event, config, project):
+        return log.write(hook.name, f"skipped: {reason}")
+    _record(hook, event, config, project)
+    if answer := handler(event, config, project):
+        emit(host.render(event, answer))
+
+
+def read_event(hook: Hook, host: Host, data: bytes) -> Event:
+    payload = rows.parse(data)
+    if payload is None:
+        raise Problem("the hook's input is not a JSON object" if data.strip() else "the hook's input is empty")
+    event = host.event(payload)
+    event.name = event.name or hook.events[host.NAME][0]
+    return event
 
 
 def emit(output: Row) -> None:
@@ -64,22 +60,50 @@ def emit(output: Row) -> None:
         sys.stdout.flush()
 
 
-def _record(hook: str, event: Event, config: Settings, places: list[str]) -> None:
+def _check_usable(hook: Hook, event: Event, config: Settings) -> None:
+    try:
+        config.checked()
+        version.check()
+    except Problem as problem:
+        if hook.name == "start":  # Otherwise the user would only ever see silence.
+            answer = Answer()
+            answer.lines.append(f"subconscious is paused: {problem}")
+            emit(hosts.get(event.host).render(event, answer))
+        raise
+
+
+def _reason_to_skip(hook: Hook, event: Event, config: Settings, project: projects.Project) -> str:
+    if sessions.is_skipped(event.session):
+        return "this session has run with mode = off"
+    if scope.matches(config.exclude, project.places):
+        return "the project is excluded"
+    if not sessions.claim(event.session, hook.name, f"{event.source}{event.prompt}{event.reply}"):
+        return "another installation took this event"
+    return ""
+
+
+def _record(hook: Hook, event: Event, config: Settings, project: projects.Project) -> None:
     """Note where the session is, and from when its turns may be analysed without being asked."""
-    if hook == "critic":
-        return
-    old = sessions.read(event.session, "seen")
-    seen = {"host": event.host, "cwd": event.cwd, "transcript": event.transcript, "pid": event.pid}
-    seen |= {"headless": event.headless, "since": old.get("since", "")}
-    watched = scope.may_use_model(config, places)
-    if not watched:
-        seen["since"] = None
-    elif seen["since"] is None or (not old and event.source in ("resume", "fork")):
-        said = rows.last_messages(hosts.get(event.host), rows.tail(event.transcript), 1)
-        seen["since"] = said[0].time if said else ""
-    if seen != old:
-        sessions.write(event.session, "seen", seen)
-    if watched and not os.path.exists(sessions.watch_file(event.session)):
-        files.write(sessions.watch_file(event.session), event.session)
-    if hook in ("start", "inject") and sessions.has_ended(event.session):
-        files.remove(sessions.path(event.session, "ended"))
+    if hook.name == "critic":
+        return  # It runs beside the generate hook, and the record has one writer.
+    old, seen = sessions.Seen.read(event.session), sessions.Seen()
+    seen.host, seen.cwd, seen.transcript = event.host, event.cwd, event.transcript
+    seen.pid, seen.headless = event.pid, event.headless
+    if scope.may_use_model(config, project.places):
+        seen.since = _watched_since(event, old)
+        if not os.path.exists(sessions.watch_file(event.session)):
+            files.write(sessions.watch_file(event.session), event.session)
+    if vars(seen) != vars(old):
+        seen.save(event.session)
+    if hook.name in ("start", "inject") and sessions.has_ended(event.session):
+        files.remove(state.ENDED.path(event.session))
+
+
+def _watched_since(event: Event, old: sessions.Seen) -> str:
+    """What was said before a model was configured, or before we first saw a resumed session, is not for it."""
+    if old.since is not None:
+        return old.since
+    if not old.host and event.source not in ("resume", "fork"):
+        return ""
+    said = tail.last_messages(hosts.get(event.host), tail.read(event.transcript), 1)
+    return said[0].time if said else ""

@@ -1,52 +1,76 @@
-"""The one boundary of every hook: it prints the host's JSON or nothing, and exits 0."""
+"""The one boundary of every hook: it prints the host's JSON or nothing, and exits 0.
+
+Imports are put off here, so that a hook that only detaches is gone before it pays for them.
+"""
 
 from __future__ import annotations
 
 import gc
 import os
+import select
 import sys
+import time
+
+from subconscious import locks, processes
+from subconscious.records import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+    from subconscious.events.dispatch import Handler
+    from subconscious.events.table import Hook
+
 MAX_INPUT = 16_000_000
-DEADLINE_S = 3
-_AFTER_A_REPLY = ("generate", "critic")
+_INPUT_WAIT_S = 3
 
 
-def run(hook: str) -> NoReturn:
-    """The arguments are the host's name and its process id."""
-    gc.disable()
-    try:
-        from subconscious import processes
+class Call:
+    """An entry script's whole work goes inside `with Call(hook) as call:`, even the import of its module.
 
-        data = read_input()
-        if hook in _AFTER_A_REPLY:  # Nobody waits for their answer, so even parsing can happen after detaching.
-            if hook == "generate":
-                processes.mark_busy()
-            if not processes.detach():
-                os._exit(0)
-            gc.enable()
-        processes.set_deadline(30 if hook in _AFTER_A_REPLY else DEADLINE_S)
+    The script's arguments are the host's name and its process id.
+    """
+
+    def __init__(self, hook: Hook) -> None:
+        self._hook = hook
+
+    def __enter__(self) -> Call:
+        gc.disable()
+        try:
+            self._begin()
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+        return self
+
+    def answer_with(self, handler: Handler) -> None:
         from subconscious.events import dispatch
 
-        dispatch.handle(hook, data, *sys.argv[1:3])
-    except BaseException as error:  # A panic in Rust is no Exception.
-        from subconscious import log, settings
+        dispatch.handle(self._hook, handler, self._data, *sys.argv[1:3])
 
-        log.configure(settings.load(), log.session())
-        log.failure(hook, error)
-    finally:
-        os._exit(0)  # Tearing down the interpreter would take longer than the hook did.
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> NoReturn:
+        try:
+            if error:
+                from subconscious import log, settings
+
+                log.configure(settings.load(), log.session())
+                log.failure(self._hook.name, error)
+        finally:
+            os._exit(0)  # Tearing down the interpreter would take longer than the hook did.
+
+    def _begin(self) -> None:
+        self._data = read_input()
+        if len(self._data) > MAX_INPUT:
+            raise Problem(f"the hook's input is over {MAX_INPUT // 10**6} MB")
+        if self._hook.detaches:
+            locks.mark_busy()
+            if not processes.detach():
+                os._exit(0)
+        processes.set_deadline(self._hook.deadline_s)
 
 
 def read_input() -> bytes:
     """Up to one byte over the limit, giving up on a host that never closes the stream."""
-    import select
-    import time
-
-    data, end = bytearray(), time.monotonic() + DEADLINE_S
+    data, end = bytearray(), time.monotonic() + _INPUT_WAIT_S
     while len(data) <= MAX_INPUT and select.select([0], [], [], max(0, end - time.monotonic()))[0]:
         if not (piece := os.read(0, 1 << 16)):
             break

@@ -3,198 +3,142 @@
 from __future__ import annotations
 
 import os
+import select
 import time
 
-from subconscious import files, hosts, log, processes
-from subconscious.hosts import rows
-from subconscious.index import layout
-from subconscious.index.reader import Reader, is_damage
-from subconscious.recall import block, selection
-from subconscious.records import Answer, clip, count, timestamp
-from subconscious.store import mailbox, notices, projects, scope, sessions, staging
+from subconscious import files, hosts, locks, log, processes, state
+from subconscious.advice import pacing
+from subconscious.events import dispatch, table, worker
+from subconscious.events.delivery import Delivery
+from subconscious.hosts import tail
+from subconscious.index import damage
+from subconscious.index.reader import Reader
+from subconscious.recall import eligibility, selection
+from subconscious.recall.context import Context
+from subconscious.records import count, timestamp
+from subconscious.store import mailbox, notices, scope, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from subconscious.records import Event, Turn
+    from subconscious.records import Answer, Event, Turn
     from subconscious.settings import Settings
+    from subconscious.store.projects import Project
 
-HOST_CAP = 9900
 MOST_WAIT_S = 25
 _MOST_SHOWN = 600
 _FOLLOW_UP_CHARS = 160
 
 
-def on_event(event: Event, settings: Settings, project: projects.Project) -> Answer | None:
+def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
     started = time.perf_counter() - time.process_time()  # Python's own start counts too.
     if event.machine_made:
         log.write("inject", "silent: the prompt is the host's, not the user's")
         return None
-    state: dict[str, Any] = {"count": 0, "shown": [], **sessions.read(event.session, "prompts")}
-    state["count"] += 1
-    tail = rows.tail(event.transcript)
-    if (compacted := rows.last_compaction(hosts.get(event.host), tail)) > state.get("boundary", ""):
-        if not state.pop("expect_boundary", False):
-            state.update(compacted=compacted, shown=[])
-        state["boundary"] = compacted
-    history = _history(event, settings, tail)
-    reason = _not_eligible(event, settings, state, history)
+    prompts, ending = sessions.Prompts.read(event.session), tail.read(event.transcript)
+    prompts.count += 1
+    _notice_compaction(event, prompts, ending)
+    history = _history(event, settings, ending)
+    ineligible = _not_eligible(event, settings, prompts, history)
     with_model = scope.may_use_model(settings, project.places)
-    thinking = with_model and not reason and event.host in settings.wait_for_model and _start_model(event, settings)
-    found = selection.Selection(reason)
-    if not reason:
-        state["recalled"] = True
-        found = _recall(event, settings, project, state, history)
-    answer, note, flag = Answer(), {}, {}
+    thinking = _start_model(event, settings) if with_model and not ineligible else None
+    found = selection.Selection(ineligible) if ineligible else _recall(event, settings, project, prompts, history)
+    if thinking is not None:
+        _wait(thinking, event, settings)
+
+    delivery = Delivery(event, settings, project, prompts)
     if with_model:
-        address = state["mailbox"] = state.get("mailbox") or mailbox.address(event.cwd, event.session)
-        if thinking:
-            _wait(thinking, event, settings)
-        note, flag = (mailbox.take(settings, address, kind) for kind in (mailbox.NOTE, mailbox.FLAG))
-        answer.flag_file = mailbox.path(settings, address, mailbox.FLAG) if settings.critic.enabled else ""
-    ids = _compose(answer, event, settings, project, state, found, note, flag)
+        prompts.mailbox = prompts.mailbox or mailbox.address(event.cwd, event.session)
+        delivery.add_mail(mailbox.Mailbox(settings, prompts.mailbox))
+    delivery.add_recall(found.items)
+    answer = delivery.answer()
     answer.lines += notices.take()
-    if waiting := " and ".join(
-        name for name, item in (("the critic's flag", flag), ("the model's note", note)) if item
-    ):
-        found.reason = f"took {waiting}; for local recall, {found.reason}"
-    _remember(event, project, state, found, ids, answer, (time.perf_counter() - started) * 1000)
+    _remember(event, project, prompts, found, delivery, (time.perf_counter() - started) * 1000)
     return answer
 
 
-def is_too_short(prompt: str, settings: Settings) -> bool:
-    """A character of Chinese, Japanese or Korean says about as much as three letters."""
-    text = prompt.strip()[: settings.min_chars]
-    return len(text) + 2 * sum(character >= "\u3040" and character.isalpha() for character in text) < settings.min_chars
+def _notice_compaction(event: Event, prompts: sessions.Prompts, ending: bytes) -> None:
+    """The transcript tells of a compaction even if the start hook missed it."""
+    boundary = tail.last_compaction(hosts.get(event.host), ending)
+    if boundary <= prompts.boundary:
+        return
+    if not prompts.expect_boundary:
+        prompts.compacted, prompts.shown = boundary, []
+    prompts.boundary, prompts.expect_boundary = boundary, False
 
 
-def _history(event: Event, settings: Settings, tail: bytes) -> list[Turn]:
+def _history(event: Event, settings: Settings, ending: bytes) -> list[Turn]:
     """The messages before this prompt, if a follow-up or min_messages may need them."""
     if len(event.prompt) > _FOLLOW_UP_CHARS and settings.min_messages <= 1:
         return []
-    said = rows.last_messages(hosts.get(event.host), tail, max(2, settings.min_messages))
+    said = tail.last_messages(hosts.get(event.host), ending, max(2, settings.min_messages))
     return said[:-1] if said and said[-1].role == "user" and said[-1].text == event.prompt else said
 
 
-def _not_eligible(event: Event, settings: Settings, state: dict[str, Any], history: list[Turn]) -> str:
-    if is_too_short(event.prompt, settings):
-        return "the prompt is shorter than min_chars"
-    if max(len(history) + 1, 2 * state["count"] - 1) < settings.min_messages:
+def _not_eligible(event: Event, settings: Settings, prompts: sessions.Prompts, history: list[Turn]) -> str:
+    if eligibility.is_too_short(event.prompt, settings):
+        return eligibility.TOO_SHORT
+    if max(len(history) + 1, 2 * prompts.count - 1) < settings.min_messages:
         return "the session has fewer than min_messages"
-    if settings.mode == "first" and state.get("recalled"):
+    if settings.mode == "first" and prompts.recalled:
         return "mode = first, and this session has had its recall"
     return ""
 
 
 def _recall(
-    event: Event, settings: Settings, project: projects.Project, state: dict[str, Any], history: list[Turn]
+    event: Event, settings: Settings, project: Project, prompts: sessions.Prompts, history: list[Turn]
 ) -> selection.Selection:
-    context = selection.Context(event.session, state.get("compacted", ""), state["shown"])
-    context.inherited = sessions.read(event.session, "inherited")
+    prompts.recalled = True
+    context = Context(event.session, prompts)
     # A fork has no transcript until its first reply, so which turns it already holds is unknown.
-    context.no_turns = bool(state.get("forked")) and not os.path.exists(event.transcript)
+    context.no_turns = prompts.forked and not os.path.exists(event.transcript)
     try:
         reader = Reader(settings, scope.Scope(settings, project))
         found = selection.select(reader, event.prompt, history, context)
-    except BaseException as error:
-        if not is_damage(error):
-            raise
-        missing = not os.path.exists(layout.folder(settings))
-        _request_upkeep("upkeep" if missing else "rebuild")
-        return selection.Selection(
-            f"the index is {'missing' if missing else 'damaged'}; rebuilding it in the background"
-        )
+    except damage.Unusable as problem:
+        _start_once(worker.mending(problem), event)
+        return selection.Selection(f"{problem}; rebuilding it in the background")
     if reader.stale:
-        _request_upkeep("upkeep")
+        _start_once(worker.catch_up, event)
     return found
 
 
-def _request_upkeep(job: str) -> None:
-    if (lock := processes.hold("repair")) is not None:
-        processes.spawn(job, holding=lock)
+def _start_once(job: worker.Job, event: Event) -> None:
+    lock = locks.take(state.REPAIR.path())
+    if lock is not None:
+        worker.start(job, event, keep=[lock])
 
 
-def _start_model(event: Event, settings: Settings) -> int:
-    """Start the generate pass on this very prompt, which stays in memory. The pipe closes when it is done."""
-    from subconscious.advice import pacing
-
-    if pacing.too_soon(event.session, settings):
-        return 0
+def _start_model(event: Event, settings: Settings) -> int | None:
+    """Start the generate pass on this very prompt. Returns a pipe that closes when it is done."""
+    if event.host not in settings.wait_for_model or pacing.too_soon(event, settings):
+        return None
     done, running = os.pipe()
-    processes.mark_busy()
-    if processes.detach():
-        from subconscious.events import generate, worker
-
-        worker.finish("generate", lambda: generate.before_reply(event, settings))
-    os.close(running)
+    worker.start(worker.at_prompt, event, keep=[running])
     return done
 
 
 def _wait(pipe: int, event: Event, settings: Settings) -> None:
-    import select
-
-    from subconscious.events import dispatch, entry
-
     seconds = min(settings.wait_ms / 1000, MOST_WAIT_S)
-    processes.set_deadline(seconds + entry.DEADLINE_S)
+    processes.set_deadline(seconds + table.INJECT.deadline_s)
     dispatch.emit(hosts.get(event.host).waiting(seconds))
     if not select.select([pipe], [], [], seconds)[0]:
         log.write("inject", "the model took longer than wait_ms; its note will come with the next prompt")
 
 
-def _compose(
-    answer: Answer,
-    event: Event,
-    settings: Settings,
-    project: projects.Project,
-    state: dict[str, Any],
-    found: selection.Selection,
-    note: dict[str, Any],
-    flag: dict[str, Any],
-) -> list[str]:
-    """Fill in the answer: the flag first, then the note, then what recall adds to it. Returns the ids used."""
-    # pi hands over the briefing with the first prompt, and the cap is on all that one prompt gets.
-    out = block.Block(min(settings.max_chars, HOST_CAP) - state.pop("briefed", 0))
-    ids: list[str] = []
-    headlines = []
-    if flag and out.add(flag["label"], flag["text"]):
-        answer.lines += [] if event.flag_shown else [flag["chip"]]
-        log.activity("flag", places=project.places, text=flag["message"])
-    if note and not set(note["facts"]) <= set(state["shown"]) and out.add(note["label"], note["text"]):
-        ids += note["ids"]
-        state["shown"] += note["facts"]
-        headlines.append(note["text"])
-        log.activity("note", places=project.places, text=note["text"], ids=note["ids"])
-    items = [(item, text) for item, text in found.items if not (ids and selection.repeats(item, text, note))]
-    branch = projects.branch(project) if any(item.branch for item, _ in items) else ""
-    disputed = staging.read()["disputed"] if any(item.kind == "memory" for item, _ in items) else []
-    for item, text in items:
-        if out.add(block.label(item, branch, item.id in disputed), text):
-            ids.append(item.id)
-            state["shown"] += selection.shown_as(item)
-            headlines.append(text)
-    answer.context = out.text()
-    if headlines and settings.announce:
-        more = f" (+{len(headlines) - 1})" if headlines[1:] else ""
-        answer.lines.append(f"subconscious recalled: {block.printable(clip(headlines[0], 70))}{more}")
-    return ids
-
-
 def _remember(
-    event: Event,
-    project: projects.Project,
-    state: dict[str, Any],
-    found: selection.Selection,
-    ids: list[str],
-    answer: Answer,
-    ms: float,
+    event: Event, project: Project, prompts: sessions.Prompts, found: selection.Selection, given: Delivery, ms: float
 ) -> None:
-    outcome = f"injected {count(len(answer.context), 'character')}" if answer.context else "silent"
-    trace = {"outcome": outcome, "reason": found.reason, "ids": ids, "candidates": found.candidates}
-    state["shown"] = state["shown"][-_MOST_SHOWN:]
-    state["last"] = {"time": timestamp(), "keys": project.keys, "transcript": files.stamp(event.transcript), **trace}
-    log.write("inject", f"{outcome}{' (' + ', '.join(ids) + ')' if ids else ''}: {found.reason} ({ms:.0f} ms)", **trace)
-    recalled = [item.id for item, _ in found.items if item.id in ids]
-    log.activity("prompt", places=project.places, ms=round(ms, 1), chars=len(answer.context), ids=recalled)
-    sessions.write_prompts(event.session, state)
+    size = len(given.block.text())
+    trace = prompts.last = sessions.Trace()
+    trace.time, trace.keys, trace.transcript = timestamp(), project.keys, files.stamp(event.transcript)
+    trace.outcome = f"injected {count(size, 'character')}" if size else "silent"
+    trace.reason = f"took {' and '.join(given.mail)}; for local recall, {found.reason}" if given.mail else found.reason
+    trace.ids, trace.candidates = given.ids, found.candidates
+    prompts.shown = prompts.shown[-_MOST_SHOWN:]
+
+    listed = f" ({', '.join(trace.ids)})" if trace.ids else ""
+    details = {"outcome": trace.outcome, "reason": trace.reason, "ids": trace.ids, "candidates": trace.candidates}
+    log.write("inject", f"{trace.outcome}{listed}: {trace.reason} ({ms:.0f} ms)", **details)
+    recalled = [item.id for item, _ in found.items if item.id in trace.ids]
+    log.activity("prompt", places=project.places, ms=round(ms, 1), chars=size, ids=recalled)
+    prompts.save(event.session)

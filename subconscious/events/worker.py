@@ -1,47 +1,89 @@
-"""Detached jobs: `python -m subconscious.passes.worker JOB [ARGUMENT]`."""
+"""The work that hooks leave to a detached process.
 
-import gc
+Hooks import this module to start a job, and the critic may wait in it for minutes, so each job does its own imports.
+"""
+
+from __future__ import annotations
+
+import json
 import os
 import sys
-from collections.abc import Callable
-from typing import NoReturn
 
-from subconscious import log, processes, settings
+from subconscious import background, log
+from subconscious.index import damage
+from subconscious.records import Event
 from subconscious.store import version
 
-UPKEEP_DEADLINE_S = 3600
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from subconscious.settings import Settings
+
+    Job = Callable[[Event, Settings], None]
 
 
-def finish(name: str, work: Callable[[], object]) -> NoReturn:
-    """The boundary of a detached process."""
-    gc.enable()
-    try:
-        processes.set_deadline(UPKEEP_DEADLINE_S)
-        work()
-    except BaseException as error:
-        log.failure(name, error)
-    finally:
-        os._exit(0)
+def start(job: Job, event: Event, *, keep: Sequence[int] = (), busy: bool = True) -> None:
+    background.start(__name__, job.__name__, given=json.dumps(vars(event)).encode(), keep=keep, busy=busy)
 
 
-def run(job: str, argument: str = "") -> None:
-    os.nice(5)
-    config = settings.load()
-    log.configure(config)
-    config.checked()
-    version.check()
-    from subconscious.analysis import extraction, queue
+def mending(problem: damage.Unusable) -> Job:
+    return catch_up if isinstance(problem, damage.Missing) else rebuild
+
+
+def catch_up(event: Event, settings: Settings, *, rebuild: bool = False) -> None:
+    """Do all that was missed while no session ran."""
+    from subconscious.analysis import queue
     from subconscious.upkeep import refresh
 
-    if job == "analyze":
-        return extraction.run(int(argument), config)
-    if job == "end":
-        log.configure(config, argument)
-        return queue.after_end(argument, config)
-    refresh.run(config, [argument], rebuild=job == "rebuild")
-    refresh.tidy(config)
-    queue.catch_up(config)
+    os.nice(5)
+    refresh.run(settings, [event.transcript], rebuild=rebuild)
+    refresh.tidy(settings)
+    queue.catch_up(settings)
+
+
+def rebuild(event: Event, settings: Settings) -> None:
+    catch_up(event, settings, rebuild=True)
+
+
+def after_reply(event: Event, settings: Settings) -> None:
+    from subconscious.advice import conversation, generation
+    from subconscious.analysis import queue
+    from subconscious.upkeep import refresh
+
+    conversation.wait_for_reply(event)
+    refresh.run(settings, [event.transcript])
+    queue.catch_up(settings)
+    generation.after_reply(event, settings)
+
+
+def at_prompt(event: Event, settings: Settings) -> None:
+    from subconscious.advice import generation
+
+    generation.at_prompt(event, settings)
+
+
+def criticise(event: Event, settings: Settings) -> None:
+    from subconscious.advice import settling
+
+    settling.review_when_settled(event, settings)
+
+
+def after_end(event: Event, settings: Settings) -> None:
+    from subconscious.analysis import queue
+
+    os.nice(5)
+    queue.after_end(event.session, settings)
+
+
+def _run(settings: Settings) -> None:
+    jobs: tuple[Job, ...] = (catch_up, rebuild, after_reply, at_prompt, criticise, after_end)
+    job = next(job for job in jobs if job.__name__ == sys.argv[1])
+    event = Event.of(json.loads(sys.stdin.buffer.read() or b"{}"))
+    log.configure(settings, event.session)
+    version.check()
+    job(event, settings)
 
 
 if __name__ == "__main__":
-    finish(sys.argv[1], lambda: run(*sys.argv[1:]))
+    background.serve(sys.argv[1], _run)

@@ -1,19 +1,19 @@
 """The only package that knows a host's formats.
 
-A new host is a module with the members of `Host`, and a `*_setup` module with those of `registration.Setup`.
+A new host is a module with the members of `Host`, and one in install/ with those of `registration.Setup`.
 """
 
 from __future__ import annotations
 
-import sys
+from subconscious.hosts import claude, pi
+from subconscious.records import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Protocol
+    from typing import Protocol
 
+    from subconscious.hosts.rows import Row
     from subconscious.records import Answer, Event, Turn
-
-    Row = dict[str, Any]
 
     class Host(Protocol):
         NAME: str
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         COMPACTION_MARK: bytes
 
         def event(self, payload: Row) -> Event: ...
-        def render(self, hook: str, answer: Answer) -> Row: ...
+        def render(self, event: Event, answer: Answer) -> Row: ...
         def waiting(self, seconds: float) -> Row: ...
         def config_folder(self) -> str: ...
         def transcripts_folder(self) -> str: ...
@@ -31,14 +31,10 @@ if TYPE_CHECKING:
         def is_compaction(self, row: Row) -> bool: ...
 
 
-NAMES = ("claude", "pi")
-HOOKS = ("start", "inject", "generate", "critic", "analyze")
+HOSTS: dict[str, Host] = {claude.NAME: claude, pi.NAME: pi}
 
 
 def get(name: str) -> Host:
-    __import__(f"{__name__}.{name}")
-    return sys.modules[f"{__name__}.{name}"]
-
-
-def every() -> list[Host]:
-    return [get(name) for name in NAMES]
+    if name not in HOSTS:
+        raise Problem(f"{name!r} is no known host ({', '.join(HOSTS)})")
+    return HOSTS[name]

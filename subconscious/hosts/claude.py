@@ -9,18 +9,11 @@ from subconscious.records import Answer, Event, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts import Row
+    from subconscious.hosts.rows import Row
 
 NAME = "claude"
 BRIEFS_WITH_PROMPT = False
 COMPACTION_MARK = b'"compact_boundary"'
-EVENTS = {
-    "start": "SessionStart",
-    "inject": "UserPromptSubmit",
-    "generate": "Stop",
-    "critic": "Stop",
-    "analyze": "SessionEnd",
-}
 NOT_THE_USER = (
     "<task-notification>", "<command-name>", "<command-message>", "<local-command-", "[Request interrupted",
     "<bash-stdout>", "<bash-stderr>", "<user-prompt-submit-hook>", "<ide_", "Stop hook feedback:",
@@ -31,6 +24,7 @@ NOT_THE_USER = (
 def event(payload: Row) -> Event:
     cwd = os.environ.get("CLAUDE_PROJECT_DIR") or required(payload, "cwd")
     found = Event(NAME, required(payload, "session_id"), cwd, string(payload, "transcript_path"))
+    found.name = string(payload, "hook_event_name")
     found.prompt = string(payload, "prompt")
     found.reply = string(payload, "last_assistant_message")
     found.source = string(payload, "source")
@@ -43,10 +37,10 @@ def _is_headless(entrypoint: str) -> bool:
     return entrypoint.startswith("sdk")  # `claude -p` is "sdk-cli".
 
 
-def render(hook: str, answer: Answer) -> Row:
+def render(event: Event, answer: Answer) -> Row:
     output: Row = {}
     if answer.context:
-        output["hookSpecificOutput"] = {"hookEventName": EVENTS[hook], "additionalContext": answer.context}
+        output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.context}
     if answer.lines:
         output["systemMessage"] = "\n".join(answer.lines)
     return output

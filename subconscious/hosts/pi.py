@@ -9,7 +9,7 @@ from subconscious.records import Answer, Event, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts import Row
+    from subconscious.hosts.rows import Row
 
 NAME = "pi"
 BRIEFS_WITH_PROMPT = True
@@ -26,7 +26,7 @@ def event(payload: Row) -> Event:
     return found
 
 
-def render(hook: str, answer: Answer) -> Row:
+def render(event: Event, answer: Answer) -> Row:
     output = {"context": answer.context, "lines": answer.lines, "flagFile": answer.flag_file}
     return {key: value for key, value in output.items() if value}
 

@@ -14,7 +14,8 @@ from subconscious.hosts import rows
 from subconscious.records import SPEAKERS, Turn
 
 if TYPE_CHECKING:
-    from subconscious.hosts import Host, Row
+    from subconscious.hosts import Host
+    from subconscious.hosts.rows import Row
 
 HEADER_ROWS = 500
 MAX_LINE = 64_000_000
@@ -40,7 +41,7 @@ class Reading:
 
 def identify(path: str) -> Row | None:
     """Host, session and start folder, read from as few rows as it takes. None if it is no known transcript."""
-    known = hosts.every()
+    known = hosts.HOSTS.values()
     with open(path, "rb") as file:
         for row, _ in itertools.islice(_rows(file), HEADER_ROWS):
             for host in known if row else ():

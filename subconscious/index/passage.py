@@ -4,37 +4,39 @@ from __future__ import annotations
 
 import json
 
+from subconscious.records import Record
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Literal
+
+    Kind = Literal["turn", "note", "memory", "retired"]
 
 
-class Passage:
-    """Part of an exchange, a section of a note, or a memory. Fields that are left out cost nothing to store."""
+class Passage(Record):
+    """Part of an exchange, a section of a note, or a memory, which may be `retired`."""
 
-    id: str
-    kind: str  # turn, note, memory, or a `retired` memory
-    time: str
-    source: str  # the file that it came from
-    keys: list[str]
-    places: list[str]
-    who = ""  # the speaker of `text`, a memory's type, or a note's name
-    text = ""
-    asked = ""  # the prompt that it answers, or a note's headings
-    clues = ""  # commands, files and errors, or a memory's cues
-    session = ""
-    branch = ""
-    turns = ""  # ids of the turns that it holds or came from
-    position = 0  # in the source
-    stamp = ""  # of a note's or memory's file when it was read
-    opens = False  # whether `asked` was said here, rather than repeated for context
-    ends = ""  # the worktree, if this is where a real session in it left off
-
-    def __init__(self, **fields: Any) -> None:
-        self.__dict__ = fields
+    def __init__(self, id: str = "", kind: Kind = "turn", time: str = "", *, who: str = "", text: str = "") -> None:
+        self.id = id
+        self.kind = kind
+        self.time = time
+        self.who = who  # the speaker of `text`, a memory's type, or a note's name
+        self.text = text
+        self.asked = ""  # the prompt that it answers, or a note's headings
+        self.opens = False  # whether `asked` was said here, rather than repeated for context
+        self.clues = ""  # commands, files and errors, or a memory's cues
+        self.turns: list[str] = []  # ids of the turns that it holds or came from
+        self.session = ""
+        self.branch = ""
+        self.source = ""  # the file that it came from
+        self.position = 0  # in that file
+        self.stamp = ""  # of a note's or memory's file when it was read
+        self.keys: list[str] = []
+        self.places: list[str] = []
+        self.ends = ""  # the worktree, if this is where a real session in it left off
 
     def encode(self) -> bytes:
-        return json.dumps(self.__dict__).encode()
+        return json.dumps({name: value for name, value in vars(self).items() if value}).encode()
 
     @property
     def searchable(self) -> str:
@@ -46,4 +48,4 @@ class Passage:
 
 
 def decode(data: bytes) -> Passage:
-    return Passage(**json.loads(data.decode()))
+    return Passage.of(json.loads(data.decode()))

@@ -8,20 +8,17 @@ import tantivy
 from tantivy import Occur, Query
 
 from subconscious import files
-from subconscious.index import passage
+from subconscious.index import damage, passage
 from subconscious.index.layout import folder, ordinal, tag_term
 from subconscious.records import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
-    from typing import TypeVar
 
     from subconscious.index.passage import Passage
     from subconscious.settings import Settings
     from subconscious.store.scope import Scope
-
-    Result = TypeVar("Result")
 
 POSTINGS = 3000
 """About how many passages one search looks at. This is what keeps its time flat as history grows."""
@@ -29,24 +26,16 @@ _SCORED = 15  # Times as many postings may add to those passages' scores.
 _MOST_HIDDEN = 200
 
 
-class Unusable(Problem):
-    """The index is missing or damaged, and can be rebuilt."""
-
-
-def is_damage(error: BaseException) -> bool:
-    """tantivy may also panic on a damaged file, and its panic has no class that can be imported."""
-    return isinstance(error, Unusable) or type(error).__name__ == "PanicException"
-
-
 class Reader:
     """Every passage that it returns is one that `scope` allows."""
 
     def __init__(self, settings: Settings, scope: Scope) -> None:
         path = folder(settings)
-        if not os.path.exists(path + "/meta.json"):
-            raise Unusable("the index is not built yet")
-        index = _checked(tantivy.Index.open, path)
-        self._searcher, self._schema = index.searcher(), index.schema
+        if not os.path.exists(path):
+            raise damage.Missing("the index is missing")
+        with damage.Watch():
+            index = tantivy.Index.open(path)
+            self._searcher, self._schema = index.searcher(), index.schema
         self.size = self._searcher.num_docs
         self.scope = scope
         self.stale = False
@@ -132,16 +121,18 @@ class Reader:
         return queries[0] if len(queries) == 1 else Query.boolean_query([(Occur.Should, query) for query in queries])
 
     def _starting(self, field: str, prefix: str, limit: int) -> list[str]:
-        return [term for term, _ in _checked(self._searcher.terms_with_prefix, field, prefix, None, limit)]
+        with damage.Watch():
+            return [term for term, _ in self._searcher.terms_with_prefix(field, prefix, None, limit)]
 
     def _count(self, field: str, term: str) -> int:
-        return _checked(self._searcher.doc_freq, field, term)
+        with damage.Watch():
+            return self._searcher.doc_freq(field, term)
 
     def _search(self, query: Query, limit: int, order: str | None, skip: Callable[[Passage], bool]) -> list[Passage]:
         """Looks further down the list if hidden or repeated passages crowd its top."""
         found: dict[str, Passage] = {}
         offset, page = 0, max(1, min(limit, self.size))
-        try:
+        with damage.Watch():
             while len(found) < limit and offset < limit + _MOST_HIDDEN:
                 hits = self._searcher.search(query, page, False, order, offset).hits
                 for _, address in hits:
@@ -153,8 +144,6 @@ class Reader:
                 if len(hits) < page:
                     break
                 offset, page = offset + page, page * 4
-        except (ValueError, IndexError) as error:
-            raise Unusable("the index is damaged") from error
         return list(found.values())
 
     def _is_current(self, item: Passage) -> bool:
@@ -162,11 +151,3 @@ class Reader:
         changed = bool(item.stamp) and files.stamp(item.source) != item.stamp
         self.stale |= changed
         return not changed
-
-
-def _checked(call: Callable[..., Result], *arguments: object) -> Result:
-    """tantivy reports every kind of damage as a ValueError."""
-    try:
-        return call(*arguments)
-    except ValueError as error:
-        raise Unusable("the index is damaged") from error

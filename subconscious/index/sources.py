@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from subconscious import files, log
-from subconscious.capture import digest
 from subconscious.index import splitting
 from subconscious.index.passage import Passage
 from subconscious.records import Problem, Turn, timestamp
@@ -34,7 +33,7 @@ def note_roots(settings: Settings) -> list[str]:
     return list(dict.fromkeys(map(folder, settings.fff.canon_roots + settings.fff.transcripts_root)))
 
 
-def scan(settings: Settings, kinds: tuple[str, ...] = ("turn", "memory", "note")) -> dict[str, tuple[str, str]]:
+def scan(settings: Settings, kinds: tuple[str, ...] = ("turn", "memory", "note")) -> dict[str, tuple[str, files.Stamp]]:
     """Each source's kind and stamp, by path."""
     found = dict.fromkeys(archive.paths() if "turn" in kinds else [], "turn")
     found |= dict.fromkeys(memories.paths() if "memory" in kinds else [], "memory")
@@ -98,14 +97,15 @@ def _session(path: str, forgotten: Forgotten, record: dict[str, Any]) -> Loaded:
             exchanges.append((start, [turn]))
         else:
             exchanges[-1][1].append(turn)
-    shared = {"kind": "turn", "source": path, "session": header.session, "keys": header.keys, "places": header.places}
     for start, turns in exchanges:
         if turns is exchanges[-1][1]:
             loaded.record["resume"] = (start, files.checksum(data[:start]), position, chars, prompts)
         if turns[0].role == "user":
             chars, prompts = chars + len(turns[0].text), prompts + 1
-        for fields in splitting.exchange(turns):
-            loaded.passages.append(Passage(**fields, **shared, position=position))
+        for item in splitting.exchange(turns):
+            item.source, item.position, item.session = path, position, header.session
+            item.keys, item.places = header.keys, header.places
+            loaded.passages.append(item)
             position += 1
     loaded.record |= {"prompts": prompts, "last": loaded.passages[-1].time if loaded.passages else ""}
     if not header.agent and is_real(chars, prompts, header.headless) and loaded.passages:
@@ -117,18 +117,19 @@ def _memory(path: str, settings: Settings, forgotten: Forgotten, clean: bool) ->
     stamp, memory = files.stamp(path), memories.read(path)
     if forgotten.covers_memory(memory):
         return Loaded(holds_forgotten=True)
+    item = Passage(memory.id, "memory", memory.date)
+    item.source, item.turns, item.keys, item.places = path, memory.turns, memory.keys, memory.places
     if memory.superseded_by:
         # It has no text to be found by. It is indexed so that the turns that it came from count as outdated too.
-        retired = {"id": memory.id, "time": memory.date, "source": path, "turns": " ".join(memory.turns)}
-        return Loaded([Passage(kind="retired", keys=memory.keys, places=memory.places, **retired)])
-    text, cues = memory.text + (f"\nWhy: {memory.why}" if memory.why else ""), ", ".join(memory.cues)
+        item.kind = "retired"
+        return Loaded([item])
+    item.who, item.session, item.stamp = memory.type, memory.session, stamp
+    item.text, item.clues = memory.text + (f"\nWhy: {memory.why}" if memory.why else ""), ", ".join(memory.cues)
     if not clean:  # People edit these.
-        text, cues = redactor.redact_cleaned([cleaning.plain(text), cleaning.plain(cues)], settings)
-    passage = Passage(
-        id=memory.id, kind="memory", time=memory.date, source=path, keys=memory.keys, places=memory.places,
-        who=memory.type, text=text, clues=cues, session=memory.session, turns=" ".join(memory.turns), stamp=stamp,
-    )  # fmt: skip
-    return Loaded([passage])
+        item.text, item.clues = redactor.redact_cleaned(
+            [cleaning.plain(item.text), cleaning.plain(item.clues)], settings
+        )
+    return Loaded([item])
 
 
 def _note(path: str, settings: Settings, forgotten: Forgotten) -> Loaded:
@@ -137,15 +138,15 @@ def _note(path: str, settings: Settings, forgotten: Forgotten) -> Loaded:
         raise Problem(f"{path} is left out: it is not a plain file of at most {MAX_NOTE_BYTES // 10**6} MB.")
     if "\0" in (text := files.read_text(path)):
         raise Problem(f"{path} is left out: it is not UTF-8 text. Save it as UTF-8.")
-    shared = {
-        "kind": "note", "source": path, "keys": [scope.EVERYWHERE], "places": _places(path), "stamp": stamp,
-        "time": timestamp(info.st_mtime), "who": cleaning.plain(os.path.basename(path)),
-    }  # fmt: skip
+    title, places = cleaning.plain(os.path.basename(path)), _places(path)
     loaded = Loaded()
     for headings, body in splitting.sections(redactor.redact(text, settings)):
-        name = "n" + digest.identify(f"{headings}\0{' '.join(body.split())}")[:10]
+        name = "n" + archive.make_id(f"{headings}\0{' '.join(body.split())}")[:10]
         if name not in forgotten.items and not forgotten.covers_text(f"{headings}\n{body}"):
-            loaded.passages.append(Passage(id=name, asked=headings, text=body, position=len(loaded.passages), **shared))
+            item = Passage(name, "note", timestamp(info.st_mtime), who=title, text=body)
+            item.asked, item.source, item.position, item.stamp = headings, path, len(loaded.passages), stamp
+            item.keys, item.places = [scope.EVERYWHERE], places
+            loaded.passages.append(item)
     return loaded
 
 

@@ -2,65 +2,88 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from subconscious import files
+from subconscious.index.passage import Passage
 from subconscious.records import SPEAKERS, Turn, clip
 
 SIZE = 900
 ASKED_SIZE = 500
-CLUES_SIZE = 900
 _CUTS = ("\n\n", "\n", ". ", "。", " ")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.+)")
 _BULLET = re.compile(r"[-*+•][ \t]")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\w+:)(.*?)\n---[ \t]*\n", re.S)
 
 
-def pieces(text: str, size: int = SIZE, cuts: tuple[str, ...] = _CUTS) -> Iterator[str]:
+def pieces(text: str, size: int = SIZE, best_break: re.Pattern[str] | None = None) -> Iterator[str]:
     """Pieces of at most `size` that add up to `text`, cut at the best kind of break in each one's second half."""
     start = 0
     while len(text) - start > size:
-        ends = (found + len(cut) for cut in cuts if (found := text.rfind(cut, start + size // 2, start + size)) >= 0)
-        end = next(ends, start + size)
+        end = _break_in(text, start + size // 2, start + size, best_break)
         yield text[start:end]
         start = end
     if start < len(text):
         yield text[start:]
 
 
-def exchange(turns: list[Turn]) -> list[dict[str, Any]]:
-    """Passage fields for one prompt and all that answered it. Actions go with the words that follow them."""
+def _break_in(text: str, start: int, end: int, best: re.Pattern[str] | None) -> int:
+    if best and (breaks := list(best.finditer(text, start, end))):
+        return breaks[-1].end()
+    for cut in _CUTS:
+        if (found := text.rfind(cut, start, end)) >= 0:
+            return found + len(cut)
+    return end
+
+
+def exchange(turns: list[Turn]) -> list[Passage]:
+    """The passages of one prompt and all that answered it. Actions go with the words that follow them."""
     prompt = turns[0] if turns[0].role == "user" else None
-    found: list[dict[str, Any]] = []
-
-    def begin(turn: Turn, part: int, **fields: object) -> dict[str, Any]:
-        name = turn.id[:10] if not part else turn.id[:2] + files.checksum(f"{turn.id}/{part}")
-        found.append({"id": name, "time": turn.time, "branch": turn.branch, "turns": turn.id, "text": "", "clues": ""})
-        found[-1].update(fields)
-        return found[-1]
-
-    current = None
-    if prompt and len(prompt.text) <= ASKED_SIZE:
-        current = begin(prompt, 0, asked=prompt.text, opens=True)
-    elif prompt:
-        for part, piece in enumerate(pieces(prompt.text)):
-            begin(prompt, part, who="user", text=piece.strip())
+    found = _of_prompt(prompt) if prompt else []
+    current = found[0] if found and found[0].opens else None
     for turn in turns[1:] if prompt else turns:
-        field, size = ("text", SIZE) if turn.role in SPEAKERS else ("clues", CLUES_SIZE)
+        is_speech = turn.role in SPEAKERS
         for part, piece in enumerate(pieces(turn.text)):
             line = ("$ " if turn.role == "ran" else "") + piece.strip()
-            if field == "clues" and current and line in current["clues"]:
+            if current and not is_speech and line in current.clues:
                 continue
-            if not current or (current[field] and len(current[field]) + len(line) > size):
-                current = begin(turn, part)
-            elif turn.id not in current["turns"]:
-                current["turns"] += " " + turn.id
-            current[field] = f"{current[field]}\n{line}" if current[field] else line
-            if field == "text":
-                current["who"] = turn.role
-    if prompt and current:
-        current.setdefault("asked", clip(prompt.text, 200))  # The conclusion is found by its question too.
+            if not current or not _fits(line, current.text if is_speech else current.clues):
+                found.append(current := _begin(turn, part))
+            _add(current, turn, line)
+    if prompt and current and not current.asked:
+        current.asked = clip(prompt.text, 200)  # The conclusion is found by its question too.
     return found
+
+
+def _of_prompt(prompt: Turn) -> list[Passage]:
+    """A short prompt opens the passage that answers it, and a long one has passages of its own."""
+    if len(prompt.text) <= ASKED_SIZE:
+        item = _begin(prompt, 0)
+        item.asked, item.opens = prompt.text, True
+        return [item]
+    found = []
+    for part, piece in enumerate(pieces(prompt.text)):
+        found.append(item := _begin(prompt, part))
+        _add(item, prompt, piece.strip())
+    return found
+
+
+def _begin(turn: Turn, part: int) -> Passage:
+    item = Passage(turn.id[:2] + files.checksum(f"{turn.id}/{part}") if part else turn.id[:10], "turn", turn.time)
+    item.branch, item.turns = turn.branch, [turn.id]
+    return item
+
+
+def _fits(line: str, held: str) -> bool:
+    return not held or len(held) + len(line) <= SIZE
+
+
+def _add(item: Passage, turn: Turn, line: str) -> None:
+    if turn.id not in item.turns:
+        item.turns.append(turn.id)
+    if turn.role in SPEAKERS:
+        item.who, item.text = turn.role, f"{item.text}\n{line}" if item.text else line
+    else:
+        item.clues = f"{item.clues}\n{line}" if item.clues else line
 
 
 def sections(text: str) -> Iterator[tuple[str, str]]:

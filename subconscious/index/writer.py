@@ -11,8 +11,8 @@ import tantivy
 
 from subconscious import files, log, parallel
 from subconscious.index import layout, sources, terms
+from subconscious.index.damage import Unusable
 from subconscious.index.passage import Passage
-from subconscious.index.reader import Unusable
 from subconscious.records import Problem, within
 from subconscious.settings import Settings
 from subconscious.store.forgotten import Forgotten
@@ -28,7 +28,7 @@ Fields = tuple[str, list[str], int, bytes]
 class Job(NamedTuple):
     path: str
     kind: str
-    stamp: str
+    stamp: files.Stamp
     record: dict[str, Any]
 
 
@@ -75,7 +75,7 @@ def update(
     ]
     gone, result = records.keys() - found.keys(), Update(len(jobs))
     if known is None or jobs or gone:
-        sizes = [int(job.stamp.partition(":")[0]) for job in jobs]
+        sizes = [job.stamp.size for job in jobs]
         done, total = 0, sum(sizes)
         load = functools.partial(_documents, settings, forgotten, frozenset(clean))
         # The workers fork before tantivy starts its threads.
@@ -211,6 +211,6 @@ def _tags(item: Passage) -> Iterable[str]:
         yield "session:" + item.session
     elif item.kind != "note":
         yield "type:" + item.who
-        yield from ("from:" + turn for turn in item.turns.split())
+        yield from ("from:" + turn for turn in item.turns)
     if item.ends:
         yield "ends:" + item.ends

@@ -4,31 +4,42 @@ import copy
 import json
 import re
 import shlex
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from subconscious import files
-from subconscious.hosts.claude import EVENTS, NAME, config_folder
+from subconscious.events import table as hook_table
+from subconscious.hosts.claude import NAME, config_folder
 from subconscious.hosts.rows import blocks, parse, string, table
 from subconscious.install import launch
 from subconscious.install.edits import MARKER, UNCHANGED, Change, current
 from subconscious.records import Problem
 
 if TYPE_CHECKING:
-    from subconscious.hosts import Row
+    from subconscious.hosts.rows import Row
 
 TITLE = "Claude Code"
 _SIGNATURE = f"|| true # {MARKER} "
 
 
-def sample(hook: str, session: str, cwd: str) -> "Row":
-    return {"session_id": session, "cwd": cwd, "hook_event_name": EVENTS[hook], "prompt": "Is this hook working?"}
+class Entry(NamedTuple):
+    event: str
+    matcher: str
+    command: str
+
+    def group(self) -> "Row":
+        hooks = {"hooks": [{"type": "command", "command": self.command}]}
+        return {"matcher": self.matcher, **hooks} if self.matcher else hooks
+
+
+def sample(event: str, session: str, cwd: str) -> "Row":
+    return {"session_id": session, "cwd": cwd, "hook_event_name": event, "prompt": "Is this hook working?"}
 
 
 def plan(wanted: bool) -> list[Change]:
     path, settings = _path(), _settings()
     backup, old = path + ".before-subconscious.bak", current(path)
-    ours = sorted(_commands(settings))
-    commands = [(name, _command(hook)) for hook, name in EVENTS.items() if wanted]
+    ours = sorted(_entries(settings))
+    commands = [Entry(event, hook.matcher, _command(hook.name)) for hook, event in hook_table.of_host(NAME) if wanted]
     if ours == sorted(commands):
         return []
     saved, rest = current(backup), _without_ours(settings)
@@ -37,21 +48,22 @@ def plan(wanted: bool) -> list[Change]:
         if before is not None and _pruned(before) == _pruned(rest):
             return [Change(path, saved), Change(backup, None)]  # Nothing else changed, so give back the very bytes.
         return [Change(path, _dump(rest, old))]
-    for name, command in commands:
-        rest.setdefault("hooks", {}).setdefault(name, []).append({"hooks": [{"type": "command", "command": command}]})
+    for entry in commands:
+        rest.setdefault("hooks", {}).setdefault(entry.event, []).append(entry.group())
     return ([Change(backup, old)] if old is not None and not ours else []) + [Change(path, _dump(rest, old))]
 
 
-def registered() -> list[tuple[str, list[str]]]:
+def registered() -> list[launch.Registered]:
     settings = _settings()
     if settings.get("disableAllHooks"):
         raise Problem(f"disableAllHooks is set in {_path()}. Remove it.")
     tables = [(settings, "")] + [(files.read_json(root + "/hooks/hooks.json"), root) for root in _plugins().values()]
     return [
-        (hook, ["env", f"CLAUDE_PLUGIN_ROOT={root}", "sh", "-c", command])
+        launch.Registered(
+            entry.command.split()[-1], entry.event, ["env", f"CLAUDE_PLUGIN_ROOT={root}", "sh", "-c", entry.command]
+        )
         for source, root in tables
-        for name, command in _commands(source)
-        if EVENTS.get(hook := command.split()[-1]) == name
+        for entry in _entries(source)
     ]
 
 
@@ -73,10 +85,10 @@ def _is_ours(entry: object) -> bool:
     return isinstance(entry, dict) and _SIGNATURE in string(entry, "command")
 
 
-def _commands(settings: "Row") -> list[tuple[str, str]]:
-    """Our entries, each with its event."""
+def _entries(settings: "Row") -> list[Entry]:
+    """Those that are ours."""
     return [
-        (name, entry["command"])
+        Entry(name, string(group, "matcher"), entry["command"])
         for name, groups in table(settings, "hooks").items()
         for group in groups
         for entry in group.get("hooks", [])
@@ -88,7 +100,7 @@ def _without_ours(settings: "Row") -> "Row":
     """Groups, events and the table itself go only where removing our entries is what emptied them."""
     settings = copy.deepcopy(settings)
     hooks = table(settings, "hooks")
-    for name in dict(_commands(settings)):
+    for name in {entry.event for entry in _entries(settings)}:
         for group in [group for group in hooks[name] if any(map(_is_ours, group.get("hooks", [])))]:
             group["hooks"] = [entry for entry in group["hooks"] if not _is_ours(entry)]
             if not group["hooks"]:

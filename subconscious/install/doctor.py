@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from subconscious import bounded, files, hosts, log, settings
+from subconscious import bounded, files, hosts, log, settings, state
 from subconscious.capture import transcripts
-from subconscious.events import dispatch
+from subconscious.events import dispatch, table
 from subconscious.index import sources, writer
-from subconscious.index.reader import Reader, is_damage
-from subconscious.install import environment, registration
+from subconscious.index.damage import Unusable
+from subconscious.index.reader import Reader
+from subconscious.install import environment, launch, registration
 from subconscious.model import budget, call
 from subconscious.recall import fff
 from subconscious.records import Problem, clip, count, within
@@ -51,7 +52,7 @@ def run_checks(*, with_call: bool) -> Iterator[Result]:
     if first.state == "FAIL":
         return
     checks: dict[str, Callable[[], str]] = {
-        registration.setup(host).TITLE: partial(_host, host) for host in hosts.every()
+        registration.setup(host).TITLE: partial(_host, host) for host in hosts.HOSTS.values()
     }
     if not registration.hosts_found():
         yield Result("FAIL", "hosts", f"neither Claude Code nor pi was found. Install one. {_REINSTALL}")
@@ -80,25 +81,27 @@ def _host(host: Host) -> str:
     if host not in registration.hosts_found():
         raise Remark("not found on this machine.")
     setup = registration.setup(host)
-    entries = setup.registered()
-    times = Counter(hook for hook, _ in entries)
-    if missing := [hook for hook in hosts.HOOKS if not times[hook]]:
+    wanted = [(hook.name, event) for hook, event in table.of_host(host.NAME)]
+    entries = [entry for entry in setup.registered() if (entry.hook, entry.event) in wanted]
+    times = Counter((entry.hook, entry.event) for entry in entries)
+    if missing := dict.fromkeys(hook for hook, event in wanted if not times[hook, event]):
         raise Problem(f"not registered: {', '.join(missing)}. {_REINSTALL}")
-    for hook, command in entries:
-        _try_hook(setup, hook, command)
-    if twice := [hook for hook, number in times.items() if number > 1]:
+    for entry in entries:
+        _try_hook(setup, entry)
+    if twice := dict.fromkeys(hook for (hook, _), number in times.items() if number > 1):
         removals = setup.package_removals()
         other = f"Keep one copy. To drop the host's own, run: {removals[-1]}" if removals else _REINSTALL
         raise Problem(f"duplicate hooks ({', '.join(twice)}): each acts once, but they slow every prompt. {other}")
-    return f"all {len(entries)} hooks ran on a sample event"
+    return f"all {len({entry.hook for entry in entries})} hooks ran on a sample event"
 
 
-def _try_hook(setup: registration.Setup, hook: str, command: list[str]) -> None:
+def _try_hook(setup: registration.Setup, entry: launch.Registered) -> None:
     """Hooks exit 0 even when broken, so this waits for the receipt that one leaves for a sample event."""
-    files.remove(receipt := files.state("doctor", hook))
+    hook, event, command = entry
+    files.remove(receipt := state.RECEIPTS.path(hook))
     env = {name: value for name, value in os.environ.items() if name != "CLAUDE_PROJECT_DIR"}
     try:
-        done = bounded.run(command, json.dumps(setup.sample(hook, dispatch.SAMPLE_SESSION, "/")), _HOOK_S, env)
+        done = bounded.run(command, json.dumps(setup.sample(event, dispatch.SAMPLE_SESSION, "/")), _HOOK_S, env)
     except subprocess.TimeoutExpired:
         raise Problem(f"the {hook} hook did not answer within {_HOOK_S} s. {_REINSTALL}") from None
     except OSError as error:
@@ -117,9 +120,7 @@ def _index(config: Settings) -> str:
     try:
         reader = Reader(config, scope.Scope(config, projects.identify("/"), wide=True))
         reader.tagged(["kind:turn", "kind:note", "kind:memory"], limit=3)
-    except BaseException as error:
-        if not is_damage(error):
-            raise
+    except Unusable:
         raise Problem("missing or damaged. Run `subconscious index --rebuild`.") from None
     behind = [path for path in transcripts.unread(config) if not within(os.path.getmtime(path), _LIVE_S)]
     if behind or not writer.is_current(config, ("turn", "memory", "note")):
@@ -143,7 +144,7 @@ def _fff(config: Settings) -> str:
 
 
 def _permissions(config: Settings) -> str:
-    for folder in filter(os.path.isdir, (files.home(), files.state(), config.cache_dir, config.log_dir)):
+    for folder in filter(os.path.isdir, (files.home(), state.folder(), config.cache_dir, config.log_dir)):
         if not os.access(folder, os.W_OK):
             raise Problem(f"{folder} can't be written. Run: chmod u+w {shlex.quote(folder)}")
     for folder in filter(os.path.isdir, (files.home(), config.cache_dir)):

@@ -6,9 +6,8 @@ import subprocess
 import sys
 import tomllib
 
-from subconscious import bounded, files, hosts, log, processes, settings
-from subconscious.events import dispatch, entry, worker
-from subconscious.hosts import rows
+from subconscious import background, bounded, files, hosts, locks, log, processes, settings, state
+from subconscious.events import dispatch, entry, table, worker
 from subconscious.install import edits, registration
 from subconscious.records import Answer, Problem, clip
 from subconscious.store import notices, sessions
@@ -101,23 +100,23 @@ def _stand_in(venv: str, hook: str, host_name: str, pid: str = "") -> None:
     """Answer for a hook whose environment isn't ready: inject nothing, say why, and build it in the background."""
     config, host = settings.load(), hosts.get(host_name)
     log.configure(config)
-    payload = rows.parse(entry.read_input()) or {}
+    event = dispatch.read_event(table.HOOKS[hook], host, entry.read_input())
     if config.mode == "off":
-        return sessions.skip(host.event(payload).session)
+        return sessions.skip(event.session)
     if hook not in ("start", "inject"):
         return
-    answer, failure = Answer(), files.state(f"setup-failure-{files.checksum(venv)}")
+    answer, failure = Answer(), state.SETUP_FAILURES.path(files.checksum(venv))
     why = edits.current(failure)
     if hook == "start" or not why:  # After a failure, try once per session rather than once per prompt.
-        if (lock := processes.hold("setup-" + files.checksum(venv))) is not None:
-            processes.mark_busy()
+        if (lock := locks.take(state.SETUP.path(files.checksum(venv)))) is not None:
+            locks.mark_busy()
             if processes.detach():
-                worker.finish("setup", lambda: _build_in_background(venv, failure))
+                background.serve("setup", lambda _: _build_in_background(venv, failure))
             os.close(lock)
         if hook == "start" or lock is not None:
             answer.lines.append(BUILDING + (f" The last attempt: {why}" if why else ""))
     answer.lines += notices.take()
-    dispatch.emit(host.render(hook, answer))
+    dispatch.emit(host.render(event, answer))
 
 
 def _build_in_background(venv: str, failure: str) -> None:
@@ -140,7 +139,7 @@ def _build_in_background(venv: str, failure: str) -> None:
         notices.clear(name)
     notices.post("ready", "subconscious is ready.")
     log.write("setup", "the environment is ready")
-    _step([f"{venv}/bin/python", "-I", "-m", "subconscious.events.worker", "upkeep"], "Indexing")
+    _step([f"{venv}/bin/python", "-I", "-m", worker.__name__, "catch_up"], "Indexing")
 
 
 def _drop_orphans() -> None:

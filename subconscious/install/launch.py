@@ -3,8 +3,17 @@
 import os
 import site
 import sys
+from typing import NamedTuple
 
 from subconscious import files
+
+
+class Registered(NamedTuple):
+    """A hook that a host will run, however it was installed."""
+
+    hook: str
+    event: str
+    command: list[str]
 
 
 def pins() -> list[str]:
@@ -14,5 +23,4 @@ def pins() -> list[str]:
 
 
 def command(hook: str, host: str, pid: str, python: str, root: str, *folders: str) -> list[str]:
-    script = f"{root}/hooks/{hook}.py"
-    return [python, "-I", "-S", script, host, pid, *folders] if hook == "inject" else [python, "-I", script, host, pid]
+    return [python, "-I", "-S", f"{root}/hooks/{hook}.py", host, pid, *folders]

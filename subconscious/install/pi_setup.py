@@ -7,20 +7,20 @@ import shlex
 from typing import TYPE_CHECKING
 
 from subconscious import files
-from subconscious.hosts import HOOKS
+from subconscious.events import table
 from subconscious.hosts.pi import NAME, config_folder
 from subconscious.hosts.rows import string
 from subconscious.install import edits, launch
 from subconscious.records import Problem
 
 if TYPE_CHECKING:
-    from subconscious.hosts import Row
+    from subconscious.hosts.rows import Row
 
 TITLE = "pi"
 _PINS = "const INSTALLED: string[] = "
 
 
-def sample(hook: str, session: str, cwd: str) -> "Row":
+def sample(event: str, session: str, cwd: str) -> "Row":
     return {"session": session, "cwd": cwd, "prompt": "Is this hook working?"}
 
 
@@ -31,8 +31,12 @@ def plan(wanted: bool) -> list[edits.Change]:
     return edits.own_file(_path(), _extension(*launch.pins()) if wanted else None)
 
 
-def registered() -> list[tuple[str, list[str]]]:
-    found = [(hook, ["sh", f"{root}/hooks/run.sh", hook, NAME]) for root in _packages() for hook in HOOKS]
+def registered() -> list[launch.Registered]:
+    found = [
+        launch.Registered(hook.name, event, ["sh", f"{root}/hooks/run.sh", hook.name, NAME])
+        for root in _packages()
+        for hook, event in table.of_host(NAME)
+    ]
     if (text := edits.current(_path())) is None or edits.is_foreign(_path()):
         return found
     try:
@@ -43,7 +47,10 @@ def registered() -> list[tuple[str, list[str]]]:
         current = False
     if not current:
         raise Problem(f"{_path()} was edited, or is from another version. Run `subconscious install`.")
-    return found + [(hook, launch.command(hook, NAME, "0", python, root, *folders)) for hook in HOOKS]
+    return found + [
+        launch.Registered(hook.name, event, launch.command(hook.name, NAME, "0", python, root, *folders))
+        for hook, event in table.of_host(NAME)
+    ]
 
 
 def package_removals() -> list[str]:

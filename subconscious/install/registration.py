@@ -1,6 +1,5 @@
 """What installing adds outside our folders: each host's hooks and skill, and the `subconscious` command."""
 
-import importlib
 import os
 import shlex
 import shutil
@@ -8,11 +7,12 @@ import sys
 from typing import TYPE_CHECKING, Protocol
 
 from subconscious import files, hosts
-from subconscious.install import edits
+from subconscious.install import claude_setup, edits, launch, pi_setup
 from subconscious.install.edits import Change
 
 if TYPE_CHECKING:
-    from subconscious.hosts import Host, Row
+    from subconscious.hosts import Host
+    from subconscious.hosts.rows import Row
 
 
 class Setup(Protocol):
@@ -21,21 +21,22 @@ class Setup(Protocol):
     TITLE: str
 
     def plan(self, wanted: bool) -> list[Change]: ...
-    def registered(self) -> list[tuple[str, list[str]]]:
-        """Each hook that the host will run, however it was installed, with its command line."""
-
+    def registered(self) -> list[launch.Registered]: ...
     def package_removals(self) -> list[str]:
         """The command that removes each copy that the host installed by itself."""
 
-    def sample(self, hook: str, session: str, cwd: str) -> "Row": ...
+    def sample(self, event: str, session: str, cwd: str) -> "Row": ...
+
+
+_SETUPS: dict[str, Setup] = {"claude": claude_setup, "pi": pi_setup}
 
 
 def setup(host: "Host") -> Setup:
-    return importlib.import_module(f"subconscious.install.{host.NAME}_setup")
+    return _SETUPS[host.NAME]
 
 
 def hosts_found() -> "list[Host]":
-    return [host for host in hosts.every() if os.path.isdir(host.config_folder()) or shutil.which(host.NAME)]
+    return [host for host in hosts.HOSTS.values() if os.path.isdir(host.config_folder()) or shutil.which(host.NAME)]
 
 
 def plan(wanted: bool) -> list[Change]:

@@ -3,8 +3,7 @@
 import time
 from typing import Any
 
-from subconscious import files
-from subconscious.locks import locked
+from subconscious import files, locks, state
 from subconscious.model.errors import Outage, Postponed
 from subconscious.records import within
 from subconscious.settings import Model
@@ -17,7 +16,7 @@ _FREE_USE = ("analyze", "doctor")
 
 def usage() -> dict[str, dict[str, dict[str, int]]]:
     """Calls and tokens by day and pass."""
-    return files.read_json(files.state("usage.json"))
+    return files.read_json(state.USAGE.path())
 
 
 def today() -> str:
@@ -35,7 +34,7 @@ def summary(model: Model) -> str:
 
 def reserve(model: Model, purpose: str, tokens: int) -> str:
     """Count a call at its worst before making it, so that concurrent calls can't overspend. Returns the day."""
-    with locked("budget"):
+    with locks.Held(state.TALLY):
         days, day = usage(), today()
         calls, used = spent(days.get(day, {}))
         light_calls, light_used = spent({k: row for k, row in days.get(day, {}).items() if k not in _FREE_USE})
@@ -50,14 +49,14 @@ def reserve(model: Model, purpose: str, tokens: int) -> str:
 
 
 def settle(day: str, purpose: str, correction: int) -> None:
-    with locked("budget"):
+    with locks.Held(state.TALLY):
         _add(usage(), day, purpose, 0, correction)
 
 
 def _add(days: dict[str, Any], day: str, purpose: str, calls: int, tokens: int) -> None:
     row = days.setdefault(day, {}).setdefault(purpose, {"calls": 0, "tokens": 0})
     row.update(calls=row["calls"] + calls, tokens=max(0, row["tokens"] + tokens))
-    files.write_json(files.state("usage.json"), dict(list(days.items())[-_KEEP_DAYS:]))
+    files.write_json(state.USAGE.path(), dict(list(days.items())[-_KEEP_DAYS:]))
 
 
 def backing_off(endpoint: str) -> str:
@@ -68,7 +67,7 @@ def backing_off(endpoint: str) -> str:
 
 def back_off(endpoint: str, outage: Outage) -> None:
     """Each time that the same trouble outlasts a pause, the next one is twice as long."""
-    with locked("budget"):
+    with locks.Held(state.TALLY):
         last, seconds = files.read_json(_pause_file(endpoint)), outage.seconds
         if last.get("cause") != outage.cause:
             notices.clear(f"model-{endpoint}")
@@ -81,11 +80,11 @@ def back_off(endpoint: str, outage: Outage) -> None:
 
 def resume(endpoint: str = "") -> None:
     """End the pause of one endpoint, or of all."""
-    for name in [endpoint] if endpoint else files.names(files.state("backoff")):
+    for name in [endpoint] if endpoint else files.names(state.BACKOFF.path()):
         files.remove(_pause_file(name))
         notices.clear(f"model-{name}")
 
 
 def _pause_file(endpoint: str) -> str:
     """One for each, so that a terminal with a good key doesn't end the pause of one without."""
-    return files.state("backoff", endpoint)
+    return state.BACKOFF.path(endpoint)

@@ -37,21 +37,22 @@ class Block:
 
 def label(item: Passage, branch: str = "", disputed: bool = False) -> str:
     """Its date, who said it, its branch if that isn't the current one, and its id."""
-    if item.kind == "turn":
-        who = (
-            "user"
-            if item.opens and not item.text
-            else "tools"
-            if not item.text
-            else f"user → {item.who}"
-            if item.opens
-            else item.who
-        )
-    else:
-        who = f"note {item.who}" if item.kind == "note" else f"{item.who} memory"
-    parts = [item.date, who, f"branch {item.branch}" if item.branch not in ("", branch) else ""]
-    parts.append("disputed: a replacement awaits merge" if disputed else "")
+    parts = [item.date, _origin(item)]
+    if item.branch not in ("", branch):
+        parts.append(f"branch {item.branch}")
+    if disputed:
+        parts.append("disputed: a replacement awaits merge")
     return ", ".join(filter(None, [*parts, f"id {item.id}"]))
+
+
+def _origin(item: Passage) -> str:
+    if item.kind == "note":
+        return f"note {item.who}"
+    if item.kind != "turn":
+        return f"{item.who} memory"
+    if not item.text:
+        return "user" if item.opens else "tools"
+    return f"user → {item.who}" if item.opens else item.who
 
 
 def printable(text: str) -> str:

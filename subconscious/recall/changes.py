@@ -27,13 +27,14 @@ def later(hit: Hit, hits: list[Hit], query: Query) -> Hit | None:
     """The later passage that most likely changed what `hit` says."""
     # A note's date is its file's, which says nothing about when one paragraph was written.
     newer = [other for other in hits if other.item.time > hit.item.time and other.item.kind != "note"]
-    likely = {other: value for other in newer if (value := _change(hit, other, query)) > 0}
-    return max(likely, key=likely.__getitem__, default=None)
+    likelihood = {other: _change(hit, other, query) for other in newer}
+    return max((other for other in newer if likelihood[other] > 0), key=likelihood.__getitem__, default=None)
 
 
 def _change(hit: Hit, other: Hit, query: Query) -> float:
     """A linear score: words shared for the two lengths, words of change, and how much of the hit's match it has."""
-    if not (common := hit.strengths.keys() & other.strengths.keys()) - vocabulary.COMMON:
+    common = hit.strengths.keys() & other.strengths.keys()
+    if not common - vocabulary.COMMON:
         return 0
     if other.item.source == hit.item.source and other.score < hit.score - _BEHIND:
         return 0  # Within one session, work goes back and forth all the time.

@@ -82,7 +82,7 @@ def _best_files(matches: list[Match], weights: dict[str, float]) -> list[str]:
     for pattern, path, number in set(matches):
         lines[path, number] += round(1000 * weights[pattern.casefold()])
     best = {path: score for (path, _), score in reversed(lines.most_common())}
-    changed = {path: int(files.stamp(path).partition(":")[2] or 0) for path in best}
+    changed = {path: files.stamp(path).modified for path in best}
     return sorted(best, key=lambda path: (best[path], changed[path]), reverse=True)
 
 

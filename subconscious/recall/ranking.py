@@ -22,6 +22,11 @@ _SATURATION = 1.5
 _USUAL_TERMS = 55
 
 
+def strength(times: int, length: float, saturation: float) -> float:
+    """BM25's weight for a term that occurs so many times, in a text of this length relative to the usual."""
+    return times * (saturation + 1) / (times + saturation * length)
+
+
 class Hit:
     """`strengths` holds how strongly each of the query's terms is present, around 1 for a plain mention."""
 
@@ -32,10 +37,10 @@ class Hit:
         self.changing = len(vocabulary.CHANGING.intersection(said))
         self.vocabulary = set(self.terms)
         self.strengths: dict[str, float] = {}
-        damping = _SATURATION * (0.7 + 0.3 * len(self.terms) / _USUAL_TERMS)
+        length = 0.7 + 0.3 * len(self.terms) / _USUAL_TERMS
         for term in self.vocabulary.intersection([*query.weights, *query.stands_for]):
             times, typed = self.terms.count(term), query.stands_for.get(term, term)
-            self.strengths[typed] = max(self.strengths.get(typed, 0), times * (_SATURATION + 1) / (times + damping))
+            self.strengths[typed] = max(self.strengths.get(typed, 0), strength(times, length, _SATURATION))
 
     @property
     def chatter(self) -> float:
@@ -88,7 +93,7 @@ def without_sources_of_memories(hits: list[Hit], *, keep: bool = False) -> list[
     Not one that shares nothing with the query: that is about something else that was said in the same turn.
     """
     for memory in [hit for hit in hits if hit.item.kind == "memory" and hit.item.turns and hit.strengths]:
-        turns = memory.item.turns.split()
+        turns = memory.item.turns
         origins = [hit for hit in hits if hit.item.kind == "turn" and any(turn in hit.item.turns for turn in turns)]
         memory.score = max([memory.score] + [hit.score + 0.01 for hit in origins])
         hits = hits if keep else [hit for hit in hits if hit not in origins]

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from subconscious.events import inject
 from subconscious.index import writer
 from subconscious.index.reader import Reader
-from subconscious.recall import block, selection
+from subconscious.recall import block, eligibility, selection
+from subconscious.recall.context import Context, shown_as
 from subconscious.records import Turn
 from subconscious.settings import Settings
-from subconscious.store import archive, forgotten, scope, sessions
+from subconscious.store import archive, forgotten, scope
 from subconscious.store.projects import Project
 
 
@@ -36,14 +36,13 @@ def run(settings: Settings, project: Project, limit: int) -> Iterator[Step]:
         if not reader.scope.allows(header.keys, header.places):
             continue
         said = [turn for turn in turns if turn.role in ("user", "assistant") and not hidden.covers_turn(turn, header)]
-        context = selection.Context(header.session)
-        context.inherited = sessions.read(header.session, "inherited")
+        context = Context(header.session)
         for at in [at for at, turn in enumerate(said) if turn.role == "user"][-left:]:
             reader.before = said[at].time
-            found = selection.Selection("the prompt is shorter than min_chars")
-            if not inject.is_too_short(said[at].text, settings):
+            found = selection.Selection(eligibility.TOO_SHORT)
+            if not eligibility.is_too_short(said[at].text, settings):
                 found = selection.select(reader, said[at].text, said[max(0, at - 2) : at], context)
-            context.shown.update(name for item, _ in found.items for name in selection.shown_as(item))
+            context.shown.update(name for item, _ in found.items for name in shown_as(item))
             yield Step(header.session, said[at], render(found, settings), found.reason, total)
             left -= 1
         if left <= 0:

@@ -38,6 +38,6 @@ def _bm25(texts: list[list[str]], idf: dict[str, float]) -> list[float]:
     usual = max(1.0, sum(map(len, texts)) / max(1, len(texts)))
     scores = []
     for text in texts:
-        times, damping = Counter(text), _SATURATION * (0.5 + 0.5 * len(text) / usual)
-        scores.append(sum(idf[t] * times[t] * (_SATURATION + 1) / (times[t] + damping) for t in idf))
+        times, length = Counter(text), 0.5 + 0.5 * len(text) / usual
+        scores.append(sum(idf[term] * ranking.strength(times[term], length, _SATURATION) for term in idf))
     return scores

@@ -9,41 +9,19 @@ from subconscious.recall import query as queries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from subconscious.index.passage import Passage
     from subconscious.index.reader import Reader
+    from subconscious.recall.context import Context
     from subconscious.recall.query import Query
     from subconscious.recall.ranking import Hit
     from subconscious.records import Turn
+    from subconscious.store.mailbox import Note
 
 POOL = 8
 _LATER = 3
 _NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 400, 300, 150, 40
 _RUNNER_UP = -1.0  # The least score of a second item, once the first has passed the gate.
 _BEHIND, _STRONG = 4.0, 2.0  # It may be this far behind the first, or any distance if it is strong itself.
-
-
-class Context:
-    """What the agent already has: this session's turns since the last compaction, a fork's copies, earlier notes."""
-
-    def __init__(self, session: str = "", since: str = "", shown: list[str] | None = None) -> None:
-        self.session, self.since, self.shown = session, since, set(shown or ())
-        self.inherited: dict[str, str] = {}
-        self.turns: set[str] = set()
-        self.no_turns = False
-
-    def holds(self, item: Passage) -> bool:
-        if item.kind != "turn":
-            return False
-        if self.no_turns or not self.turns.isdisjoint(item.turns.split()):
-            return True
-        copied = item.time <= self.inherited.get(item.session, "")
-        return item.time >= self.since and (item.session == self.session or copied)
-
-    def was_shown(self, item: Passage) -> bool:
-        """Itself, or as a memory that came from it."""
-        return item.id in self.shown or (item.kind == "turn" and not self.shown.isdisjoint(item.turns.split()))
 
 
 class Selection:
@@ -84,24 +62,16 @@ def candidates(reader: Reader, query: Query, context: Context, pool: int) -> lis
     return ranking.without_sources_of_memories(telling)
 
 
-def shown_as(item: Passage) -> list[str]:
-    """The ids that count as shown once this item is: its own, and for a memory, those of its turns."""
-    return [item.id, *(item.turns.split() if item.kind == "memory" else ())]
-
-
-def repeats(item: Passage, text: str, note: dict[str, Any]) -> bool:
+def repeats(item: Passage, text: str, note: Note) -> bool:
     """Whether the model's note already gives this item's fact."""
-    one, other = (set(terms.of(words)) - vocabulary.STOP for words in (text, note["text"]))
-    return item.id in note["ids"] or len(one & other) >= 0.7 * min(len(one), len(other)) > 0
+    one, other = (set(terms.of(words)) - vocabulary.STOP for words in (text, note.text))
+    return item.id in note.ids or len(one & other) >= 0.7 * min(len(one), len(other)) > 0
 
 
 def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
     """The best hit, led by what changed it, then what followed it and the runners-up, with no fact twice."""
     top = hits[0]
-    newer = changes.later(top, hits, query)
-    newer = newer or changes.later(top, _since(top, hits, query, reader, context), query)
-    newest = newer and changes.later(newer, [hit for hit in hits if hit.score >= _RUNNER_UP], query)
-    chosen = [hit for hit in (newest, newer, top) if hit]
+    chosen = [*_changes_to(top, hits, query, reader, context), top]
     shown = [hit for hit in hits if context.was_shown(hit.item)]
 
     def is_known(hit: Hit) -> bool:
@@ -110,17 +80,39 @@ def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> 
     if all(map(is_known, chosen)):
         others = [hit for hit in hits[1:3] if hit.score >= 0 and hit.item.time >= top.item.time]
     else:
-        least = min(max(top.score - _BEHIND, _RUNNER_UP), _STRONG)
-        others = [hit for hit in hits[1:3] if hit.score >= least and hit.chatter < 2]
-        others = [led for hit in others for led in (changes.later(hit, hits, query), hit) if led]
-        after = changes.beside(top, 1, query, reader)
-        if after and _continues(after, top) and after.item in current([after.item], reader, context):
-            others.insert(0, after)
+        others = _sequel(top, query, reader, context) + _runners_up(hits, query)
     distinct: list[Hit] = []
     for hit in chosen + others:
         if not is_known(hit) and not any(_says_the_same(hit, other) for other in distinct):
             distinct.append(hit)
     return distinct
+
+
+def _changes_to(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
+    """What changed the hit, and what changed that in turn, newest first."""
+    newer = changes.later(top, hits, query) or changes.later(top, _since(top, hits, query, reader, context), query)
+    if not newer:
+        return []
+    newest = changes.later(newer, [hit for hit in hits if hit.score >= _RUNNER_UP], query)
+    return [newest, newer] if newest else [newer]
+
+
+def _sequel(top: Hit, query: Query, reader: Reader, context: Context) -> list[Hit]:
+    after = changes.beside(top, 1, query, reader)
+    if after and _continues(after, top) and after.item in current([after.item], reader, context):
+        return [after]
+    return []
+
+
+def _runners_up(hits: list[Hit], query: Query) -> list[Hit]:
+    """Each led by what changed it."""
+    least = min(max(hits[0].score - _BEHIND, _RUNNER_UP), _STRONG)
+    found = []
+    for hit in hits[1:3]:
+        if hit.score >= least and hit.chatter < 2:
+            newer = changes.later(hit, hits, query)
+            found += [newer, hit] if newer else [hit]
+    return found
 
 
 def _since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
@@ -140,10 +132,10 @@ def _since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Con
 def current(found: list[Passage], reader: Reader, context: Context) -> list[Passage]:
     """Without what the agent has and the turns of superseded memories, and with the memories of the other turns."""
     found = [item for item in found if not context.holds(item)]
-    derived = reader.derived_from([turn for item in found if item.kind == "turn" for turn in item.turns.split()])
-    outdated = {turn for item in derived if item.kind == "retired" for turn in item.turns.split()}
-    found = [item for item in found if item.kind != "turn" or outdated.isdisjoint(item.turns.split())]
-    return found + [item for item in derived if item.kind == "memory"]
+    derived = reader.derived_from([turn for item in found if item.kind == "turn" for turn in item.turns])
+    outdated = {turn for item in derived if item.kind == "retired" for turn in item.turns}
+    found = [item for item in found if item.kind != "turn" or outdated.isdisjoint(item.turns)]
+    return found + [item for item in derived if item.kind == "memory" and not context.holds(item)]
 
 
 def _continues(after: Hit, hit: Hit) -> bool:

@@ -10,6 +10,7 @@ Each machine writes files of its own, so syncing the folder causes no conflicts.
 import contextlib
 import dataclasses
 import functools
+import hashlib
 import json
 import os
 import re
@@ -18,7 +19,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from subconscious import files
+from subconscious import files, state
 from subconscious.records import Problem, Turn
 from subconscious.store.projects import Project
 from subconscious.store.version import FORMAT
@@ -48,6 +49,10 @@ def folder() -> str:
     return files.home("archive")
 
 
+def make_id(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+
+
 def header_for(session: str, host: str, project: Project, agent: str = "", headless: bool = False) -> Header:
     return Header(session, host, project.keys, project.places, project.worktree, project.root, agent, headless)
 
@@ -58,7 +63,7 @@ def project_folder(root: str) -> str:
 
 def path_for(header: Header) -> str:
     parts = [files.safe_name(part) for part in (header.session, header.agent) if part]
-    return f"{project_folder(header.root)}/{'.'.join(parts)}.{_machine(files.state('machine'))}.txt"
+    return f"{project_folder(header.root)}/{'.'.join(parts)}.{_machine(state.MACHINE.path())}.txt"
 
 
 def paths() -> list[str]:

@@ -53,6 +53,10 @@ class Forgotten:
                 self._texts.setdefault(hint, []).append((length, hashed, entry))
         self._literal = _fold(literal)
 
+    def is_outdated(self) -> bool:
+        """Whether something was forgotten since this was loaded."""
+        return set(_names()) != self.entries.keys()
+
     def covers_turn(self, turn: Turn, header: Header) -> bool:
         return bool(self.entries) and (
             turn.id in self.items
@@ -97,17 +101,20 @@ def folder() -> str:
 
 def load(literal: str = "") -> Forgotten:
     entries = {}
-    for name in files.names(folder()):
-        if name.endswith(".json"):
-            try:
-                entries[name] = _entry(files.read_json(f"{folder()}/{name}"))
-            except ValueError:  # Going on without it would bring back what the user wanted gone.
-                raise Problem(f"{folder()}/{name} is damaged or from a newer release. Restore or remove it.") from None
+    for name in _names():
+        try:
+            entries[name] = _entry(files.read_json(f"{folder()}/{name}"))
+        except ValueError:  # Going on without it would bring back what the user wanted gone.
+            raise Problem(f"{folder()}/{name} is damaged or from a newer release. Restore or remove it.") from None
     return Forgotten(entries, literal)
 
 
 def save(entry: Entry) -> None:
     files.write_json(f"{folder()}/{entry.salt[:16]}.json", asdict(entry), durable=True)
+
+
+def _names() -> list[str]:
+    return [name for name in files.names(folder()) if name.endswith(".json")]
 
 
 def _entry(given: dict[str, object]) -> Entry:

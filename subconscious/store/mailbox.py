@@ -5,53 +5,85 @@ from __future__ import annotations
 import os
 import time
 
-from subconscious import files
-from subconscious.records import within
+from subconscious import files, locks, state
+from subconscious.records import Record, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import TypeVar
 
     from subconscious.settings import Settings
 
-NOTE, FLAG = "note.json", "flag.json"
-LIFE_S = {NOTE: 3600, FLAG: 86400}
+    Kind = TypeVar("Kind", bound="Letter")
+
+
+class Letter(Record):
+    """`label` and `text` are for the agent."""
+
+    FILE = ""
+    LIFE_S = 0
+
+    def __init__(self, label: str = "", text: str = "") -> None:
+        self.label = label
+        self.text = text
+        self.written = 0.0
+
+
+class Note(Letter):
+    FILE = "note.json"
+    LIFE_S = 3600
+
+    def __init__(self, label: str = "", text: str = "") -> None:
+        super().__init__(label, text)
+        self.ids: list[str] = []  # of its sources
+        self.facts: list[str] = []  # those ids, and a mark for what it adds to them
+
+
+class Flag(Letter):
+    FILE = "flag.json"
+    LIFE_S = 86400
+
+    def __init__(self, label: str = "", text: str = "", message: str = "") -> None:
+        super().__init__(label, text)
+        self.message = message
+        self.chip = f"💭 {message}"  # The pi extension reads this from the file.
 
 
 def address(cwd: str, session: str) -> str:
-    import hashlib
+    import hashlib  # The prompt hook finds the address in the session's state.
 
     return f"{hashlib.sha256(os.fsencode(cwd)).hexdigest()}/{files.safe_name(session)}"
 
 
-def path(settings: Settings, address: str, kind: str) -> str:
-    return f"{settings.cache_dir}/{address}/{kind}"
+class Mailbox:
+    def __init__(self, settings: Settings, address: str) -> None:
+        self._folder = f"{settings.cache_dir}/{address}"
 
+    def path(self, name: str) -> str:
+        return f"{self._folder}/{name}"
 
-def post(settings: Settings, address: str, kind: str, item: dict[str, Any], started: float) -> bool:
-    """False if a run that started later has already posted, whether or not its item was taken."""
-    from subconscious.locks import locked
+    def post(self, letter: Letter, started: float) -> bool:
+        """False if a run that started later has already posted, whether or not its letter was taken."""
+        target = self.path(letter.FILE)
+        with locks.Held(state.TALLY):
+            if started < files.read_json(target + ".newest").get("started", 0) <= time.time():
+                return False
+            files.write_json(target + ".newest", {"started": started})
+            letter.written = time.time()
+            files.write_json(target, letter)
+        return True
 
-    target = path(settings, address, kind)
-    with locked("mailbox"):
-        if started < files.read_json(target + ".newest").get("started", 0) <= time.time():
-            return False
-        files.write_json(target + ".newest", {"started": started})
-        files.write_json(target, {**item, "written": time.time()})
-    return True
-
-
-def take(settings: Settings, address: str, kind: str) -> dict[str, Any]:
-    """Renaming first hands each item to one prompt, with no lock to wait for."""
-    source = path(settings, address, kind)
-    taken = f"{source}.{os.getpid()}"
-    try:
-        os.rename(source, taken)
-    except OSError:
-        return {}
-    item, modified = files.read_json(taken), os.stat(taken).st_mtime
-    files.remove(taken)
-    return item if within(item.get("written", 0), LIFE_S[kind]) and within(modified, LIFE_S[kind]) else {}
+    def take(self, kind: type[Kind]) -> Kind | None:
+        """Renaming first hands each letter to one prompt, with no lock to wait for."""
+        source = self.path(kind.FILE)
+        taken = f"{source}.{os.getpid()}"
+        try:
+            os.rename(source, taken)
+        except OSError:
+            return None
+        letter, modified = kind.of(files.read_json(taken)), files.stamp(taken).modified
+        files.remove(taken)
+        return letter if within(letter.written, kind.LIFE_S) and within(modified, kind.LIFE_S) else None
 
 
 def sweep(settings: Settings, *, everything: bool = False) -> None:
@@ -61,7 +93,7 @@ def sweep(settings: Settings, *, everything: bool = False) -> None:
             continue
         try:
             for session in files.names(folder):
-                if everything or not within(os.stat(f"{folder}/{session}").st_mtime, max(LIFE_S.values())):
+                if everything or not within(os.stat(f"{folder}/{session}").st_mtime, Flag.LIFE_S):
                     files.remove(f"{folder}/{session}")
             os.rmdir(folder)
         except OSError:

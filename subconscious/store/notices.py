@@ -2,27 +2,27 @@
 
 import os
 
-from subconscious import files
+from subconscious import files, state
 
 
 def post(name: str, text: str) -> None:
-    if not os.path.exists(files.state("told", name)):
-        files.write(files.state("notices", name), text)
+    if not os.path.exists(state.TOLD.path(name)):
+        files.write(state.NOTICES.path(name), text)
 
 
 def clear(name: str) -> None:
     """The cause is gone, so it is news if it comes back."""
-    files.remove(files.state("notices", name))
-    files.remove(files.state("told", name))
+    files.remove(state.NOTICES.path(name))
+    files.remove(state.TOLD.path(name))
 
 
 def take() -> list[str]:
     texts = []
-    for name in files.names(files.state("notices")):
+    for name in files.names(state.NOTICES.path()):
         try:
-            files.make_folder(files.state("told"))
-            os.rename(files.state("notices", name), files.state("told", name))
-            texts.append(files.read_text(files.state("told", name)))
+            files.make_folder(state.TOLD.path())
+            os.rename(state.NOTICES.path(name), state.TOLD.path(name))
+            texts.append(files.read_text(state.TOLD.path(name)))
         except OSError:
             continue  # Another session is telling it.
     return texts

@@ -1,83 +1,155 @@
-"""What the hooks remember about a session. Each record has one writer, so the prompt path never waits.
-
-seen       host, start folder and transcript        prompts    count, ids shown, the last recall's trace
-replied    changes with each reply                  ended      present until the session is resumed
-generate   when it last ran, and on what            critic     its rate limit and the points raised
-inherited  sessions that it shares turns with       summary    from its analysis
-"""
+"""What the hooks remember about a session. Each record has one writer, so the prompt path never waits."""
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import sys
 import time
 
-from subconscious import files
-from subconscious.records import within
+from subconscious import files, locks, state
+from subconscious.records import Record, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Self
 
 KEEP_S = 90 * 86400
+_CLAIM_S = 30
 
 
-def path(session: str, *record: str) -> str:
-    return files.state("sessions", files.safe_name(session), *record)
+class SessionRecord(Record):
+    FILE: state.SessionEntry
+
+    @classmethod
+    def read(cls, session: str) -> Self:
+        return cls.of(files.read_json(cls.FILE.path(session)))
+
+    def save(self, session: str) -> None:
+        files.write_json(self.FILE.path(session), self)
 
 
-def read(session: str, record: str) -> dict[str, Any]:
-    return files.read_json(path(session, record))
+class Seen(SessionRecord):
+    """Where the session runs."""
+
+    FILE = state.SEEN
+
+    def __init__(self) -> None:
+        self.host = ""
+        self.cwd = ""
+        self.transcript = ""
+        self.pid = 0
+        self.headless = False
+        self.since: str | None = None  # Turns after this time may be analysed unasked. None if no turn may.
 
 
-def write(session: str, record: str, value: dict[str, Any]) -> None:
-    files.write_json(path(session, record), value)
+class Trace(Record):
+    """What a prompt got and why, for `why`."""
+
+    def __init__(self) -> None:
+        self.time = ""
+        self.keys: list[str] = []
+        self.transcript = ""  # its stamp
+        self.outcome = ""
+        self.reason = ""
+        self.ids: list[str] = []
+        self.candidates: list[tuple[str, float]] = []
 
 
-def write_prompts(session: str, value: dict[str, Any]) -> None:
-    """In place and in one call, padded over the old text: renaming over a file makes ext4 flush it first."""
-    descriptor = files.open_private(path(session, "prompts"), os.O_WRONLY)
-    try:
-        os.write(descriptor, json.dumps(value).encode().ljust(os.fstat(descriptor).st_size))
-    finally:
-        os.close(descriptor)
+class Prompts(SessionRecord):
+    """What the agent has had from us."""
+
+    FILE = state.PROMPTS
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.shown: list[str] = []  # ids, since the last compaction
+        self.recalled = False  # whether any prompt was eligible for recall
+        self.compacted = ""  # the time of the oldest turn that is still in context
+        self.boundary = ""  # the time of the last compaction row in the transcript
+        self.expect_boundary = False  # the start hook has dealt with the next such row
+        self.forked = False
+        self.briefed = 0  # characters of a briefing that comes with the next prompt
+        self.mailbox = ""
+        self.last = Trace()
+
+    def save(self, session: str) -> None:
+        descriptor = files.open_private(self.FILE.path(session), os.O_WRONLY)
+        try:
+            _overwrite(descriptor, self)
+        finally:
+            os.close(descriptor)
+
+
+class Reviews(SessionRecord):
+    """The critic's progress, rate limit and the points that it raised."""
+
+    FILE = state.REVIEWS
+
+    def __init__(self) -> None:
+        self.checked = ""  # the id of the last turn that it read
+        self.time = 0.0  # of the last flag
+        self.prompts = 0  # how many there had been by then
+        self.raised: list[list[list[str]]] = []
+
+
+class Summary(SessionRecord):
+    """From the session's analysis, which covered the turns up to the time `until`."""
+
+    FILE = state.SUMMARY
+
+    def __init__(self, text: str = "", until: str = "") -> None:
+        self.text = text
+        self.until = until
+
+
+def inherited(session: str) -> dict[str, str]:
+    """The sessions whose turns this fork copied, each with the time of the last such turn."""
+    return files.read_json(state.INHERITED.path(session))
+
+
+def inherit(session: str, parents: dict[str, str]) -> None:
+    files.write_json(state.INHERITED.path(session), inherited(session) | parents)
 
 
 def known() -> list[str]:
-    return files.names(files.state("sessions"))
+    return files.names(state.SESSIONS.path())
+
+
+def end(session: str) -> None:
+    files.write(state.ENDED.path(session), "")
 
 
 def has_ended(session: str) -> bool:
-    return os.path.exists(path(session, "ended"))
+    return os.path.exists(state.ENDED.path(session))
 
 
 def skip(session: str) -> None:
     """Never read this session, whatever the settings are later."""
     if not is_skipped(session):
-        files.write(files.state("skipped", files.safe_name(session)), "", durable=True)
+        files.write(state.SKIPPED.path(files.safe_name(session)), "", durable=True)
 
 
 def is_skipped(session: str) -> bool:
-    return os.path.exists(files.state("skipped", files.safe_name(session)))
+    return os.path.exists(state.SKIPPED.path(files.safe_name(session)))
 
 
 def watch_file(session: str) -> str:
     """Present while a session that the hooks saw with a model configured still has turns to analyse."""
-    return files.state("watched", files.safe_name(session))
+    return state.WATCHED.path(files.safe_name(session))
 
 
 def claim(session: str, hook: str, event: str) -> bool:
     """False if another installation has just taken this very event."""
-    mine = files.checksum(sys.executable + files.ROOT)
-    descriptor = files.open_private(path(session, "claim-" + hook), os.O_RDWR)
+    mine, this_event = files.checksum(sys.executable + files.ROOT), files.checksum(event)
+    path = state.CLAIMS.path(session)
+    descriptor = locks.wait_for(path)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        owner, taken, when = (*os.read(descriptor, 100).decode().split(), "", "", "")[:3]
-        if owner != mine and taken == files.checksum(event) and when.isdigit() and within(int(when), 30):
+        claims = files.read_json(path)
+        owner, taken, when = claims.get(hook, (mine, "", 0))
+        if owner != mine and taken == this_event and within(when, _CLAIM_S):
             return False
-        os.pwrite(descriptor, f"{mine} {files.checksum(event)} {int(time.time()):012}".encode(), 0)
+        _overwrite(descriptor, claims | {hook: (mine, this_event, int(time.time()))})
         return True
     finally:
         os.close(descriptor)
@@ -85,9 +157,12 @@ def claim(session: str, hook: str, event: str) -> bool:
 
 def prune() -> None:
     for session in known():
-        try:
-            used = max(os.path.getmtime(path(session, name)) for name in ["", *files.names(path(session))])
-            if time.time() - used > KEEP_S:
-                files.remove(path(session))
-        except FileNotFoundError:
-            continue
+        folder = state.SESSIONS.path(session)
+        used = max(files.stamp(f"{folder}/{name}").modified for name in ["", *files.names(folder)])
+        if time.time() - used > KEEP_S:
+            files.remove(folder)
+
+
+def _overwrite(descriptor: int, value: object) -> None:
+    """In place and in one call, padded over the old text: renaming over a file makes ext4 flush it first."""
+    os.write(descriptor, json.dumps(value, default=vars).encode().ljust(os.fstat(descriptor).st_size))

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from subconscious import files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from subconscious import files, state
+from subconscious.records import Record
 
 
-def read() -> dict[str, Any]:
-    return {"waiting": 0, "disputed": [], **files.read_json(files.state("staging.json"))}
+class Staging(Record):
+    def __init__(self) -> None:
+        self.waiting = 0
+        self.disputed: list[str] = []  # ids of the memories that they would supersede
+
+
+def read() -> Staging:
+    return Staging.of(files.read_json(state.STAGING.path()))
 
 
 def write(waiting: int, disputed: list[str]) -> None:
-    files.write_json(files.state("staging.json"), {"waiting": waiting, "disputed": disputed})
+    staging = Staging()
+    staging.waiting, staging.disputed = waiting, disputed
+    files.write_json(state.STAGING.path(), staging)

@@ -6,29 +6,32 @@ turns.json   ids of the turns it covers  proposed/  the memories that `merge` wo
 
 import dataclasses
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Literal
 
 import msgspec
 
-from subconscious import files, log
-from subconscious.locks import locked
+from subconscious import files, locks, log, state
 from subconscious.records import Problem, timestamp
 from subconscious.store import memories, staging
 from subconscious.store.projects import Project
 
-OPEN, DONE = "sessions", "processed"
+Status = Literal["queued", "running", "postponed", "failed", "ready", "empty", "merged"]
+Shelf = Literal["sessions", "processed"]
+OPEN: Shelf = "sessions"
+DONE: Shelf = "processed"
 
 
 @dataclass
 class Workspace:
-    """`status` is queued, running, postponed, failed, ready (to merge), empty or merged."""
-
     id: str
     session_id: str
     keys: list[str]
     places: list[str]
     chunk_chars: int
-    status: str = "queued"
+    status: Status = "queued"
     error: str | None = None
     chunks: int = 0
     finished: int = 0
@@ -39,7 +42,7 @@ class Workspace:
     written: dict[str, str] = field(default_factory=dict)  # each proposal's stamp
     created: str = field(default_factory=timestamp)
     tried: str = ""
-    shelf: str = OPEN
+    shelf: Shelf = OPEN
 
     def path(self, *parts: str) -> str:
         return files.home(self.shelf, self.id, *parts)
@@ -69,14 +72,14 @@ class Workspace:
         fields = {key: value for key, value in dataclasses.asdict(self).items() if key not in ("shelf", "id")}
         files.write_json(self.path("job.json"), fields, durable=True)
 
-    def move(self, shelf: str) -> None:
+    def move(self, shelf: Shelf) -> None:
         source, self.shelf = self.path(), shelf
         files.make_folder(files.home(shelf))
         os.rename(source, self.path())
 
 
 def create(session: str, keys: list[str], places: list[str], turns: list[str], chunk_chars: int) -> Workspace:
-    """A resumed session gets a further workspace for its new turns. The caller holds the `workspaces` lock."""
+    """A resumed session gets a further workspace for its new turns. The caller holds the queue's lock."""
     name, part = files.safe_name(session), 1
     while load(name) or os.path.exists(files.home(DONE, name)):
         part += 1
@@ -97,7 +100,7 @@ def load(name: str) -> Workspace | None:
     return None
 
 
-def every(shelves: tuple[str, ...] = (OPEN, DONE), prefix: str = "") -> list[Workspace]:
+def every(shelves: tuple[Shelf, ...] = (OPEN, DONE), prefix: str = "") -> list[Workspace]:
     names = [name for shelf in shelves for name in files.names(files.home(shelf)) if name.startswith(prefix)]
     return sorted(filter(None, map(load, names)), key=lambda space: space.created)
 
@@ -120,7 +123,14 @@ def find(given: str) -> list[Workspace]:
     raise Problem(f"No workspace has an id that starts with {given!r}. {hint}")
 
 
+@contextmanager
+def claimed(name: str) -> Iterator[Workspace | None]:
+    """A workspace as it now is, kept from the workers; None if one of them has it. For brief work only."""
+    with locks.Held(state.QUEUE):
+        yield None if locks.is_taken(state.ANALYSES.path(name)) else load(name)
+
+
 def publish() -> None:
-    with locked("staging"):
+    with locks.Held(state.QUEUE):
         ready = [space for space in every((OPEN,)) if space.status == "ready"]
         staging.write(len(ready), [old for space in ready for old in space.supersedes])

@@ -5,8 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from subconscious import files, log
-from subconscious.analysis import pool
+from subconscious import files, log, state
 from subconscious.index import writer
 from subconscious.records import Problem
 from subconscious.settings import Settings
@@ -19,7 +18,7 @@ _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 
 def apply_new(settings: Settings, hidden: Forgotten) -> None:
     """An entry counts as applied only at the end, so an interrupted run is simply repeated."""
-    applied = files.state("forgotten-applied.json")
+    applied = state.FORGETS_APPLIED.path()
     if not hidden.entries:
         return
     scrub(strays(), hidden)  # A sync may bring these at any time, and the index never reads them.
@@ -97,12 +96,12 @@ def _scrub_workspace(space: workspaces.Workspace, hidden: Forgotten) -> None:
         or any(_holds_text(path, hidden) for path in files.walk(space.path("chunks")))
     ):
         return
-    for path in (space.path("chunks"), sessions.path(space.session_id, "summary")):
+    for path in (space.path("chunks"), state.SUMMARY.path(space.session_id)):
         files.remove(path)
     if whole:
         files.remove(space.path("proposed"))
     left = memories.load_all(lambda problem: None, paths := space.proposal_paths())
-    with pool.claimed(space.id) as idle:
+    with workspaces.claimed(space.id) as idle:
         space = idle or workspaces.load(space.id) or space
         space.summary, space.proposed = "", len(paths)
         space.supersedes = [old for memory in left for old in memory.supersedes]
@@ -116,7 +115,7 @@ def _scrub_workspace(space: workspaces.Workspace, hidden: Forgotten) -> None:
 def _scrub_session_records(hidden: Forgotten) -> None:
     """The two that hold a model's words."""
     for session in sessions.known():
-        for path in (files.state("sessions", session, record) for record in ("summary", "critic")):
+        for path in (state.SUMMARY.path(session), state.REVIEWS.path(session)):
             if _holds_text(path, hidden):
                 files.remove(path)
 
@@ -126,7 +125,7 @@ def _scrub_archive(path: str, hidden: Forgotten) -> None:
     if not (gone := {turn.id for turn in turns if hidden.covers_turn(turn, header)}):
         return
     hidden.items |= gone  # Another machine's `forget` can't have known this one's turns, or its workspaces.
-    files.remove(sessions.path(header.session, "summary"))
+    files.remove(state.SUMMARY.path(header.session))
     if kept := [turn for turn in turns if turn.id not in gone]:
         archive.write(path, header, kept)
     else:

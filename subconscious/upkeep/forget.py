@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field
 
-from subconscious import locks
+from subconscious import locks, state
 from subconscious.index import sources
 from subconscious.index.reader import Reader
 from subconscious.records import Problem, Turn, clip
@@ -53,7 +53,7 @@ def plan(target: str, kind: str, settings: Settings) -> Plan:
 
 
 def carry_out(found: Plan, settings: Settings) -> None:
-    with locks.locked(locks.STORE, refresh.LOCK_WAIT_S):
+    with locks.Held(state.STORE):
         erase.discard_derived(settings)  # First, so that no prompt recalls it if this process is killed.
         forgotten.save(found.entry)
         hidden = forgotten.load(found.literal)
@@ -117,7 +117,7 @@ def _project(
 def _passage(target: str, settings: Settings) -> Plan | None:
     """The id that `search` and the injected block show."""
     found = Reader(settings, Scope(settings, projects.identify("/"), wide=True)).tagged(["id:" + target], limit=1)
-    return Plan(f"item {target}", forgotten.Entry(items=found[0].turns.split() or [target])) if found else None
+    return Plan(f"item {target}", forgotten.Entry(items=found[0].turns or [target])) if found else None
 
 
 def _text(target: str) -> Plan:

@@ -6,16 +6,14 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from subconscious import files, locks, log
+from subconscious import files, locks, log, state
 from subconscious.capture import ledger, transcripts
-from subconscious.index import writer
-from subconscious.index.reader import is_damage
+from subconscious.index import damage, writer
+from subconscious.index.damage import Unusable
 from subconscious.records import Problem, count, within
 from subconscious.settings import Settings
 from subconscious.store import forgotten, mailbox, sessions
 from subconscious.upkeep import erase
-
-LOCK_WAIT_S = 600
 
 
 @dataclass
@@ -36,10 +34,10 @@ def run(
     *,
     rebuild: bool = False,
     with_capture: bool = True,
-    wait_s: float = LOCK_WAIT_S,
+    wait_s: float | None = None,
 ) -> Done:
     """Whoever gets the lock does all pending work, so those who waited for it usually find none."""
-    with _explained(), locks.locked(locks.STORE, wait_s):
+    with _explained(), locks.Held(state.STORE, wait_s):
         started, hidden, turns = time.monotonic(), forgotten.load(), 0
         erase.apply_new(settings, hidden)
         if with_capture and settings.mode != "off":
@@ -64,10 +62,9 @@ def reindex(
 ) -> writer.Update:
     """The caller holds the store lock."""
     try:
-        update = writer.update(settings, hidden, progress, rebuild=rebuild, clean=clean)
-    except BaseException as error:
-        if not (isinstance(error, FileNotFoundError | ValueError) or is_damage(error)):
-            raise
+        with damage.Watch():
+            update = writer.update(settings, hidden, progress, rebuild=rebuild, clean=clean)
+    except (Unusable, FileNotFoundError):
         log.write("index", "the index was deleted or damaged during an update; rebuilding it")
         update = writer.rebuild_or_explain(settings, hidden, progress)
     if update.holding_forgotten:  # A sync brought them back.
@@ -89,7 +86,7 @@ def _explained() -> Iterator[None]:
 def tidy(settings: Settings) -> None:
     """Keep what only the hooks use from piling up."""
     mailbox.sweep(settings)
-    with locks.locked(locks.STORE, LOCK_WAIT_S):
+    with locks.Held(state.STORE):
         writer.discard_unused(settings)
     sessions.prune()
     for path in erase.leftovers():

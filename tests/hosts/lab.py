@@ -1,5 +1,6 @@
 """Drivers for the real Claude Code and pi, which share a throwaway home and a mock model."""
 
+import contextlib
 import json
 import os
 import queue
@@ -9,8 +10,8 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from pathlib import Path
 
+import psutil
 import pytest
 from support.home import wait_for
 
@@ -190,11 +191,9 @@ class Lab:
         """The command lines of our processes that are still alive."""
         lines = []
         for pid in self.home.processes():
-            try:
-                lines.append(Path(f"/proc/{pid}/cmdline").read_text(errors="replace"))
-            except OSError:
-                continue
-        return [line for line in lines if "\0-I\0" in line]
+            with contextlib.suppress(psutil.Error):
+                lines.append(psutil.Process(pid).cmdline())
+        return [" ".join(words) for words in lines if "-I" in words]
 
     def close(self):
         for terminal in self._terminals:

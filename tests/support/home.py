@@ -1,5 +1,7 @@
 """A throwaway home in which the product is driven as users and hosts drive it."""
 
+import contextlib
+import fcntl
 import json
 import os
 import re
@@ -8,10 +10,12 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 from sandbox import transcript_rows
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "tests/samples"
+_FAILURE = re.compile(r"\S+ \S+ (?!command )\S+ +\S+ +failed: ")
 
 
 def wait_for(condition, timeout=60):
@@ -78,6 +82,7 @@ class Home:
         self.env = {"HOME": str(path), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
         self.set(log_dir=str(path))
         self._sessions = 0
+        self._expected = []
         (path / ".claude").mkdir(parents=True)
 
     def set(self, **settings):
@@ -113,12 +118,30 @@ class Home:
 
     def hook(self, name, stdin, host="claude", cwd=None):
         done = self._python(str(ROOT / "hooks" / f"{name}.py"), host, cwd=cwd, input=stdin)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
         return done
 
     def settle(self):
         """Wait for background workers, but not for a critic's delay."""
-        self.run("wait", "--timeout", "120", check=False)
+        busy = self.data / "state/locks/busy"
+
+        def is_idle():
+            with contextlib.suppress(BlockingIOError), busy.open() as file:
+                return not fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+        wait_for(lambda: not busy.exists() or is_idle(), timeout=180)
+
+    def expect_failure(self, cause):
+        """Hooks and workers exit 0 whatever happens, so any other failure in the log fails the test."""
+        self._expected.append(cause)
+
+    def unexpected_failures(self):
+        """A command's own error is not one: it shows in the exit status."""
+        logs = [
+            path for path in (self.path / "subconscious.log", self.data / "state/subconscious.log") if path.is_file()
+        ]
+        lines = [line for path in logs for line in path.read_text().splitlines() if _FAILURE.match(line)]
+        return [line for line in lines if not any(cause in line for cause in self._expected)]
 
     def log(self):
         path = self.path / "subconscious.log"
@@ -131,13 +154,11 @@ class Home:
 
     def processes(self):
         """Ids of the processes that run with this home."""
-        mark, found = f"HOME={self.path}".encode(), []
-        for environment in Path("/proc").glob("[0-9]*/environ"):
-            try:
-                if mark in environment.read_bytes().split(b"\0"):
-                    found.append(int(environment.parent.name))
-            except OSError:
-                continue
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("HOME") == str(self.path) and process.pid != os.getpid():
+                    found.append(process.pid)
         return found
 
     def kill_all(self):

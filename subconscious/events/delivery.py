@@ -1,0 +1,77 @@
+"""Put together what one prompt gets: the critic's flag first, then the model's note, then what recall adds to it."""
+
+from __future__ import annotations
+
+from subconscious import log
+from subconscious.recall import block, context, selection
+from subconscious.records import Answer, clip
+from subconscious.store import mailbox, projects, staging
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.index.passage import Passage
+    from subconscious.records import Event
+    from subconscious.settings import Settings
+    from subconscious.store.sessions import Prompts
+
+HOST_CAP = 9900
+
+
+class Delivery:
+    """`ids` are the sources that it used, and `mail` names the letters that it took."""
+
+    def __init__(self, event: Event, settings: Settings, project: projects.Project, prompts: Prompts) -> None:
+        self._event, self._settings, self._project, self._prompts = event, settings, project, prompts
+        # pi hands over the briefing with the first prompt, and the cap is on all that one prompt gets.
+        self.block = block.Block(min(settings.max_chars, HOST_CAP) - prompts.briefed)
+        prompts.briefed = 0
+        self.ids: list[str] = []
+        self.mail: list[str] = []
+        self._answer = Answer()
+        self._headlines: list[str] = []
+        self._note: mailbox.Note | None = None
+
+    def add_mail(self, box: mailbox.Mailbox) -> None:
+        if self._settings.critic.enabled:
+            self._answer.flag_file = box.path(mailbox.Flag.FILE)
+        if flag := box.take(mailbox.Flag):
+            self._add_flag(flag)
+        if note := box.take(mailbox.Note):
+            self._add_note(note)
+
+    def add_recall(self, items: list[tuple[Passage, str]]) -> None:
+        items = [(item, text) for item, text in items if not (self._note and selection.repeats(item, text, self._note))]
+        branch = projects.branch(self._project) if any(item.branch for item, _ in items) else ""
+        disputed = staging.read().disputed if any(item.kind == "memory" for item, _ in items) else []
+        for item, text in items:
+            if self.block.add(block.label(item, branch, item.id in disputed), text):
+                self.ids.append(item.id)
+                self._prompts.shown += context.shown_as(item)
+                self._headlines.append(text)
+
+    def answer(self) -> Answer:
+        self._answer.context = self.block.text()
+        if self._headlines and self._settings.announce:
+            first, *rest = self._headlines
+            more = f" (+{len(rest)})" if rest else ""
+            self._answer.lines.append(f"subconscious recalled: {block.printable(clip(first, 70))}{more}")
+        return self._answer
+
+    def _add_flag(self, flag: mailbox.Flag) -> None:
+        self.mail.append("the critic's flag")
+        if not self.block.add(flag.label, flag.text):
+            return
+        if not self._event.flag_shown:
+            self._answer.lines.append(flag.chip)
+        log.activity("flag", places=self._project.places, text=flag.message)
+
+    def _add_note(self, note: mailbox.Note) -> None:
+        self.mail.append("the model's note")
+        is_news = not set(note.facts) <= set(self._prompts.shown)
+        if not (is_news and self.block.add(note.label, note.text)):
+            return
+        self._note = note
+        self.ids += note.ids
+        self._prompts.shown += note.facts
+        self._headlines.append(note.text)
+        log.activity("note", places=self._project.places, text=note.text, ids=note.ids)

@@ -1,0 +1,36 @@
+"""Which event of which host runs which script in hooks/.
+
+Registration and `doctor` follow from this table. The plugin's hooks.json and the pi extension are tested against it.
+"""
+
+from __future__ import annotations
+
+
+class Hook:
+    """`events` are by host. `matcher` narrows them to some tools or sources, as a regular expression.
+
+    Nobody reads the answer of a hook that `detaches`, so it leaves the host before it even parses its input.
+    """
+
+    def __init__(
+        self, name: str, *, matcher: str = "", deadline_s: float = 3, detaches: bool = False, **events: list[str]
+    ) -> None:
+        self.name = name
+        self.matcher = matcher
+        self.deadline_s = deadline_s
+        self.detaches = detaches
+        self.events = events
+
+
+START = Hook("start", claude=["SessionStart"], pi=["session_start", "session_compact"])
+INJECT = Hook("inject", claude=["UserPromptSubmit"], pi=["before_agent_start"])
+GENERATE = Hook("generate", claude=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
+CRITIC = Hook("critic", claude=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
+ANALYZE = Hook("analyze", claude=["SessionEnd"], pi=["session_shutdown"])
+
+HOOKS = {hook.name: hook for hook in list(globals().values()) if isinstance(hook, Hook)}
+
+
+def of_host(host: str) -> list[tuple[Hook, str]]:
+    """Each hook with each event that runs it."""
+    return [(hook, event) for hook in HOOKS.values() for event in hook.events.get(host, [])]

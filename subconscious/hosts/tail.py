@@ -1,0 +1,49 @@
+"""What the end of a live transcript says, at a cost that doesn't grow with the session."""
+
+from __future__ import annotations
+
+import os
+
+from subconscious.hosts.rows import parse, string
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.hosts import Host
+    from subconscious.records import Turn
+
+SIZE = 256_000
+
+
+def read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - SIZE))
+            return file.read(SIZE)
+    except FileNotFoundError:
+        return b""
+
+
+def last_messages(host: Host, data: bytes, wanted: int) -> list[Turn]:
+    """What the user and the agent said last, oldest first, parsing no more of `data` than it takes."""
+    found: list[Turn] = []
+    end, parent = len(data), None
+    while end > 0 and len(found) < wanted:
+        start = data.rfind(b"\n", 0, end - 1) + 1
+        line, end = data[start:end], start
+        if not (row := parse(line)):
+            continue
+        if link := host.link(row):
+            if parent is not None and link[0] != parent:
+                continue
+            parent = link[1]
+        found[:0] = [turn for turn in host.turns(row) if turn.role in ("user", "assistant")]
+    return found[-wanted:]
+
+
+def last_compaction(host: Host, data: bytes) -> str:
+    """The time of the last compaction in `data`, or nothing."""
+    mark = data.rfind(host.COMPACTION_MARK)
+    if mark < 0:
+        return ""
+    row = parse(data[data.rfind(b"\n", 0, mark) + 1 :].partition(b"\n")[0])
+    return string(row, "timestamp") if row and host.is_compaction(row) else ""

@@ -1,0 +1,38 @@
+"""What the agent already has, and so must not be told."""
+
+from __future__ import annotations
+
+from subconscious.store import sessions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.index.passage import Passage
+
+
+class Context:
+    """This session's turns since the last compaction, a fork's copies, and our earlier notes."""
+
+    def __init__(self, session: str = "", prompts: sessions.Prompts | None = None) -> None:
+        self.session = session
+        self.since = prompts.compacted if prompts else ""
+        self.shown = set(prompts.shown if prompts else ())
+        self.inherited = sessions.inherited(session) if session else {}
+        self.turns: set[str] = set()  # Further turns that it holds. A memory made from them only echoes them.
+        self.no_turns = False  # Which turns it holds is unknown, so none may be offered.
+
+    def holds(self, item: Passage) -> bool:
+        if not self.turns.isdisjoint(item.turns):
+            return True
+        if item.kind != "turn":
+            return False
+        copied = item.time <= self.inherited.get(item.session, "")
+        return self.no_turns or (item.time >= self.since and (item.session == self.session or copied))
+
+    def was_shown(self, item: Passage) -> bool:
+        """Itself, or as a memory that came from it."""
+        return item.id in self.shown or (item.kind == "turn" and not self.shown.isdisjoint(item.turns))
+
+
+def shown_as(item: Passage) -> list[str]:
+    """The ids that count as shown once this item is: its own, and for a memory, those of its turns."""
+    return [item.id, *item.turns] if item.kind == "memory" else [item.id]
