@@ -2,14 +2,14 @@
 
 import functools
 import itertools
-import re
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from subconscious import files
-from subconscious.redaction import cleaning, secret_looks, secret_names, secret_patterns
-from subconscious.redaction.secret_patterns import Span
+from subconscious.records import Turn
+from subconscious.redaction import cleaning, secret_names, secret_patterns
+from subconscious.redaction import echoes as session
+from subconscious.redaction.cleaning import Span
 from subconscious.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 MARK = "[redacted]"
 RULES_FOLDER = "secret-rules"
 _BREAK = "\x01"  # Cleaning removes control characters, so this is in no text.
-_MOST_ECHOES = 200
-_WORD_WITH_DIGIT = re.compile(r"(?<!\S)(?=\S{0,399}\d)\S{8,400}(?!\S)")
-_EDGE = re.compile(r"\b|(?<=-p)|(?<=\W)|$", re.A)
+_BETWEEN = f"\n{_BREAK}\n"
 
 Echoes = list[list[int]]
 """The length and 24 bits of a checksum of each secret in a session so far: enough to know it again, not to read it."""
@@ -41,39 +39,42 @@ def recognise(texts: list[str]) -> list[Span]:
 def redact_cleaned(
     texts: list[str], settings: Settings, echoes: Echoes | None = None, recognised: list[Span] | None = None
 ) -> list[str]:
-    """Redact texts that have been through `cleaning.plain`. One scan of them all is much faster than one each.
-
-    A secret that is named once is often repeated bare. `echoes` carries those from call to call, and is added to.
-    """
+    """Redact texts that have been through `cleaning.plain`. One scan of them all is much faster than one each."""
     if not any(texts):
         return texts
-    text = _joined(texts)
-    spans = [*(recognise(texts) if recognised is None else recognised), *_scanned(text, _scanner(settings.cache_dir))]
-    values = dict.fromkeys(text[start:end] for start, end in spans if 8 <= end - start <= 200)
-    repeatable = list(itertools.islice(filter(secret_looks.has_letters_and_digits, values), _MOST_ECHOES))
-    spans += [found.span() for value in repeatable for found in re.finditer(re.escape(value), text)]
-    if echoes is not None:
-        spans += _echoed(text, echoes) if echoes else ()
-        echoes += [mark for mark in map(_mark, repeatable) if mark not in echoes]
-        del echoes[:-_MOST_ECHOES]
-    return [part.strip("\n") for part in _blank(text, spans).split(_BREAK)]
+    spans = recognise(texts) if recognised is None else recognised
+    return _redacted(_joined(texts), spans, settings, session.Echoes([] if echoes is None else echoes))
+
+
+def redact_turns(turns: list[Turn], settings: Settings, echoes: session.Echoes, recognised: list[Span]) -> list[str]:
+    """The texts of a session's next cleaned turns, redacted in the light of `echoes`, which is brought up to date."""
+    if not turns:
+        return []
+    spans, start = list(recognised), 0
+    for turn in turns:
+        if turn.role == "assistant":
+            echoes.asked = secret_names.asks_for_one(turn.text)
+        elif turn.role == "user":
+            spans += [(start + a, start + b) for a, b in secret_names.in_answer(turn.text, echoes.asked)]
+            echoes.asked = False
+        start += len(turn.text) + len(_BETWEEN)
+    return _redacted(_joined([turn.text for turn in turns]), spans, settings, echoes)
+
+
+def _redacted(text: str, recognised: list[Span], settings: Settings, echoes: session.Echoes) -> list[str]:
+    secrets = [*recognised, *_scanned(text, _scanner(settings.cache_dir))]
+    secrets += echoes.repeated_secrets(text, secrets)
+    private = echoes.repeated_private(text)
+    private_starts = {start for start, _ in private}
+
+    def mark(start: int, end: int) -> str:
+        return (cleaning.PRIVATE if start in private_starts else MARK) + _BREAK * text.count(_BREAK, start, end)
+
+    return [part.strip("\n") for part in cleaning.replace(text, secrets + private, mark).split(_BREAK)]
 
 
 def _joined(texts: list[str]) -> str:
-    return f"\n{_BREAK}\n".join(texts)
-
-
-def _mark(value: str) -> list[int]:
-    return [len(value), zlib.crc32(value.encode()) >> 8]
-
-
-def _echoed(text: str, echoes: Echoes) -> Iterator[Span]:
-    lengths = {length for length, _ in echoes}
-    for word in _WORD_WITH_DIGIT.finditer(text):
-        edges = {edge.start() for edge in _EDGE.finditer(word[0])} | {0}
-        for start, length in itertools.product(edges, lengths):
-            if start + length in edges and _mark(word[0][start : start + length]) in echoes:
-                yield word.start() + start, word.start() + start + length
+    return _BETWEEN.join(texts)
 
 
 @functools.cache
@@ -92,13 +93,3 @@ def _scanned(text: str, scanner: "Scanner") -> Iterable[Span]:
     for start, end in itertools.pairwise(sorted({0, *itertools.chain.from_iterable(found)})):
         place[end] = place[start] + len(data[start:end].decode(errors="ignore"))
     return [(place[start], place[end]) for start, end in found]
-
-
-def _blank(text: str, spans: list[Span]) -> str:
-    kept, done = [], 0
-    for start, end in sorted(spans):
-        if start >= done:
-            kept += [text[done:start], MARK]
-        kept.append(_BREAK * text.count(_BREAK, max(start, done), end))
-        done = max(done, end)
-    return "".join(kept) + text[done:]

@@ -214,3 +214,11 @@ def _nearby(name: re.Match[str], text: str, lowered: str, is_password: bool) -> 
         made = len(value) >= 20 and looks.is_jumbled(value) and _MAY_BE_A_KEY.fullmatch(value)
         if made or (is_password and looks.is_like_a_password(value)):
             yield word.start(), word.start() + len(value)
+
+
+def asks_for_one(reply: str) -> bool:
+    return "password" in reply[-300:].lower()
+
+
+def in_answer(answer: str, asked: bool) -> list[Span]:
+    return [(0, len(answer))] if asked and looks.is_like_a_password(answer) else []

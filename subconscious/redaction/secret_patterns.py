@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 
 from subconscious.redaction import secret_looks
-
-Span = tuple[int, int]
+from subconscious.redaction.cleaning import Span as Span
 
 _QUOTED = r"""(?:'([^'\n]{3,200})'|"([^"\n]{3,200})")"""
 _ARGUMENT = rf"""(?:{_QUOTED}|([^\s"'`-][^\s"'`]{{2,200}}))"""
