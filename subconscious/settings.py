@@ -32,6 +32,10 @@ class Fff:
     python: str
 
 
+class Generate:
+    enabled: bool
+
+
 class Escalation:
     max_rounds: int
     read_chars: int
@@ -45,6 +49,12 @@ class Model:
     exclude: list[str]
     daily_calls: int
     daily_tokens: int
+
+    @property
+    def identity(self) -> str:
+        """Who would get the text. Any login or key in the URL is left out."""
+        scheme, _, address = self.base_url.partition("?")[0].partition("://")
+        return " ".join(filter(None, (self.provider, scheme, address.rpartition("@")[2].rstrip("/"), self.name)))
 
 
 class Analysis:
@@ -67,6 +77,7 @@ class Settings:
     min_messages: int
     min_chars: int
     max_chars: int
+    briefing_chars: int
     timeout_ms: int
     scope: str
     exclude: list[str]
@@ -79,11 +90,16 @@ class Settings:
     def __init__(self, values: dict[str, Any], sources: dict[str, str], problems: list[str]) -> None:
         self.values, self.sources, self.problems = values, sources, problems
         self.fff, self.escalation, self.model = Fff(), Escalation(), Model()
-        self.analysis, self.critic = Analysis(), Critic()
+        self.generate, self.analysis, self.critic = Generate(), Analysis(), Critic()
         for key, value in values.items():
             section, _, name = key.rpartition(".")
             setattr(getattr(self, section) if section else self, name, value)
         self.has_model = self.model.provider != "none"
+
+    def may_be_off(self) -> bool:
+        """Also if `mode`, or an `exclude` for this session alone, can't be read: "false" surely meant off."""
+        doubts = ("mode in ", f"exclude in {variable('exclude')} ")
+        return self.mode == "off" or any(problem.startswith(doubts) for problem in self.problems)
 
     def checked(self) -> Settings:
         """Nothing runs on bad settings: a mistyped `exclude` must not let a project in."""
@@ -192,6 +208,18 @@ def read_file(path: str) -> dict[str, Any]:
     return flat
 
 
+def _sets_mode(path: str) -> bool:
+    """For a file that doesn't parse: whether it sets `mode` to anything but a value that records."""
+    try:
+        with open(path, "rb") as file:
+            lines = file.read().lower().translate(None, b" \t\0\"'\xef\xbb\xbf\xff\xfe").splitlines()
+    except OSError:
+        return True
+    return any(
+        line.startswith((b"mode=", b"mode:")) and not line[5:].startswith((b"every", b"first")) for line in lines
+    )
+
+
 def _snapshot(keep: bool) -> dict[str, Any]:
     """Both files, parsed once per change: importing tomllib would double the prompt hook's time."""
     path, stamps = state.SETTINGS.path(), [DEFAULTS, files.stamp(DEFAULTS), files.stamp(user_file())]
@@ -203,6 +231,8 @@ def _snapshot(keep: bool) -> dict[str, Any]:
         snapshot["user"] = read_file(user_file())
     except Problem as problem:
         snapshot["problems"].append(str(problem))
+        if _sets_mode(user_file()):
+            snapshot["problems"].append("mode in it can't be read, so sessions are not recorded meanwhile.")
     known = snapshot["user"].keys() <= snapshot["defaults"].keys()  # An unknown key may hold a pasted secret.
     if known and not snapshot["problems"] and keep and os.path.isdir(state.folder()):
         try:

@@ -32,12 +32,12 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     event = read_event(hook, host, data)
     event.pid = int(pid) if pid.isdecimal() else 0
     log.configure(config, event.session)
-    if config.mode == "off" and event.session != SAMPLE_SESSION:
+    project = projects.identify(event.cwd)
+    if runs_unrecorded(config, project) and event.session != SAMPLE_SESSION:
         sessions.skip(event.session)
     _check_usable(hook, event, config)
     if event.session == SAMPLE_SESSION:
         return files.write(state.RECEIPTS.path(hook.name), "")
-    project = projects.identify(event.cwd)
     if reason := _reason_to_skip(hook, event, config, project):
         return log.write(hook.name, f"skipped: {reason}")
     _record(hook, event, config, project)
@@ -52,6 +52,12 @@ def read_event(hook: Hook, host: Host, data: bytes) -> Event:
     event = host.event(payload)
     event.name = event.name or hook.events[host.NAME][0]
     return event
+
+
+def runs_unrecorded(config: Settings, project: projects.Project) -> bool:
+    """Whether the session must stay out for good. Nothing else would know later what its environment excluded."""
+    from_environment = config.sources["exclude"] == settings.variable("exclude")
+    return config.may_be_off() or (from_environment and scope.matches(config.exclude, project.places))
 
 
 def emit(output: Row) -> None:
@@ -74,7 +80,7 @@ def _check_usable(hook: Hook, event: Event, config: Settings) -> None:
 
 def _reason_to_skip(hook: Hook, event: Event, config: Settings, project: projects.Project) -> str:
     if sessions.is_skipped(event.session):
-        return "this session has run with mode = off"
+        return "this session has run with mode = off, or excluded by its environment"
     if scope.matches(config.exclude, project.places):
         return "the project is excluded"
     if not sessions.claim(event.session, hook.name, f"{event.source}{event.prompt}{event.reply}"):
@@ -90,7 +96,8 @@ def _record(hook: Hook, event: Event, config: Settings, project: projects.Projec
     seen.host, seen.cwd, seen.transcript = event.host, event.cwd, event.transcript
     seen.pid, seen.headless = event.pid, event.headless
     if scope.may_use_model(config, project.places):
-        seen.since = _watched_since(event, old)
+        seen.model = config.model.identity
+        seen.since = _watched_since(event, old, seen.model)
         if not os.path.exists(sessions.watch_file(event.session)):
             files.write(sessions.watch_file(event.session), event.session)
     if vars(seen) != vars(old):
@@ -99,9 +106,9 @@ def _record(hook: Hook, event: Event, config: Settings, project: projects.Projec
         files.remove(state.ENDED.path(event.session))
 
 
-def _watched_since(event: Event, old: sessions.Seen) -> str:
-    """What was said before a model was configured, or before we first saw a resumed session, is not for it."""
-    if old.since is not None:
+def _watched_since(event: Event, old: sessions.Seen, model: str) -> str:
+    """What was said before this model was configured, or before we first saw a resumed session, is not for it."""
+    if old.since is not None and old.model == model:
         return old.since
     if not old.host and event.source not in ("resume", "fork"):
         return ""

@@ -10,7 +10,7 @@ from subconscious import background, bounded, files, hosts, locks, log, processe
 from subconscious.events import dispatch, entry, table, worker
 from subconscious.install import edits, registration
 from subconscious.records import Answer, Problem, clip
-from subconscious.store import notices, sessions
+from subconscious.store import notices, projects, sessions
 
 BUILDING = "subconscious is setting itself up in the background, and is silent until then."
 _BUILD_S = 900
@@ -101,7 +101,7 @@ def _stand_in(venv: str, hook: str, host_name: str, pid: str = "") -> None:
     config, host = settings.load(), hosts.get(host_name)
     log.configure(config)
     event = dispatch.read_event(table.HOOKS[hook], host, entry.read_input())
-    if config.mode == "off":
+    if dispatch.runs_unrecorded(config, projects.identify(event.cwd)):
         return sessions.skip(event.session)
     if hook not in ("start", "inject"):
         return

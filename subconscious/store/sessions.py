@@ -41,6 +41,7 @@ class Seen(SessionRecord):
         self.pid = 0
         self.headless = False
         self.since: str | None = None  # Turns after this time may be analysed unasked. None if no turn may.
+        self.model = ""  # the identity of the one model that may analyse them
 
 
 class Trace(Record):
@@ -64,6 +65,7 @@ class Prompts(SessionRecord):
     def __init__(self) -> None:
         self.count = 0
         self.shown: list[str] = []  # ids, since the last compaction
+        self.briefed_ids: list[str] = []  # those of them that only the briefing gave
         self.recalled = False  # whether any prompt was eligible for recall
         self.compacted = ""  # the time of the oldest turn that is still in context
         self.boundary = ""  # the time of the last compaction row in the transcript
@@ -126,12 +128,25 @@ def has_ended(session: str) -> bool:
 
 def skip(session: str) -> None:
     """Never read this session, whatever the settings are later."""
-    if not is_skipped(session):
-        files.write(state.SKIPPED.path(files.safe_name(session)), "", durable=True)
+    mark = _skip_mark(files.safe_name(session))
+    if not os.path.exists(mark):
+        files.write(mark, "", durable=True)
 
 
 def is_skipped(session: str) -> bool:
-    return os.path.exists(state.SKIPPED.path(files.safe_name(session)))
+    name = files.safe_name(session)
+    return os.path.exists(_skip_mark(name)) or os.path.exists(state.SKIPPED.path(name))
+
+
+def move_old_skips() -> None:
+    for name in files.names(state.SKIPPED.path()):
+        files.write(_skip_mark(name), "", durable=True)
+        files.remove(state.SKIPPED.path(name))
+
+
+def _skip_mark(name: str) -> str:
+    """Beside the forget list, because it must outlast state/ and reach other machines."""
+    return files.home("forgotten", "off", name)
 
 
 def watch_file(session: str) -> str:

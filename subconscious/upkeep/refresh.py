@@ -39,6 +39,7 @@ def run(
     """Whoever gets the lock does all pending work, so those who waited for it usually find none."""
     with _explained(), locks.Held(state.STORE, wait_s):
         started, hidden, turns = time.monotonic(), forgotten.load(), 0
+        sessions.move_old_skips()
         erase.apply_new(settings, hidden)
         if with_capture and settings.mode != "off":
             try:
