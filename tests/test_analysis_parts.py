@@ -128,9 +128,10 @@ def test_superseding_a_repeat_removes_the_fact_and_inherits_what_it_superseded()
 
 def test_an_agent_cannot_lift_a_preference_nor_old_history_a_newer_memory():
     shown = {
-        name: Passage(id=name, who=kind, keys=[], time=day, session="s")
+        name: Passage(name, "memory", day, who=kind)
         for name, kind, day in (("p", "preference", DAY), ("new", "decision", "2026-07-01"), ("t", "todo", DAY))
     }
+    shown["new"].session = "s"
     item = {"text": "Done.", "quote": "all finished", "supersedes": list(shown)}
     for role, allowed in (("assistant", ["t"]), ("user", ["p", "t"])):
         [found] = proposals.grounded([item], turns_of([(role, "It is all finished")]), shown, str)

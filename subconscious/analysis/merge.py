@@ -8,10 +8,9 @@ from subconscious import files, locks, state
 from subconscious.analysis import proposals, related
 from subconscious.index import terms
 from subconscious.index.reader import Reader
-from subconscious.records import Problem
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
-from subconscious.store import forgotten, memories, memory_file, projects, scope, workspaces
+from subconscious.store import forgotten, memories, projects, scope, workspaces
 from subconscious.store.memories import Memory
 from subconscious.upkeep import erase, refresh
 
@@ -28,14 +27,14 @@ def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Colle
     with locks.Held(state.STORE):
         for path in dropped:
             files.remove(path)
-        hidden = _bring_up_to_date(settings)
+        hidden = bring_up_to_date(settings)
         for space in filter(None, (workspaces.load(space.id) for space in spaces)):
             if not space.awaits_merge:
                 continue
-            reader, proposed = _reader(settings, space.project), space.proposals()
+            reader, proposed = reader_for(settings, space.project), space.proposals()
             for memory in proposed:
                 if space.was_edited(memory):
-                    _redact(memory, settings)
+                    redact(memory, settings)
                 if not hidden.covers_memory(memory):
                     _keep(memory, reader, done)
             space.status, space.proposed = "merged", len(proposed)
@@ -45,24 +44,6 @@ def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Colle
             refresh.reindex(settings, hidden, clean=[memory.path for memory in done.added])
     workspaces.publish()
     return done
-
-
-def remember(memory: Memory, project: projects.Project, settings: Settings) -> tuple[str, bool]:
-    """Store one directly. Returns its id, and whether it is new."""
-    if not memory.text.strip() or len(memory.text) > memories.MAX_CHARS:
-        raise Problem(f"A memory must have from 1 to {memories.MAX_CHARS:,} characters. Longer text belongs in a note.")
-    if scope.matches(settings.exclude, project.places):
-        raise Problem(f"{project.folder} is in `exclude`, so nothing is kept for it.")
-    _redact(memory, settings)
-    memory.text, memory.why, memory.quote = memory_file.split_body(memory.text)
-    memory.project, memory.places = project.keys, project.places
-    with locks.Held(state.STORE):
-        if (hidden := _bring_up_to_date(settings)).covers_text(memory.all_text):
-            raise Problem("That holds text that you asked to forget, so it was not stored. Say it in other words.")
-        if twin := _stored(memory, _reader(settings, project)):
-            return twin, False
-        refresh.reindex(settings, hidden, clean=[memories.save(memory)])
-    return memory.id, True
 
 
 def text_of(name: str) -> str:
@@ -76,11 +57,11 @@ def text_of(name: str) -> str:
 
 def not_stored(found: list[Memory], reader: Reader) -> list[Memory]:
     """Without repeats of stored memories, unless they supersede another, and without what was superseded since."""
-    fresh = [m for m in found if not (twin := _stored(m, reader)) or set(m.supersedes) - {twin}]
+    fresh = [m for m in found if not (twin := stored_twin(m, reader)) or set(m.supersedes) - {twin.id}]
     return [memory for memory in fresh if not _was_retired(memory, reader)]
 
 
-def _bring_up_to_date(settings: Settings) -> forgotten.Forgotten:
+def bring_up_to_date(settings: Settings) -> forgotten.Forgotten:
     erase.apply_new(settings, hidden := forgotten.load())
     refresh.reindex(settings, hidden)
     return hidden
@@ -90,7 +71,8 @@ def _keep(memory: Memory, reader: Reader, done: Merged) -> None:
     """The index doesn't know this merge's own additions yet."""
     retired = {old.id for old in done.superseded}
     twin = next((m.id for m in done.added if m.id not in retired and _is_twin(memory, m.text, m.keys)), "")
-    twin = twin or _stored(memory, reader)
+    if not twin and (stored := stored_twin(memory, reader)):
+        twin = stored.id
     if not twin or twin in memory.supersedes:
         twin = memory.id
         if not os.path.exists(memories.path_for(memory.id)):
@@ -116,13 +98,13 @@ def _was_retired(memory: Memory, reader: Reader) -> bool:
     )
 
 
-def _stored(memory: Memory, reader: Reader) -> str:
-    """The id of a stored memory that says the same."""
+def stored_twin(memory: Memory, reader: Reader) -> Memory | None:
+    """A stored memory that says the same."""
     weights = dict.fromkeys(terms.of(memory.text), 1.0)
     for other in reader.best(weights, 20, having=related.own_memories(reader), postings=10**9):
         if _is_twin(memory, other.text.partition("\nWhy: ")[0], other.keys):
-            return other.id
-    return ""
+            return memories.read(other.source)
+    return None
 
 
 def _is_twin(memory: Memory, text: str, keys: list[str]) -> bool:
@@ -130,12 +112,13 @@ def _is_twin(memory: Memory, text: str, keys: list[str]) -> bool:
     return bool(reaches) and proposals.fact(memory.text) == proposals.fact(text)
 
 
-def _reader(settings: Settings, project: projects.Project) -> Reader:
+def reader_for(settings: Settings, project: projects.Project) -> Reader:
     return Reader(settings, scope.Scope(settings, project))
 
 
-def _redact(memory: Memory, settings: Settings) -> None:
+def redact(memory: Memory, settings: Settings) -> None:
     memory.text, memory.why, memory.quote = (
         redactor.redact(t, settings) for t in (memory.text, memory.why, memory.quote)
     )
     memory.cues = [redactor.redact(cue, settings) for cue in memory.cues]
+    memory.when = [redactor.redact(trigger, settings) for trigger in memory.when]

@@ -7,14 +7,14 @@ from collections.abc import Callable
 import typer
 
 from subconscious import locks, log
-from subconscious.cli import analysis, configure, doctor, explain, find, memory, output, report, setup
+from subconscious.cli import analysis, configure, doctor, explain, find, memory, merge, output, report, setup
 from subconscious.records import Problem
 
 GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, doctor.doctor),
     "Look up": (find.search, find.show, find.grep, find.index, memory.guidance),
     "See what it does": (explain.why, explain.replay, report.report, configure.usage),
-    "Memories": (memory.remember, memory.memories, memory.merge, memory.forget),
+    "Memories": (memory.remember, memory.retire, memory.memories, merge.merge, memory.forget),
     "Analysis": (
         analysis.analyze, analysis.status, analysis.list_, analysis.wait, analysis.retry, analysis.reprocess,
         analysis.reset_prompt,

@@ -1,17 +1,17 @@
-"""remember, memories, merge, guidance and forget."""
+"""remember, retire, memories, guidance and forget."""
 
-import re
+import difflib
 from collections import Counter
 from typing import Annotated
 
 import typer
 
 from subconscious import log
-from subconscious.analysis import merge as merging
+from subconscious.analysis import by_hand
 from subconscious.cli import output, shared
 from subconscious.index.reader import Reader
 from subconscious.recall import briefing
-from subconscious.records import Problem, clip, count
+from subconscious.records import Problem, clip
 from subconscious.store import forgotten, memory_file, scope, workspaces
 from subconscious.store import memories as store
 from subconscious.store.memories import Memory
@@ -22,23 +22,59 @@ from subconscious.upkeep import refresh
 
 def remember(
     text: Annotated[list[str], typer.Argument(help="The fact, best with its reason.")],
-    type: Annotated[str, typer.Option(help="decision, learning, preference, pattern, todo, or your own.")] = "learning",
+    type: Annotated[
+        str, typer.Option(help="learning (the default), decision, preference, pattern, todo, or your own.")
+    ] = "",
     is_global: Annotated[bool, typer.Option("--global", help="For every project, not only this one.")] = False,
+    when: Annotated[
+        list[str] | None,
+        typer.Option(help="Bring it up at this command, path, glob or error. May be given several times."),
+    ] = None,
+    replaces: Annotated[
+        str | None, typer.Option(help="The id of a memory that this corrects. Its type and triggers carry over.")
+    ] = None,
 ) -> None:
     """Store a memory directly, with no model."""
 
-    if not (kind := memory_file.type_name(type, otherwise="")):
+    kind = memory_file.type_name(type, otherwise="")
+    if type and not kind:
         raise Problem(f"--type must be one word of letters, digits and hyphens, not {clip(type, 40)!r}.")
-    memory = memory_file.Memory(" ".join(text), kind, is_global=is_global)
-    name, new = merging.remember(memory, shared.here(), shared.ready())
-    output.say(f"Remembered as {name}: {memory.path}" if new else f"Already remembered as {name}.")
+    config, here = shared.ready(), shared.here()
+    old = None if replaces is None else store.find(replaces, visible_memories(scope.Scope(config, here, wide=True)))
+    memory = Memory(" ".join(text), kind, is_global=is_global, when=when or [])
+    kept = by_hand.remember(memory, here, config, old)
+    output.say(f"Remembered as {kept.id}: {kept.path}" if kept is memory else f"Already remembered as {kept.id}.")
+    if old:
+        output.say(f"It replaces {old.id}: {clip(old.text, 200)}")
+    if meant := _meant_type(kind):
+        output.warn(f"{kind!r} is now a type of your own. If you meant {meant}, run this again with --type {meant}.")
+
+
+def _meant_type(kind: str) -> str:
+    """The usual type that this one misspells or shortens."""
+    if not kind or kind in memory_file.TYPES:
+        return ""
+    shortened = [usual for usual in memory_file.TYPES if usual.startswith(kind)]
+    return next(iter(shortened + difflib.get_close_matches(kind, memory_file.TYPES, cutoff=0.7)), "")
+
+
+def retire(ids: Annotated[list[str], typer.Argument(help="Memories' ids, or the start of each.")]) -> None:
+    """Stop recalling these memories. Their files stay."""
+
+    config = shared.ready()
+    stored = visible_memories(scope.Scope(config, shared.here(), wide=True))
+    named = {memory.id: memory for memory in (store.find(name, stored) for name in ids)}
+    by_hand.retire([memory for memory in stored if memory.id in named], config)
+    for memory in named.values():
+        done = "Already retired" if memory.superseded_by else "Retired"
+        output.say(f"{done} {memory.id}: {clip(memory.text, 200)}")
 
 
 def memories(
     words: Annotated[list[str] | None, typer.Argument(help="Only memories that hold all of these.")] = None,
     type: Annotated[str, typer.Option(help="Only this type.")] = "",
     is_global: Annotated[bool, typer.Option("--global", help="Only global ones.")] = False,
-    superseded: Annotated[bool, typer.Option("--superseded", help="Include superseded ones.")] = False,
+    superseded: Annotated[bool, typer.Option("--superseded", help="Include superseded and retired ones.")] = False,
     all_projects: Annotated[bool, typer.Option("--all-projects", help="Include other projects'.")] = False,
     as_json: output.Json = False,
 ) -> None:
@@ -69,61 +105,6 @@ def visible_memories(visible: scope.Scope) -> list[Memory]:
     hidden = forgotten.load()
     found = [m for m in store.load_all(complain) if visible.allows(m.keys, m.places) and not hidden.covers_memory(m)]
     return sorted(found, key=lambda memory: memory.date)
-
-
-def merge(
-    id: Annotated[str, typer.Argument(help="The start of a session's id. Without it, all that wait.")] = "",
-    yes: output.Yes = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what waits.")] = False,
-) -> None:
-    """Review the memories that analysis proposed, and keep them."""
-
-    config = shared.ready()
-    named = workspaces.find(id) if id else workspaces.every((workspaces.OPEN,))
-    spaces = [space for space in named if space.awaits_merge and not scope.matches(config.exclude, space.places)]
-    if not spaces:
-        if unfinished := [space for space in named if id and space.shelf == workspaces.OPEN]:
-            raise Problem(f"{unfinished[0].id} is {unfinished[0].status}, not ready. See `subconscious status`.")
-        merging.merge([], config)  # An interrupted merge may have left the index behind.
-        return output.say("Nothing awaits merge.")
-    proposed: list[Memory] = []
-    shown = [space for space in spaces if _show(space, proposed)]
-    if not dry_run:
-        dropped = _ask_what_to_drop(len(proposed)) if proposed and output.can_ask() and not yes else []
-        done = merging.merge(shown, config, {proposed[number - 1].path for number in dropped})
-        added = count(len(done.added), "memory", "memories")
-        output.say(f"Added {added} and superseded {len(done.superseded)}.", bold=True)
-    if left := len(spaces) - len(shown):
-        raise Problem(f"{count(left, 'session')} can't be merged. Fix or delete the file named above, and run again.")
-
-
-def _show(space: Workspace, proposed: list[Memory]) -> bool:
-    """Numbers its proposals on from those in `proposed`. False if one of them can't be read."""
-
-    output.say(f"Session {space.id}, in {space.places[0]}", bold=True)
-    try:
-        found = space.proposals()
-    except Problem as problem:
-        output.warn(str(problem))
-        return False
-    for memory in found:
-        proposed.append(memory)
-        output.say(f"{len(proposed):3}. [{_kind(memory)}] {memory.text}")
-        if memory.why:
-            output.say(f"     why: {memory.why}", dim=True)
-        for name in memory.supersedes:
-            output.say(f"     supersedes {name}: {clip(merging.text_of(name), 200)}", color="yellow")
-    return True
-
-
-def _ask_what_to_drop(total: int) -> list[int]:
-    while True:
-        words = typer.prompt("Numbers to drop, or Enter to keep all", "", show_default=False).replace(",", " ").split()
-        ranges = [re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", word) for word in words]
-        bounds = [(int(found[1]), int(found[2] or found[1])) for found in ranges if found]
-        if len(bounds) == len(words) and all(1 <= first <= last <= total for first, last in bounds):
-            return [number for first, last in bounds for number in range(first, last + 1)]
-        output.warn(f"Give numbers from 1 to {total}, or ranges such as 1-{total}. Ctrl-C changes nothing.")
 
 
 def guidance() -> None:
@@ -184,12 +165,15 @@ def forget(
 
 
 def _kind(memory: Memory) -> str:
-    return memory.type + ", global" * memory.is_global + ", superseded" * bool(memory.superseded_by)
+    marks = [memory.type, "global"] if memory.is_global else [memory.type]
+    if memory.superseded_by:
+        marks.append("retired" if memory.superseded_by == memory_file.RETIRED else "superseded")
+    return ", ".join(marks)
 
 
 def _fields(memory: Memory) -> dict[str, object]:
     return {
         "id": memory.id, "type": memory.type, "text": memory.text, "why": memory.why, "global": memory.is_global,
         "path": memory.path, "date": memory.date[:10], "session_id": memory.session or None,
-        "superseded_by": memory.superseded_by or None,
+        "superseded_by": memory.superseded_by or None, "when": memory.when,
     }  # fmt: skip

@@ -42,6 +42,18 @@ def load_all(complain: Callable[[Problem], None], among: Iterable[str] | None = 
     return found
 
 
+def find(given: str, among: list[Memory]) -> Memory:
+    """The memory with this id, or the only one whose id starts like this."""
+    found = [memory for memory in among if memory.id == given]
+    found = found or [memory for memory in among if given and memory.id.startswith(given)]
+    names = sorted({memory.id for memory in found})
+    if not names:
+        raise Problem(f"No memory has the id {given!r}. `subconscious memories` lists them.")
+    if len(names) > 1:
+        raise Problem(f"{given!r} fits {len(names)} memories ({', '.join(names[:4])}). Give more of the id.")
+    return found[0]
+
+
 def save(memory: Memory, into: str = "") -> str:
     """Refuses what could not be read back."""
     path, text = path_for(memory.id, into), memory_file.render(memory)

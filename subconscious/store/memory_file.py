@@ -16,6 +16,10 @@ from subconscious.records import clip, timestamp
 from subconscious.store import projects
 from subconscious.store.scope import EVERYWHERE
 
+TYPES = ("decision", "learning", "preference", "pattern", "todo")
+RETIRED = "retired"
+"""In `superseded_by`, for a memory that nothing replaces."""
+
 _MAX_FRONT_CHARS = 8000  # The C parser recurses, so this also bounds its stack.
 _FRONT = re.compile(r"\s*+-{3,}[ \t]*\n(.*?\n)??[ \t]*(?:-{3,}|\.\.\.)[ \t]*(?:\n|$)", re.S)
 _WHY = re.compile(r"\n[ \t*_]*+why[*_]*:[*_]*[ \t]*", re.I)
@@ -23,8 +27,9 @@ _QUOTE = re.compile(r"\n[ \t]*+quote:[ \t]*\n(?=\s*>)", re.I)
 _CONFLICT = re.compile(r"^<{7} .*^={7}$.*^>{7} ", re.S | re.M)
 _OWN_NAME = re.compile(r"m[0-9a-f]{12}\b")
 _OWN_FIELD = re.compile(r"^[ \t]*(?:id|project|places|global)[ \t]*:", re.I | re.M)
+_BARE_GLOB = re.compile(r"(?:[:,-] |\[) *\*")
 _TYPE = re.compile(r"\w[\w-]{0,29}")
-_TYPES = {"to-do": "todo"} | {kind + "s": kind for kind in ("pattern", "decision", "learning", "preference", "todo")}
+_TYPES = {"to-do": "todo"} | {kind + "s": kind for kind in TYPES}
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.A)
 _OTHER_DAYS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")  # Only forms that have one reading.
 _TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
@@ -41,10 +46,11 @@ class Memory:
     project: list[str] = field(default_factory=list)
     places: list[str] = field(default_factory=list)
     cues: list[str] = field(default_factory=list)
-    session: str = ""
+    when: list[str] = field(default_factory=list)  # triggers: a fragment of a command or an error, a path or a glob
+    session: str = ""  # empty if the user stored it, with `remember` or by hand
     turns: list[str] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)
-    superseded_by: str = ""
+    superseded_by: str = ""  # a memory's id, or RETIRED
     date: str = field(default_factory=timestamp)
     id: str = field(default_factory=lambda: "m" + secrets.token_hex(6))
     path: str = ""
@@ -55,7 +61,7 @@ class Memory:
 
     @property
     def all_text(self) -> str:
-        return "\n".join([self.text, self.why, self.quote, *self.cues])
+        return "\n".join([self.text, self.why, self.quote, *self.cues, *self.when])
 
 
 def type_name(text: str, otherwise: str = "learning") -> str:
@@ -67,8 +73,9 @@ def type_name(text: str, otherwise: str = "learning") -> str:
 def render(memory: Memory) -> str:
     front = {
         "id": memory.id, "type": memory.type, "date": memory.date, "global": memory.is_global,
-        "project": memory.project, "places": memory.places, "cues": memory.cues, "session": memory.session,
-        "turns": memory.turns, "supersedes": memory.supersedes, "superseded_by": memory.superseded_by,
+        "project": memory.project, "places": memory.places, "cues": memory.cues, "when": memory.when,
+        "session": memory.session, "turns": memory.turns, "supersedes": memory.supersedes,
+        "superseded_by": memory.superseded_by,
     }  # fmt: skip
     front = {key: value for key, value in front.items() if value or key == "global"}
     head = yaml.safe_dump(front, sort_keys=False, allow_unicode=True, default_flow_style=None, width=1000)
@@ -115,7 +122,8 @@ def parse(text: str, path: str) -> Memory:
         raise ValueError("it names no `project` and is not `global: true`")
     return Memory(
         body, type_name(one("type")), why or one("why"), quote, everywhere, keys, fields.get("places") or places,
-        fields.get("cues", []), one("session"), fields.get("turns", []), fields.get("supersedes", []),
+        fields.get("cues", []), fields.get("when", []), one("session"),
+        fields.get("turns", []), fields.get("supersedes", []),
         one("superseded_by"), _date(one("date")) or timestamp(os.path.getmtime(path)),
         files.safe_name(one("id") or _made_id(name, body)), path,
     )  # fmt: skip
@@ -136,7 +144,8 @@ def _fields(front: str) -> dict[str, list[str]]:
         root = yaml.compose(front.replace(":\xa0", ": "), _LOADER)  # As pasted from a web page.
     except yaml.YAMLError as error:
         line = f" near line {mark.line + 2}" if (mark := getattr(error, "problem_mark", None)) else ""
-        raise ValueError(f"its front matter is not valid YAML{line}") from None
+        hint = "; put a value that starts with * in quotes" if _BARE_GLOB.search(front) else ""
+        raise ValueError(f"its front matter is not valid YAML{line}{hint}") from None
     if root is not None and not isinstance(root, yaml.MappingNode):
         raise ValueError("its front matter is not a list of `name: value` lines")
     fields = {}

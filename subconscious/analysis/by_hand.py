@@ -1,0 +1,75 @@
+"""Store, replace and retire memories on the user's word, with no model."""
+
+from subconscious import locks, state
+from subconscious.analysis import merge
+from subconscious.records import Problem
+from subconscious.settings import Settings
+from subconscious.store import memories, memory_file, scope
+from subconscious.store.memories import Memory
+from subconscious.store.projects import Project
+from subconscious.upkeep import refresh
+
+MAX_TRIGGER_CHARS = 200
+
+
+def remember(memory: Memory, project: Project, settings: Settings, replaces: Memory | None = None) -> Memory:
+    """Returns `memory`, or the stored one that already says all of it. Its type may be left empty."""
+    if scope.matches(settings.exclude, project.places):
+        raise Problem(f"{project.folder} is in `exclude`, so nothing is kept for it.")
+    _prepare(memory, project, settings)
+    if replaces:
+        _take_over(memory, replaces)
+    with locks.Held(state.STORE):
+        hidden = merge.bring_up_to_date(settings)
+        if hidden.covers_text(memory.all_text):
+            raise Problem("That holds text that you asked to forget, so it was not stored. Say it in other words.")
+        kept, outdated = memory, [replaces] if replaces else []
+        twin = merge.stored_twin(memory, merge.reader_for(settings, project))
+        if twin and twin.id not in memory.supersedes:
+            if _adds_nothing(memory, twin):
+                kept = twin
+            elif memory.is_global or not twin.is_global:
+                memory.when = list(dict.fromkeys(twin.when + memory.when))
+                _take_over(memory, twin)
+                outdated.append(twin)
+        memory.type = memory.type or "learning"
+        merge.redact(memory, settings)  # Also what it took over, since people edit those files.
+        saved = [memories.save(memory)] if kept is memory else []
+        for old in outdated:
+            memories.mark_superseded(old.path, kept.id)
+        refresh.reindex(settings, hidden, clean=saved)
+    return kept
+
+
+def retire(named: list[Memory], settings: Settings) -> None:
+    with locks.Held(state.STORE):
+        for memory in named:
+            memories.mark_superseded(memory.path, memory_file.RETIRED)
+        merge.bring_up_to_date(settings)
+
+
+def _prepare(memory: Memory, project: Project, settings: Settings) -> None:
+    if not memory.text.strip() or len(memory.text) > memories.MAX_CHARS:
+        raise Problem(f"A memory must have from 1 to {memories.MAX_CHARS:,} characters. Longer text belongs in a note.")
+    memory.when = list(dict.fromkeys(" ".join(trigger.split()) for trigger in memory.when))
+    if not all(0 < len(trigger) <= MAX_TRIGGER_CHARS for trigger in memory.when):
+        raise Problem(f"--when takes from 1 to {MAX_TRIGGER_CHARS} characters of a command, a path or an error.")
+    merge.redact(memory, settings)
+    memory.text, memory.why, memory.quote = memory_file.split_body(memory.text)
+    memory.project, memory.places = project.keys, project.places
+
+
+def _take_over(memory: Memory, old: Memory) -> None:
+    """The new memory stands in for the old one, wherever that applied."""
+    if old.is_global and not memory.is_global:
+        raise Problem(f"{old.id} holds for every project, so only a memory stored with --global can replace it.")
+    if not memory.is_global and not set(old.project) & set(memory.project):
+        raise Problem(f"{old.id} belongs to another project. Run this in its folder.")
+    if old.superseded_by not in ("", memory_file.RETIRED):
+        raise Problem(f"{old.id} was already replaced by {old.superseded_by}. Replace that one.")
+    memory.type, memory.when, memory.cues = memory.type or old.type, memory.when or old.when, old.cues
+    memory.supersedes.append(old.id)
+
+
+def _adds_nothing(memory: Memory, twin: Memory) -> bool:
+    return memory.type in ("", twin.type) and set(memory.when) <= set(twin.when)

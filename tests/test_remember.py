@@ -1,0 +1,37 @@
+"""Storing, correcting and retiring memories with no model."""
+
+from pathlib import Path
+
+from support.analysis import stored
+
+
+def test_a_memory_is_replaced_with_its_type_and_triggers_then_retired(home):
+    home.run("remember", "--type", "decision", "--when", "*.gen.ts", "--when", "gh pr create", "Free from 65 euro.")
+    [old] = home.json("memories")
+    home.run("remember", "--replaces", old["id"][:7], "Free from 80 euro.")
+    [new] = home.json("memories")
+    assert (new["text"], new["type"], new["session_id"]) == ("Free from 80 euro.", "decision", None)
+    assert new["when"] == old["when"] == ["*.gen.ts", "gh pr create"]
+    assert new["id"] in home.run("remember", "--replaces", old["id"], "Free for all.", check=False).stderr
+    assert "'nope'" in home.run("retire", new["id"], "nope", check=False).stderr and stored(home)
+    home.run("retire", new["id"])
+    assert not stored(home) and not home.search("free euro") and "80 euro" in Path(new["path"]).read_text()
+
+
+def test_only_a_global_memory_replaces_a_global_one_and_none_another_projects(home):
+    home.run("remember", "--global", "Use pnpm.")
+    home.run("remember", "Use yarn.", cwd=home.project("other"))
+    ids = {memory["text"]: memory["id"] for memory in home.json("memories", "--all-projects")}
+    assert "--global" in home.run("remember", "--replaces", ids["Use pnpm."], "Use npm.", check=False).stderr
+    assert "another project" in home.run("remember", "--replaces", ids["Use yarn."], "Use npm.", check=False).stderr
+    assert stored(home, "--all-projects") == ["Use pnpm.", "Use yarn."]
+
+
+def test_a_mistyped_type_gets_a_hint_and_saying_it_again_mends_it_or_adds_a_trigger(home):
+    assert "--type preference" in home.run("remember", "--type", "prefrence", "Never use npm.").stderr
+    assert not home.run("remember", "--type", "gotcha", "The VPN drops at noon.").stderr
+    home.run("remember", "--type", "preference", "Never use npm.")
+    home.run("remember", "--when", "DB_PASSWORD=hunter2hunter2x9 npm install", "Never use npm.")
+    [rule] = home.json("memories", "npm")
+    assert rule["type"] == "preference" and "npm install" in rule["when"][0] and not home.files_holding("hunter2")
+    assert "--when" in home.run("remember", "--when", " ", "Something.", check=False).stderr
