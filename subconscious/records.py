@@ -71,6 +71,12 @@ class Event(Record):
         self.headless = False
         self.flag_shown = False
         self.pid = 0
+        self.agent = ""  # the id of the subagent that it is about, if any
+        self.tool = ""  # of a tool's result, as are the rest
+        self.command = ""
+        self.path = ""
+        self.output = ""
+        self.failed = False
 
 
 class Answer:

@@ -30,7 +30,19 @@ def event(payload: Row) -> Event:
     found.source = string(payload, "source")
     found.headless = _is_headless(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
     found.machine_made = found.prompt.lstrip().startswith(NOT_THE_USER)
+    found.agent = string(payload, "agent_id")
+    _add_tool_result(found, payload)
     return found
+
+
+def _add_tool_result(found: Event, payload: Row) -> None:
+    given, response = table(payload, "tool_input"), table(payload, "tool_response")
+    found.tool = string(payload, "tool_name")
+    found.command = string(given, "command")
+    found.path = string(given, "file_path") or string(given, "notebook_path")
+    found.failed = found.name == "PostToolUseFailure" and not payload.get("is_interrupt")
+    streams = (string(payload, "error"), string(response, "stdout"), string(response, "stderr"))
+    found.output = "\n".join(filter(None, streams))
 
 
 def _is_headless(entrypoint: str) -> bool:

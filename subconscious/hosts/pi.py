@@ -23,6 +23,12 @@ def event(payload: Row) -> Event:
     found.kept_from = string(payload, "keptFrom")
     found.headless = bool(payload.get("headless"))
     found.flag_shown = bool(payload.get("flagShown"))
+    found.name = string(payload, "event")
+    found.tool = string(payload, "tool")
+    found.command = string(table(payload, "input"), "command")
+    found.path = string(table(payload, "input"), "path")
+    found.output = string(payload, "output")
+    found.failed = bool(payload.get("failed"))
     return found
 
 
