@@ -60,9 +60,15 @@ def names(folder: str) -> list[str]:
         return []
 
 
-def walk(root: str, suffixes: tuple[str, ...] = ("",)) -> Iterator[str]:
+def walk(root: str, suffixes: tuple[str, ...] = ("",), *, follow_links: bool = False) -> Iterator[str]:
     """The files below `root` that end in one of `suffixes`, in any letter case, leaving out hidden ones."""
-    for folder, folders, found in os.walk(root):
+    visited = set()
+    for folder, folders, found in os.walk(root, followlinks=follow_links):
+        real = os.path.realpath(folder) if follow_links else folder
+        if real in visited:  # Links may lead to one folder twice, or in a circle.
+            folders.clear()
+            continue
+        visited.add(real)
         folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
         for name in sorted(found):
             if name[0] != "." and name.lower().endswith(suffixes):

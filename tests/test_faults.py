@@ -34,7 +34,7 @@ def in_mount_namespace(home, script):
 
 
 def index_folder(home):
-    (folder,) = home.cache.glob("index-*")
+    (folder,) = home.cache.glob("index-*/*/search")
     return folder
 
 
@@ -145,7 +145,7 @@ DAMAGE = {
     "zeroed store": overwrite("*.store", lambda data: bytes(len(data) // 2) + data[len(data) // 2 :]),
     "cut terms": overwrite("*.term", lambda data: data[:20]),
     "emptied": lambda folder: [path.unlink() for path in folder.iterdir()],
-    "older format": lambda folder: folder.rename(folder.with_name("index-0-" + folder.name.rpartition("-")[2])),
+    "older format": lambda folder: folder.parents[1].rename(folder.parents[2] / "index-0-00000000"),
 }
 
 
@@ -175,7 +175,7 @@ def test_damaged_bookkeeping_only_costs_a_second_reading(home):
     session = home.session(*FACT)
     home.run("index")
     (home.data / "state/capture.db").write_bytes(b"junk" * 1000)
-    (index_folder(home) / "sources.json").write_text("{")
+    (index_folder(home).parents[1] / "sources.db").write_text("junk" * 1000)
     (path,) = home.data.glob("archive/*/*")
     path.write_text("damaged\n" + path.read_text().partition("\n")[2])
     session.transcript.write_text("")

@@ -47,7 +47,7 @@ def test_a_host_that_never_closes_stdin_is_not_waited_for(home):
 def test_a_held_index_lock_does_not_hold_the_prompt(home):
     home.expect_failure("gave up after")
     home.session(*STALL).stop()
-    with (next(home.cache.glob("index-*")) / ".tantivy-meta.lock").open("w") as lock:
+    with (next(home.cache.glob("index-*/*/search")) / ".tantivy-meta.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert home.session().prompt(AGAIN) == ""
     assert "gave up after" in home.log() and "rebuilding" not in home.log()

@@ -7,7 +7,7 @@ from subconscious import files, locks, state
 from subconscious.analysis import chunks, queue
 from subconscious.capture import recording
 from subconscious.hosts import transcript
-from subconscious.index import writer
+from subconscious.index import manifest
 from subconscious.records import Problem, Turn, count, timestamp
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
@@ -50,10 +50,9 @@ def pending(
 ) -> list[tuple[archive.Header, list[Turn]]]:
     """Sessions with turns that no analysis covers: the one named by `prefix`, or all of the project's."""
     known, paths = dict[str, list[str]](), dict[str, list[str]]()
-    for path, record in sorted(writer.manifest(settings).items()):
-        if "session" in record:
-            known[record["session"]] = record["keys"]
-            paths.setdefault(record["session"], []).append(path)
+    for entry, session in manifest.sessions(settings):
+        known[session.id] = entry.keys
+        paths.setdefault(session.id, []).append(entry.path)
     if prefix:
         names = [prefix] if prefix in known else [name for name in known if name.startswith(prefix)]
         if len(names) != 1:

@@ -10,7 +10,7 @@ import typer
 
 from subconscious import bounded, files, hosts, locks, log, settings, state, user_config
 from subconscious.cli import choose_model, find, output, shared, showcase
-from subconscious.index import writer
+from subconscious.index import discarding, manifest
 from subconscious.install import edits, registration
 from subconscious.records import Problem, count
 from subconscious.redaction import redactor
@@ -142,7 +142,7 @@ def _remove_data(config: settings.Settings, *, purge: bool) -> None:
     with locks.Held(state.STORE):
         for folder in filter(None, {config.cache_dir, ours}):  # Also ours, in case the user's file is unreadable.
             config.cache_dir = folder
-            writer.discard_all(config)
+            discarding.discard_all(config)
             mailbox.sweep(config, everything=True)
             files.remove(f"{folder}/{redactor.RULES_FOLDER}")
             edits.remove_if_empty(folder)
@@ -157,10 +157,8 @@ def _remove_data(config: settings.Settings, *, purge: bool) -> None:
 def _first_index(config: settings.Settings) -> None:
 
     find.index()
-    records = [
-        r for r in writer.manifest(config).values() if "root" in r and not scope.matches(config.exclude, [r["root"]])
-    ]
-    projects = Counter(root for root, _ in {(record["root"], record["session"]) for record in records})
+    found = {(session.root, session.id) for _, session in manifest.sessions(config)}
+    projects = Counter(root for root, _ in found if not scope.matches(config.exclude, [root]))
     if projects:
         output.say(f"\nFound {count(len(projects), 'project')}:", bold=True)
         output.table(("sessions", "folder"), ((number, root) for root, number in projects.most_common(20)))

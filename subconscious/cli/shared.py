@@ -32,7 +32,7 @@ def reading(config: settings.Settings, work: Callable[[Reader], Result], *, wide
     def attempt() -> Result:
         return work(Reader(config, scope.Scope(config, here(), wide=wide)))
 
-    if not writer.is_current(config, ("memory", "note")):
+    if not writer.is_current(config, with_sessions=False):
         _reindex(config, rebuild=False)
     try:
         return attempt()

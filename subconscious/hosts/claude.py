@@ -70,6 +70,22 @@ def transcripts_folder() -> str:
     return config_folder() + "/projects"
 
 
+def memory_folder(project: str) -> str:
+    """Where Claude Code keeps its own memory files for the project in this folder."""
+    return f"{transcripts_folder()}/{_slug(project)}/memory"
+
+
+def instruction_files(folders: list[str]) -> list[str]:
+    """What it loads by itself, when it works in or below these folders."""
+    names = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
+    found = [config_folder() + "/CLAUDE.md", *[f"{folder}/{name}" for folder in folders for name in names]]
+    return found + [memory_folder(folder) + "/MEMORY.md" for folder in folders]
+
+
+def _slug(folder: str) -> str:
+    return "".join([c if c.isascii() and c.isalnum() else "-" for c in folder])
+
+
 def header(row: Row, path: str) -> Row | None:
     """Who the transcript belongs to, if this row says."""
     if not (string(row, "sessionId") and string(row, "cwd")):
@@ -86,7 +102,7 @@ def _start_folder(cwd: str, path: str) -> str:
     """A row's `cwd` follows the agent's `cd`, but the transcript's folder is named for where the session began."""
     folder = cwd
     while folder != os.path.dirname(folder):
-        if "".join(c if c.isascii() and c.isalnum() else "-" for c in folder) in path.split("/"):
+        if _slug(folder) in path.split("/"):
             return folder
         folder = os.path.dirname(folder)
     return cwd

@@ -1,8 +1,13 @@
-"""Where the index is, and how its reader and writer spell tags and times."""
+"""Where the index is, and how its reader and writer spell tags and times.
+
+Each project has a shard, so that its words are weighed, updated and erased without touching the others'. A shard's
+folder holds its search index, and whatever else is derived from its sources.
+"""
 
 from __future__ import annotations
 
 from subconscious import files
+from subconscious.index import damage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,11 +15,42 @@ if TYPE_CHECKING:
 
 PREFIX = "index-"
 FORMAT = 2
+SHARED = "shared"
+"""The shard of notes and global memories."""
+
+
+class Shard:
+    """`keys` are those of all its sources. What is read from it must still pass `Scope.allows`."""
+
+    def __init__(self, name: str, folder: str, keys: list[str]) -> None:
+        self.name, self.folder, self.keys = name, folder, keys
 
 
 def folder(settings: Settings) -> str:
     """Named for the data folder too: two of those may share a checkout's cache, but never an index."""
     return f"{settings.cache_dir}/{PREFIX}{FORMAT}-{files.checksum(files.home())}"
+
+
+def catalog_file(settings: Settings) -> str:
+    """Each shard's keys, by its name."""
+    return folder(settings) + "/catalog.json"
+
+
+def search_folder(shard_folder: str) -> str:
+    return shard_folder + "/search"
+
+
+def shards(settings: Settings, keys: list[str] | None) -> list[Shard]:
+    """Those with one of these keys, or with None, all. Raises `damage.Missing` if there is no index."""
+    catalog, top = files.read_json(catalog_file(settings)), folder(settings)
+    if "shards" not in catalog:
+        raise damage.Missing("the index is missing")
+    wanted = set(keys or ())
+    return [
+        Shard(name, f"{top}/{name}", held)
+        for name, held in catalog["shards"].items()
+        if keys is None or not wanted.isdisjoint(held)
+    ]
 
 
 def position_tag(source: str, position: int) -> str:

@@ -33,7 +33,7 @@ class Passage(Record):
         self.stamp = ""  # of a note's or memory's file when it was read
         self.keys: list[str] = []
         self.places: list[str] = []
-        self.ends = ""  # the worktree, if this is where a real session in it left off
+        self.outdated = ""  # a retired memory's quote and text
 
     def encode(self) -> bytes:
         return json.dumps({name: value for name, value in vars(self).items() if value}).encode()

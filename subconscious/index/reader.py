@@ -1,58 +1,67 @@
-"""Read the tantivy index. Queries are built from terms; user text never reaches its query parser."""
+"""Read the shards that a scope reaches, as one index. User text never reaches tantivy's query parser."""
 
 from __future__ import annotations
 
-import os
+import math
 
-import tantivy
 from tantivy import Occur, Query
 
 from subconscious import files
-from subconscious.index import damage, passage
-from subconscious.index.layout import folder, ordinal, tag_term
+from subconscious.index import layout
+from subconscious.index.shard_search import ShardSearch
 from subconscious.records import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from subconscious.index.passage import Passage
+    from subconscious.index.shard_search import Clauses
     from subconscious.settings import Settings
     from subconscious.store.scope import Scope
+
 
 POSTINGS = 3000
 """About how many passages one search looks at. This is what keeps its time flat as history grows."""
 _SCORED = 15  # Times as many postings may add to those passages' scores.
-_MOST_HIDDEN = 200
+
+
+def idf(holders: int, size: int) -> float:
+    """BM25's, as tantivy computes it."""
+    return math.log(1 + (max(size - holders, 0) + 0.5) / (holders + 0.5))
 
 
 class Reader:
     """Every passage that it returns is one that `scope` allows."""
 
     def __init__(self, settings: Settings, scope: Scope) -> None:
-        path = folder(settings)
-        if not os.path.exists(path):
-            raise damage.Missing("the index is missing")
-        with damage.Watch():
-            index = tantivy.Index.open(path)
-            self._searcher, self._schema = index.searcher(), index.schema
-        self.size = self._searcher.num_docs
         self.scope = scope
+        self.shards = layout.shards(settings, scope.keys)
         self.stale = False
-        self.before = ""  # For a replay: leave out all from this time on.
+        self._parts = [ShardSearch(shard, scope.keys) for shard in self.shards]
+        self.rewind("")
+
+    def rewind(self, before: str) -> None:
+        """For a replay: leave out all from this time on, also when counting words."""
         self._frequencies: dict[str, int] = {}
+        for part in self._parts:
+            part.before = before
+        self.size = sum([part.size() for part in self._parts])
 
     def frequency(self, term: str) -> int:
         if term not in self._frequencies:
-            self._frequencies[term] = self._count("body", term)
+            self._frequencies[term] = sum([part.frequency(term) for part in self._parts])
         return self._frequencies[term]
+
+    def has(self, tag: str) -> bool:
+        return any(part.count("tag", layout.tag_term(tag)) for part in self._parts)
 
     def starting_with(self, prefix: str) -> list[str]:
         return self._starting("body", prefix, 40)
 
     def tags_from(self, prefix: str) -> list[str]:
         """The one tag that starts like this, if there is one."""
-        found = self._starting("tag", tag_term(prefix), 5)
+        found = self._starting("tag", layout.tag_term(prefix), 5)
         if len(found) > 1 and prefix not in found:
             raise Problem(f"Several ids start with {prefix.partition(':')[2]!r}. Give more of it.")
         return [prefix] if prefix in found else found
@@ -66,84 +75,75 @@ class Reader:
         without: tuple[str, str] = ("", ""),
         after: str = "",
         postings: int = POSTINGS,
-        skip: Callable[[Passage], bool] = lambda item: False,
+        skip: Callable[[Passage], bool] | None = None,
     ) -> list[Passage]:
         """By BM25, among passages that hold one of the rarer terms and a tag of each `having`.
 
         `without` is a session and the time from which its turns are left out.
         """
-        rare: list[tuple[Occur, Query]] = []
-        common: list[tuple[Occur, Query]] = []
-        walked = 0
-        for term in sorted(filter(self.frequency, weights), key=self.frequency):
-            query = Query.boost_query(Query.term_query(self._schema, "body", term, "freq"), weights[term])
-            finds = walked < 10 * limit or (walked < postings and self.frequency(term) < 2 * postings)
-            if (walked := walked + self.frequency(term)) > _SCORED * postings and rare:
-                break  # Ranking still counts these, on the candidates' text.
-            (rare if finds else common).append((Occur.Should, query))
-        if not rare:
-            return []
-        clauses = [(Occur.Must, Query.boolean_query(rare)), *common, *self._filters(having)]
-        if without[0]:
-            own = self._any(["session:" + without[0]])
-            clauses.append((Occur.MustNot, own.and_must_match(self._from(without[1], 1)) if without[1] else own))
-        if after:
-            clauses.append((Occur.Must, self._from(after)))
-        return self._search(Query.boolean_query(clauses), limit, None, skip)
+        rare, common = self._by_rarity(weights, limit, postings)
+        found = []
+        for part in self._parts:
+            filters = part.filters(having)
+            finders = self._weighted(part, rare, weights) if filters is not None else []
+            if filters is None or not finders:
+                continue
+            clauses = [(Occur.Must, Query.boolean_query(finders)), *self._weighted(part, common, weights), *filters]
+            clauses += part.without(*without)
+            if after:
+                clauses.append((Occur.Must, part.since(after)))
+            found += self._visible(part.search(clauses, limit, None), limit, skip)
+        return _first(found, limit)
 
     def tagged(self, *having: Sequence[str], limit: int, newest: bool = False) -> list[Passage]:
         """Passages with a tag from each of `having`."""
-        if not all(having):
-            return []
-        return self._search(
-            Query.boolean_query(self._filters(having)), limit, "time" if newest else None, lambda item: False
-        )
+        found = []
+        for part in self._parts:
+            filters = part.filters(having)
+            if filters is not None:
+                found += self._visible(part.search(filters, limit, "time" if newest else None), limit, None)
+        return _first(found, limit)
 
     def derived_from(self, turns: list[str]) -> list[Passage]:
         """The memories, current or retired, that quote these turns."""
-        if not any(self._count("tag", "kind:" + kind) for kind in ("memory", "retired")):
+        if not (self.has("kind:memory") or self.has("kind:retired")):
             return []
         return self.tagged(["from:" + turn for turn in turns], limit=20)
 
-    def _from(self, time: str, margin: int = 0) -> Query:
-        later = Query.range_query(self._schema, "time", tantivy.FieldType.Integer, ordinal(time) + margin, 10**18)
-        return Query.const_score_query(later, 0)
+    def _by_rarity(self, terms: Iterable[str], limit: int, postings: int) -> tuple[list[str], list[str]]:
+        """The terms that find candidates, and those that only add to their scores."""
+        rare: list[str] = []
+        common: list[str] = []
+        walked = 0
+        for term in sorted(filter(self.frequency, terms), key=self.frequency):
+            finds = walked < 10 * limit or (walked < postings and self.frequency(term) < 2 * postings)
+            walked += self.frequency(term)
+            if rare and walked > _SCORED * postings:
+                break  # Ranking still counts these, on the candidates' text.
+            (rare if finds else common).append(term)
+        return rare, common
 
-    def _filters(self, having: Sequence[Sequence[str]]) -> list[tuple[Occur, Query]]:
-        groups = [*having, *([["key:" + key for key in self.scope.keys]] if self.scope.keys else [])]
-        clauses = [(Occur.Must, Query.const_score_query(self._any(tags), 0)) for tags in groups]
-        return clauses + ([(Occur.MustNot, self._from(self.before))] if self.before else [])
-
-    def _any(self, tags: Iterable[str]) -> Query:
-        """A union is slow to skip through, so it gets only the tags that exist, which is usually one."""
-        known = [term for term in map(tag_term, tags) if self._count("tag", term)]
-        queries = [Query.term_query(self._schema, "tag", term, "basic") for term in known]
-        return queries[0] if len(queries) == 1 else Query.boolean_query([(Occur.Should, query) for query in queries])
+    def _weighted(self, part: ShardSearch, terms: list[str], weights: dict[str, float]) -> Clauses:
+        """Each shard's own idf is exchanged for the whole's, so that their scores can be compared."""
+        clauses = []
+        for term in terms:
+            if holders := part.count("body", term):
+                exchange = idf(self.frequency(term), self.size) / idf(holders, part.total)
+                clauses.append((Occur.Should, Query.boost_query(part.word(term), weights[term] * exchange)))
+        return clauses
 
     def _starting(self, field: str, prefix: str, limit: int) -> list[str]:
-        with damage.Watch():
-            return [term for term, _ in self._searcher.terms_with_prefix(field, prefix, None, limit)]
+        return sorted({term for part in self._parts for term in part.starting(field, prefix, limit)})
 
-    def _count(self, field: str, term: str) -> int:
-        with damage.Watch():
-            return self._searcher.doc_freq(field, term)
-
-    def _search(self, query: Query, limit: int, order: str | None, skip: Callable[[Passage], bool]) -> list[Passage]:
-        """Looks further down the list if hidden or repeated passages crowd its top."""
-        found: dict[str, Passage] = {}
-        offset, page = 0, max(1, min(limit, self.size))
-        with damage.Watch():
-            while len(found) < limit and offset < limit + _MOST_HIDDEN:
-                hits = self._searcher.search(query, page, False, order, offset).hits
-                for _, address in hits:
-                    item = passage.decode(self._searcher.doc(address)["data"][0])
-                    if not skip(item) and self.scope.allows(item.keys, item.places) and self._is_current(item):
-                        found.setdefault(item.id, item)
-                    if len(found) == limit:
-                        break
-                if len(hits) < page:
-                    break
-                offset, page = offset + page, page * 4
+    def _visible(
+        self, hits: Iterator[tuple[float, Passage]], limit: int, skip: Callable[[Passage], bool] | None
+    ) -> list[tuple[float, Passage]]:
+        found: dict[str, tuple[float, Passage]] = {}
+        for score, item in hits:
+            if not (skip and skip(item)) and self.scope.allows(item.keys, item.places) and self._is_current(item):
+                found.setdefault(item.id, (score, item))
+            if len(found) == limit:
+                break
         return list(found.values())
 
     def _is_current(self, item: Passage) -> bool:
@@ -151,3 +151,10 @@ class Reader:
         changed = bool(item.stamp) and files.stamp(item.source) != item.stamp
         self.stale |= changed
         return not changed
+
+
+def _first(scored: list[tuple[float, Passage]], limit: int) -> list[Passage]:
+    found: dict[str, Passage] = {}
+    for _, item in sorted(scored, key=lambda pair: -pair[0]):
+        found.setdefault(item.id, item)
+    return list(found.values())[:limit]

@@ -7,6 +7,7 @@ from subconscious import files
 from subconscious.index.passage import Passage
 from subconscious.records import SPEAKERS, Turn, clip
 
+OPENERS = ("user", "task")
 SIZE = 900
 ASKED_SIZE = 500
 _CUTS = ("\n\n", "\n", ". ", "。", " ")
@@ -37,7 +38,7 @@ def _break_in(text: str, start: int, end: int, best: re.Pattern[str] | None) -> 
 
 def exchange(turns: list[Turn]) -> list[Passage]:
     """The passages of one prompt and all that answered it. Actions go with the words that follow them."""
-    prompt = turns[0] if turns[0].role == "user" else None
+    prompt = turns[0] if turns[0].role == "user" and turns[0].text else None
     found = _of_prompt(prompt) if prompt else []
     current = found[0] if found and found[0].opens else None
     for turn in turns[1:] if prompt else turns:

@@ -1,35 +1,34 @@
-"""Keep the index in step with its sources. The caller holds the store lock."""
+"""Keep the index in step with its sources, shard by shard. The caller holds the store lock."""
 
 import functools
+import itertools
 import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-import tantivy
+from typing import NamedTuple
 
 from subconscious import files, log, parallel
-from subconscious.index import layout, sources, terms
-from subconscious.index.damage import Unusable
-from subconscious.index.passage import Passage
-from subconscious.records import Problem, within
+from subconscious.index import damage, discarding, layout, loading, manifest, shard_writer, sources, wrappers
+from subconscious.index.loading import Loaded, Loader
+from subconscious.index.manifest import Entry, Manifest, ShardEntry
+from subconscious.index.sources import Source
 from subconscious.settings import Settings
-from subconscious.store.forgotten import Forgotten
 
-_MANIFEST = "sources.json"
 _AHEAD = 8_000_000
-_HEAP = 100_000_000
-_UNUSED_S = 7 * 86400
+_RECENT_SESSIONS = 50  # A wrapper must recur among these and the ones just indexed.
+_MOST_PLACES = 50
 
-Fields = tuple[str, list[str], int, bytes]
+Prepared = tuple[Loaded, list[shard_writer.Document]]
 
 
-class Job(NamedTuple):
-    path: str
-    kind: str
-    stamp: files.Stamp
-    record: dict[str, Any]
+class Change(NamedTuple):
+    """What an update did to a shard. In a new shard's folder, nothing has been derived yet."""
+
+    shard: layout.Shard
+    changed: list[Entry]
+    gone: list[Entry]
+    manifest: Manifest
 
 
 @dataclass
@@ -39,178 +38,179 @@ class Update:
     holding_forgotten: list[str] = field(default_factory=list)
 
 
-def manifest(settings: Settings) -> dict[str, dict[str, Any]]:
-    """What the index holds, by source path."""
-    return dict(files.read_json(f"{layout.folder(settings)}/{_MANIFEST}").get("sources", {}))
+@dataclass
+class _Work:
+    """For one shard. `fresh` means that it is built aside, so that prompts keep using the old one meanwhile."""
+
+    fresh: bool = False
+    gone: list[Entry] = field(default_factory=list)
+    ready: list[Prepared] = field(default_factory=list)
+    waiting: list[tuple[Source, Entry | None]] = field(default_factory=list)
 
 
-def is_current(settings: Settings, kinds: tuple[str, ...]) -> bool:
-    if (known := _intact(layout.folder(settings))) is None:
+def is_current(settings: Settings, *, with_sessions: bool) -> bool:
+    try:
+        with manifest.opened(settings) as known:
+            layout.shards(settings, [])
+            found = sources.others(settings, known.shards().values()) | (sources.sessions() if with_sessions else {})
+            indexed = known.stamps(manifest.KINDS if with_sessions else ("memory", "note"))
+    except damage.Unusable:
         return False
-    indexed = {path: (record["kind"], record["stamp"]) for path, record in known.items() if record["kind"] in kinds}
-    return indexed == sources.scan(settings, kinds)
+    return indexed == {path: source.stamp for path, source in found.items()}
 
 
-def update(
-    settings: Settings,
-    forgotten: Forgotten,
-    progress: Callable[[str, int, int], None],
-    *,
-    rebuild: bool = False,
-    clean: Collection[str] = (),
-) -> Update:
-    """A new index is built aside and renamed, so that prompts keep using the old one meanwhile."""
-    live = layout.folder(settings)
-    known = None if rebuild else _intact(live)
-    target = live if known is not None else live + ".new"
-    if known is None:
-        discard_unused(settings)
-        files.remove(target)
-        files.make_folder(target)
-    found, records = sources.scan(settings), known or {}
-    jobs = [
-        Job(path, kind, stamp, records.get(path, {}))
-        for path, (kind, stamp) in found.items()
-        if records.get(path, {}).get("stamp") != stamp
-    ]
-    gone, result = records.keys() - found.keys(), Update(len(jobs))
-    if known is None or jobs or gone:
-        sizes = [job.stamp.size for job in jobs]
-        done, total = 0, sum(sizes)
-        load = functools.partial(_documents, settings, forgotten, frozenset(clean))
+class Writer:
+    """`derive` is called for each shard that changed, before the change counts as made."""
+
+    def __init__(
+        self, loader: Loader, derive: Callable[[Change], None], progress: Callable[[str, int, int], None]
+    ) -> None:
+        self._settings, self._loader, self._derive, self._progress = loader.settings, loader, derive, progress
+        self._changed: set[str] = set()
+        self._result = Update()
+        self._again: list[str] = []
+
+    def update(self, sessions: Collection[str] | None = None, rebuild: Collection[str] | None = ()) -> Update:
+        """`sessions` are the only archive files to look at, and `rebuild` the shards to make anew. None means all."""
+        if not os.path.exists(layout.catalog_file(self._settings)):
+            sessions = None
+        with manifest.opened(self._settings, writing=True) as self._known:
+            self._shards = self._known.shards()
+            self._run(self._plan(sessions, set(self._shards if rebuild is None else rebuild)))
+            if self._changed:  # They may have shown a new wrapper, or a new project with memory files of its host's.
+                self._run(self._plan(self._again, set()))
+            self._write_catalog()
+            self._result.changed, self._result.problems = len(self._changed), self._known.problems()
+        return self._result
+
+    def _folder(self, shard: str) -> str:
+        return f"{layout.folder(self._settings)}/{shard}"
+
+    def _plan(self, sessions: Collection[str] | None, rebuild: set[str]) -> dict[str, _Work]:
+        found = sources.sessions(sessions) | sources.others(self._settings, self._shards.values())
+        indexed = self._known.stamps(manifest.KINDS if sessions is None else ("memory", "note"))
+        indexed |= {path: old.stamp for path in sessions or () if (old := self._known.get(path))}
+        plan = defaultdict[str, _Work](_Work)
+        for path in indexed.keys() - found.keys():
+            if old := self._known.get(path):
+                plan[old.shard].gone.append(old)
+        for source in found.values():
+            if indexed.get(source.path) != source.stamp:
+                self._add(plan, source, self._known.get(source.path))
+
+        suspects = self._shards.keys() if sessions is None else self._shards.keys() & plan.keys()
+        broken = {name for name in suspects if not shard_writer.is_intact(self._folder(name), self._shards[name])}
+        for name in broken | (rebuild & self._shards.keys()):
+            self._start_afresh(plan, name, found)
+        for name in plan.keys() - self._shards.keys():
+            plan[name].fresh = True
+        return plan
+
+    def _add(self, plan: dict[str, _Work], source: Source, old: Entry | None) -> None:
+        shard = loading.shard_of(source)
+        if source.kind == "memory":
+            prepared = _prepare(self._loader, (source, old))
+            shard = prepared[0].entry.shard
+            plan[shard].ready.append(prepared)
+        else:
+            plan[shard].waiting.append((source, old))
+        if old and old.shard != shard:
+            plan[old.shard].gone.append(old)
+
+    def _start_afresh(self, plan: dict[str, _Work], name: str, found: dict[str, Source]) -> None:
+        work, paths = plan[name], self._known.paths_in(name)
+        planned = {entry.path for entry in work.gone} | {loaded.entry.path for loaded, _ in work.ready}
+        planned |= {source.path for source, _ in work.waiting}
+        work.fresh, work.gone, work.waiting = True, [], [(source, None) for source, _ in work.waiting]
+        rest = [path for path in paths if path not in planned]
+        found = sources.sessions([path for path in rest if path not in found]) | found
+        for path in filter(found.__contains__, rest):
+            self._add(plan, found[path], None)
+
+    def _run(self, plan: dict[str, _Work]) -> None:
+        for name in plan:
+            self._loader.stock[name] = wrappers.stock_of([layout.Shard(name, self._folder(name), [])])
+        jobs = [job for work in plan.values() for job in work.waiting]
+        sizes = [source.stamp.size for source, _ in jobs]
         # The workers fork before tantivy starts its threads.
-        with parallel.mapped(load, jobs, sizes, _AHEAD) as results, _writing(target, total, records) as writer:
-            for path in gone:
-                _delete(writer, path, 0, records.pop(path)["count"])
-            for job, size, (loaded, documents) in zip(jobs, sizes, results, strict=True):
-                records[job.path] = _replace(writer, job, loaded, documents)
-                if loaded.holds_forgotten:
-                    result.holding_forgotten.append(job.path)
-                progress("Indexing", done := done + size, total)
-    if target != live:
-        discard(live)
-        os.rename(target, live)
-    result.problems = [record["problem"] for record in records.values() if "problem" in record]
-    return result
+        with parallel.mapped(functools.partial(_prepare, self._loader), jobs, sizes, _AHEAD) as results:
+            reported = self._with_progress(results, sizes)
+            for name, work in plan.items():
+                self._write(name, work, itertools.chain(work.ready, itertools.islice(reported, len(work.waiting))))
+
+    def _with_progress(self, results: Iterable[Prepared], sizes: list[int]) -> Iterator[Prepared]:
+        total = sum(sizes)
+        for result, done in zip(results, itertools.accumulate(sizes), strict=True):
+            self._progress("Indexing", done, total)
+            yield result
+
+    def _write(self, name: str, work: _Work, results: Iterable[Prepared]) -> None:
+        """The manifest comes last, so an update that was cut short leads to a rebuild of that shard."""
+        live = folder = self._folder(name)
+        if work.fresh:
+            files.remove(folder := live + ".new")
+            self._known.drop_shard(name)
+            self._shards[name] = ShardEntry()
+        shard, changed = self._shards[name], []
+        with shard_writer.writing(folder, shard, sum(source.stamp.size for source, _ in work.waiting)) as writer:
+            for old in work.gone:
+                writer.delete(old.path, range(old.count))
+                if (now := self._known.get(old.path)) and now.shard == name:
+                    self._known.drop(old.path)
+            for loaded, documents in results:
+                self._replace(writer, shard, loaded, documents)
+                changed.append(loaded.entry)
+        self._learn_wrappers(name, folder, changed)
+        self._derive(Change(layout.Shard(name, folder, shard.keys), changed, work.gone, self._known))
+        if work.fresh:
+            discarding.replace(live, folder)
+        self._known.put_shard(name, shard)
+        if work.gone and not shard.count and not self._known.paths_in(name):
+            self._known.drop_shard(name)
+            del self._shards[name]
+            self._write_catalog()
+            discarding.discard(live)
+        self._known.commit()
+
+    def _replace(
+        self,
+        writer: shard_writer.ShardWriter,
+        shard: ShardEntry,
+        loaded: Loaded,
+        documents: list[shard_writer.Document],
+    ) -> None:
+        entry, old = loaded.entry, self._known.get(loaded.entry.path)
+        if old and old.shard == entry.shard:
+            writer.delete(entry.path, range(loaded.first, old.count))
+        writer.add(documents)
+        self._known.put(entry)
+        self._changed.add(entry.path)
+        shard.keys += [key for key in entry.keys if key not in shard.keys]
+        if entry.session:
+            others = [place for place in shard.places if place not in entry.places]
+            shard.places = [*others, *entry.places][-_MOST_PLACES:]
+        if entry.problem:
+            log.write("index", entry.problem)
+        if loaded.holds_forgotten:
+            self._result.holding_forgotten.append(entry.path)
+
+    def _learn_wrappers(self, name: str, folder: str, changed: list[Entry]) -> None:
+        """Sessions that hold what is now known to be stock text are split again."""
+        entries = {entry.path: entry for entry in [*self._known.latest(name, "turn", _RECENT_SESSIONS), *changed]}
+        marks = {path: entry.session.marks for path, entry in entries.items() if entry.session}
+        new = wrappers.learn(folder, marks.values())
+        for path in [path for path in marks if not new.isdisjoint(marks[path])]:
+            entries[path].stamp, entries[path].resume = "", (0, "", 0)
+            self._known.put(entries[path])
+            self._again.append(path)
+
+    def _write_catalog(self) -> None:
+        catalog = {"shards": {name: shard.keys for name, shard in self._shards.items()}}
+        if files.read_json(layout.catalog_file(self._settings)) != catalog:
+            files.write_json(layout.catalog_file(self._settings), catalog)
 
 
-def rebuild_or_explain(settings: Settings, forgotten: Forgotten, progress: Callable[[str, int, int], None]) -> Update:
-    try:
-        return update(settings, forgotten, progress, rebuild=True)
-    except ValueError as error:  # How tantivy reports a full disk, among other things.
-        advice = "Nothing is lost. Check the disk's free space, then run `subconscious index`."
-        raise Problem(f"The index in {settings.cache_dir} can't be written ({error}). {advice}") from None
-
-
-def discard(path: str) -> None:
-    """Rename first, so that no reader sees half an index."""
-    if os.path.lexists(path):
-        files.remove(path + ".old")
-        os.rename(path, path + ".old")
-        files.remove(path + ".old")
-
-
-def discard_all(settings: Settings) -> None:
-    """Deleted text survives in an index's files, so erasing it takes a new index."""
-    _sweep(settings, everything=True)
-
-
-def discard_unused(settings: Settings) -> None:
-    """An index of another format stays for a week, as another installed version may be using it."""
-    _sweep(settings, everything=False)
-
-
-def _sweep(settings: Settings, *, everything: bool) -> None:
-    for name in files.names(settings.cache_dir):
-        path = f"{settings.cache_dir}/{name}"
-        ours = name.startswith(layout.PREFIX) and name[len(layout.PREFIX) :][:1].isdigit() and os.path.isdir(path)
-        if ours and (everything or (path != layout.folder(settings) and not within(os.stat(path).st_mtime, _UNUSED_S))):
-            files.remove(path) if name.endswith(".old") else discard(path)
-
-
-def _intact(path: str) -> dict[str, dict[str, Any]] | None:
-    """The manifest's sources, if the index's files are just as the last finished update left them."""
-    saved = files.read_json(f"{path}/{_MANIFEST}")
-    stamps = _stamps(path)
-    return dict(saved["sources"]) if "meta.json" in stamps and saved.get("files") == stamps else None
-
-
-def _stamps(path: str) -> dict[str, str]:
-    return {name: files.stamp(f"{path}/{name}") for name in files.names(path) if name != _MANIFEST}
-
-
-@contextmanager
-def _writing(path: str, size: int, records: dict[str, dict[str, Any]]) -> Iterator[tantivy.IndexWriter]:
-    """Commit, then save the manifest. It comes last, so an update that was cut short leads to a rebuild."""
-    opened = _open(path)
-    writer = opened.writer(_HEAP, max(1, min(os.cpu_count() or 1, 8) // 2) if size > parallel.WORTH_IT else 1)
-    try:
-        yield writer
-        writer.commit()
-    finally:
-        writer.wait_merging_threads()
-    opened.reload()
-    if opened.searcher().num_docs != sum(record["count"] for record in records.values()):
-        raise Unusable("the index lost files during an update")
-    for name in os.listdir(path):
-        os.chmod(f"{path}/{name}", 0o600)
-    files.write_json(f"{path}/{_MANIFEST}", {"files": _stamps(path), "sources": records})
-
-
-def _open(path: str) -> tantivy.Index:
-    schema = tantivy.SchemaBuilder()
-    schema.add_text_field("body", tokenizer_name=terms.TOKENIZER, index_option="freq")
-    schema.add_text_field("tag", tokenizer_name="raw", index_option="basic")
-    schema.add_integer_field("time", fast=True)
-    schema.add_bytes_field("data", stored=True)
-    opened = tantivy.Index(schema.build(), path)
-    opened.config_reader("manual")
-    opened.register_tokenizer(terms.TOKENIZER, terms.analyzer())
-    return opened
-
-
-def _replace(writer: tantivy.IndexWriter, job: Job, loaded: sources.Loaded, documents: list[Fields]) -> dict[str, Any]:
-    """Returns the source's new record."""
-    _delete(writer, job.path, loaded.first, job.record.get("count", 0))
-    for body, tags, when, data in documents:
-        writer.add_document(tantivy.Document(body=body, tag=tags, time=when, data=data))
-    if problem := loaded.record.get("problem"):
-        log.write("index", problem)
-    return loaded.record | {"kind": job.kind, "stamp": job.stamp, "count": loaded.first + len(documents)}
-
-
-def _delete(writer: tantivy.IndexWriter, path: str, first: int, count: int) -> None:
-    for position in range(first, count):
-        writer.delete_documents_by_term("tag", layout.position_tag(path, position))
-
-
-def _documents(
-    settings: Settings, forgotten: Forgotten, clean: frozenset[str], job: Job
-) -> tuple[sources.Loaded, list[Fields]]:
-    try:
-        loaded = sources.load(job.path, job.kind, settings, forgotten, job.record, clean=job.path in clean)
-    except Problem as problem:
-        return sources.Loaded(record={"problem": str(problem)}), []
-    documents = [
-        (
-            terms.prepare(item.searchable),
-            list(map(layout.tag_term, _tags(item))),
-            layout.ordinal(item.time),
-            item.encode(),
-        )
-        for item in loaded.passages
-    ]
-    loaded.passages = []
+def _prepare(loader: Loader, job: tuple[Source, Entry | None]) -> Prepared:
+    loaded = loader.load(*job)
+    documents, loaded.passages = list(map(shard_writer.document, loaded.passages)), []
     return loaded, documents
-
-
-def _tags(item: Passage) -> Iterable[str]:
-    yield from (layout.position_tag(item.source, item.position), "id:" + item.id, "kind:" + item.kind)
-    yield from ("key:" + key for key in item.keys)
-    if item.kind == "turn":
-        yield "session:" + item.session
-    elif item.kind != "note":
-        yield "type:" + item.who
-        yield from ("from:" + turn for turn in item.turns)
-    if item.ends:
-        yield "ends:" + item.ends

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from subconscious import bounded, files, hosts, log, settings, state
 from subconscious.capture import transcripts
 from subconscious.events import dispatch, table
-from subconscious.index import sources, writer
+from subconscious.index import manifest, sources, writer
 from subconscious.index.damage import Unusable
 from subconscious.index.reader import Reader
 from subconscious.install import environment, launch, registration
@@ -123,10 +123,12 @@ def _index(config: Settings) -> str:
     except Unusable:
         raise Problem("missing or damaged. Run `subconscious index --rebuild`.") from None
     behind = [path for path in transcripts.unread(config) if not within(os.path.getmtime(path), _LIVE_S)]
-    if behind or not writer.is_current(config, ("turn", "memory", "note")):
+    if behind or not writer.is_current(config, with_sessions=True):
         what = count(len(behind), "transcript") + " not read" if behind else "files changed since it was written"
         raise Problem(f"stale: {what}. Run `subconscious index`.")
-    if problems := [record["problem"] for record in writer.manifest(config).values() if "problem" in record]:
+    with manifest.opened(config) as known:
+        problems = known.problems()
+    if problems:
         raise Problem(f"{count(len(problems), 'file')} left out. Fix or remove: {problems[0]}")
     if missing := [root for root in sources.note_roots(config) if not os.path.exists(root)]:
         raise Remark(f"fresh, but the note folder {missing[0]} does not exist. Check fff.canon_roots.")

@@ -18,7 +18,7 @@ _ITEM_CHARS = 200
 
 def left_off(reader: Reader, not_session: str = "") -> tuple[Passage, str, str] | None:
     """The end of the last real session in this worktree, with a label and its summary, or else its last words."""
-    for last in reader.tagged(["ends:" + reader.scope.project.worktree], limit=3, newest=True):
+    for last in reader.tagged(["kind:turn"], limit=3, newest=True):
         if last.session != not_session:
             summary = sessions.Summary.read(last.session)
             if summary.text and summary.until >= last.time:

@@ -1,5 +1,6 @@
 """Exact search with the real fff, in a subprocess. It finds the files; their text comes through `sources`."""
 
+import contextlib
 import json
 import math
 import os
@@ -9,7 +10,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from subconscious import bounded, files
-from subconscious.index import sources, writer
+from subconscious.index import damage, layout, manifest, sources
+from subconscious.index.loading import Loader
+from subconscious.index.manifest import Kind
 from subconscious.index.passage import Passage
 from subconscious.records import Problem, clip
 from subconscious.settings import Settings
@@ -22,6 +25,8 @@ HOW_TO_GET = (
     "system, set fff.python to an interpreter that can load it (docs/install.md has a recipe)."
 )
 _CHILD = os.path.join(os.path.dirname(__file__), "fff_child.py")
+
+_NOTE: Kind = "note"
 
 Match = tuple[str, str, int]
 
@@ -57,14 +62,16 @@ def grep(
         return sum(value for pattern, value in weights.items() if pattern in folded)
 
     paths = _best_files([match for match in matches if own not in match[1]], weights)
-    hidden, found, useful = forgotten.load(), dict[str, Passage](), 0
-    for path in dict.fromkeys(paths + _unseen_notes(settings)):
+    loader, unseen = Loader(settings, forgotten.load()), _unseen_notes(settings)
+    found, useful = dict[str, Passage](), 0
+    for path in dict.fromkeys([*paths, *filter(os.path.isfile, sources.note_roots(settings)), *unseen]):
         if useful >= most_files or len(found) >= enough:
             break
         if time.monotonic() > end:
             complete = False
             break
-        passages = _load(path, roots, settings, hidden)
+        source = unseen.get(path) or _source(path, roots, settings)
+        passages = loader.load(source).passages if source else []
         fitting = [item for item in passages if weight(item.searchable) and scope.allows(item.keys, item.places)]
         useful += any(item.id not in found for item in fitting)
         found |= {item.id: item for item in fitting}
@@ -86,32 +93,42 @@ def _best_files(matches: list[Match], weights: dict[str, float]) -> list[str]:
     return sorted(best, key=lambda path: (best[path], changed[path]), reverse=True)
 
 
-def _unseen_notes(settings: Settings) -> list[str]:
-    """fff searches only folders, and skips links."""
-    linked = [path for path, record in writer.manifest(settings).items() if record["kind"] == "note"]
-    return [*filter(os.path.isfile, sources.note_roots(settings)), *filter(os.path.islink, linked)]
+def _unseen_notes(settings: Settings) -> dict[str, sources.Source]:
+    """fff searches only the note folders, and skips links."""
+    with contextlib.suppress(damage.Unusable), manifest.opened(settings) as known:
+        roots = [(root + "/", os.path.realpath(root) + "/") for root in sources.note_roots(settings)]
+        return {
+            note.path: sources.Source(note.path, "note", files.Stamp(), note.keys, note.places)
+            for note in known.of_kind("note")
+            if not any(
+                note.path.replace(root, real, 1) == os.path.realpath(note.path)
+                for root, real in roots
+                if note.path.startswith(root)
+            )
+        }
+    return {}
 
 
-def _load(path: str, roots: dict[str, str], settings: Settings, hidden: forgotten.Forgotten) -> list[Passage]:
+def _source(path: str, roots: dict[str, Kind], settings: Settings) -> sources.Source | None:
     """Only what the index would take too. Inside a git repository, fff also looks into hidden folders."""
-    inside = [(path[len(root) :], kind) for root, kind in roots.items() if path.startswith(root + "/")]
-    kinds = [kind for rest, kind in inside if "/." not in rest and "/node_modules/" not in rest]
-    kind = "note" if path in sources.note_roots(settings) else next(iter(kinds), "")
-    try:
-        usable = kind and sources.is_source(path, kind, settings)
-        return sources.load(path, kind, settings, hidden, {}).passages if usable else []
-    except Problem:
-        return []  # Indexing names such files in the log.
+    for root, kind in [*roots.items(), *((note, _NOTE) for note in sources.note_roots(settings) if note == path)]:
+        rest = path[len(root) :]
+        if f"{path}/".startswith(root + "/") and "/." not in rest and "/node_modules/" not in rest:
+            return sources.Source(path, kind, files.Stamp()) if sources.is_source(path, kind, settings) else None
+    return None
 
 
-def _roots(settings: Settings, scope: Scope) -> dict[str, str]:
-    roots = {
-        os.path.dirname(path): "turn"
-        for path, record in writer.manifest(settings).items()
-        if "keys" in record and scope.allows(record["keys"], [record["root"]])
-    }
-    roots |= {archive.project_folder(scope.project.root): "turn", memories.folder(): "memory"}
-    roots |= {root: "note" for root in sources.note_roots(settings) if root not in roots}
+def _roots(settings: Settings, scope: Scope) -> dict[str, Kind]:
+    folders = [archive.project_folder(scope.project.root)]
+    with contextlib.suppress(damage.Unusable), manifest.opened(settings) as known:
+        latest = [
+            entry for shard in layout.shards(settings, scope.keys) for entry in known.latest(shard.name, "turn", 1)
+        ]
+        folders += [os.path.dirname(entry.path) for entry in latest]
+    roots: dict[str, Kind] = dict.fromkeys(folders, "turn")
+    roots[memories.folder()] = "memory"
+    for root in sources.note_roots(settings):
+        roots.setdefault(root, "note")
     return {root: kind for root, kind in roots.items() if os.path.isdir(root)}
 
 

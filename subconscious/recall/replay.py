@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from subconscious.index import writer
+from subconscious.index import manifest
 from subconscious.index.reader import Reader
 from subconscious.recall import block, eligibility, selection
 from subconscious.recall.context import Context, shown_as
@@ -25,20 +25,16 @@ class Step:
 def run(settings: Settings, project: Project, limit: int) -> Iterator[Step]:
     """The project's last `limit` prompts, session by session, the latest session first."""
     reader, hidden = Reader(settings, scope.Scope(settings, project)), forgotten.load()
-    own = {
-        path: record
-        for path, record in writer.manifest(settings).items()
-        if record.get("prompts") and set(record["keys"]) & set(project.keys)
-    }
-    left = total = min(limit, sum(record["prompts"] for record in own.values()))
-    for path in sorted(own, key=lambda path: own[path]["last"], reverse=True):
-        header, turns = archive.read(path)
+    own = [(entry, session) for entry, session in manifest.sessions(settings, project.keys) if session.prompts]
+    left = total = min(limit, sum(session.prompts for _, session in own))
+    for entry, _ in own:
+        header, turns = archive.read(entry.path)
         if not reader.scope.allows(header.keys, header.places):
             continue
         said = [turn for turn in turns if turn.role in ("user", "assistant") and not hidden.covers_turn(turn, header)]
         context = Context(header.session)
         for at in [at for at, turn in enumerate(said) if turn.role == "user"][-left:]:
-            reader.before = said[at].time
+            reader.rewind(said[at].time)
             found = selection.Selection(eligibility.TOO_SHORT)
             if not eligibility.is_too_short(said[at].text, settings):
                 found = selection.select(reader, said[at].text, said[max(0, at - 2) : at], context)

@@ -1,8 +1,8 @@
 """Search by hand: ungated, unbounded, and ordered by relevance alone rather than by worth as a reminder."""
 
-import math
 from collections import Counter, defaultdict
 
+from subconscious.index import reader as readers
 from subconscious.index import terms
 from subconscious.index.reader import Reader
 from subconscious.recall import ranking
@@ -16,7 +16,7 @@ def run(reader: Reader, query: Query, limit: int, tags: list[str], since: str) -
     """A passage's BM25, with its question counted twice, plus that of its session's matching passages as a whole."""
     found = reader.best(query.boosts(), max(2 * limit, 50), having=[tags] if tags else [], after=since, postings=10**9)
     hits = [ranking.Hit(item, query) for item in found]
-    idf = {term: _idf(reader, term) for term in query.boosts()}
+    idf = {term: readers.idf(reader.frequency(term), reader.size) for term in query.boosts()}
     for term in {part for _, parts in query.names for part in parts if part in idf}:
         idf[term] /= 2
     sources = defaultdict[str, list[str]](list)
@@ -27,11 +27,6 @@ def run(reader: Reader, query: Query, limit: int, tags: list[str], since: str) -
         hit.score = (own + topical[hit.item.source]) * (_MEMORY if hit.item.kind == "memory" else 1)
     hits.sort(key=lambda hit: hit.item.time, reverse=True)
     return ranking.without_sources_of_memories(hits, keep=True)[:limit]
-
-
-def _idf(reader: Reader, term: str) -> float:
-    holders = min(reader.frequency(term), reader.size)
-    return math.log(1 + (reader.size - holders + 0.5) / (holders + 0.5))
 
 
 def _bm25(texts: list[list[str]], idf: dict[str, float]) -> list[float]:

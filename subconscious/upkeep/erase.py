@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from subconscious import files, log, state
-from subconscious.index import writer
+from subconscious.index import discarding
 from subconscious.records import Problem
 from subconscious.settings import Settings
 from subconscious.store import archive, mailbox, memories, sessions, workspaces
@@ -36,7 +36,7 @@ def apply_new(settings: Settings, hidden: Forgotten) -> None:
 
 def discard_derived(settings: Settings) -> None:
     """All that can be made again, or done without."""
-    writer.discard_all(settings)
+    discarding.discard_all(settings)
     mailbox.sweep(settings, everything=True)
     for path in [*leftovers(), files.home("report.html")]:
         files.remove(path)

@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass, field
 
 from subconscious import locks, state
-from subconscious.index import sources
+from subconscious.index import manifest, sources
+from subconscious.index.loading import Loader
 from subconscious.index.reader import Reader
 from subconscious.records import Problem, Turn, clip
 from subconscious.settings import Settings
@@ -138,6 +139,13 @@ def _by_prefix(target: str, ids: set[str]) -> list[str]:
     return found
 
 
+def _notes(settings: Settings) -> list[sources.Source]:
+    with manifest.opened(settings) as known:
+        return [
+            source for source in sources.others(settings, known.shards().values()).values() if source.kind == "note"
+        ]
+
+
 def _collect(
     found: Plan, headers: dict[str, archive.Header], stored: list[memories.Memory], settings: Settings
 ) -> forgotten.Forgotten:
@@ -152,11 +160,8 @@ def _collect(
     chosen = [m for m in stored if hidden.covers_memory(m) or (found.with_derived and gone.intersection(m.turns))]
     found.matches += dict.fromkeys(("memory", memory.id, clip(memory.text, 100)) for memory in chosen)
     notes, earlier = [], forgotten.load()
-    for path in sources.scan(settings, ("note",)) if entry.texts or found.what.startswith("item n") else ():
-        try:
-            passages = sources.load(path, "note", settings, earlier, {}).passages
-        except Problem:
-            continue
+    for source in _notes(settings) if entry.texts or found.what.startswith("item n") else ():
+        passages = Loader(settings, earlier).load(source).passages
         notes += [item for item in passages if item.id in hidden.items or hidden.covers_text(item.searchable)]
     found.matches += [("note", item.id, f"{item.who}: {clip(item.text, 80)}") for item in notes]
     entry.items = sorted({*entry.items, *gone, *(m.id for m in chosen), *(item.id for item in notes)})

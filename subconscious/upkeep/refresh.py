@@ -1,5 +1,6 @@
 """Bring the archive and the index up to date with everything on disk."""
 
+import functools
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -8,12 +9,12 @@ from dataclasses import dataclass
 
 from subconscious import files, locks, log, state
 from subconscious.capture import ledger, transcripts
-from subconscious.index import damage, writer
-from subconscious.index.damage import Unusable
+from subconscious.index import damage, discarding, layout, writer
+from subconscious.index.loading import Loader
 from subconscious.records import Problem, count, within
 from subconscious.settings import Settings
 from subconscious.store import forgotten, mailbox, sessions
-from subconscious.upkeep import erase
+from subconscious.upkeep import erase, prepare
 
 
 @dataclass
@@ -47,7 +48,7 @@ def run(
             except ledger.Damaged as problem:
                 log.write("capture", str(problem))
                 turns = transcripts.capture(settings, hidden, extra, progress)
-        update = reindex(settings, hidden, progress, rebuild=rebuild)
+        update = reindex(settings, hidden, progress, rebuild=None if rebuild else ())
     changes = f"archived {count(turns, 'turn')}, indexed {count(update.changed, 'file')}"
     log.write("index", f"{changes if turns or update.changed else 'nothing new'} ({time.monotonic() - started:.1f} s)")
     return Done(turns, update.changed, update.problems)
@@ -58,20 +59,33 @@ def reindex(
     hidden: forgotten.Forgotten,
     progress: transcripts.Progress = quietly,
     *,
-    rebuild: bool = False,
+    among: Collection[str] | None = None,
+    rebuild: Collection[str] | None = (),
     clean: Collection[str] = (),
 ) -> writer.Update:
-    """The caller holds the store lock."""
-    try:
+    """The caller holds the store lock. `among` are the only archive files that may have changed, and `rebuild` the
+    shards to make anew; None means all. `clean` are memory files that we have just redacted and saved.
+    """
+
+    def update(among: Collection[str] | None, rebuild: Collection[str] | None) -> writer.Update:
+        derive = functools.partial(prepare.derive, settings, hidden)
         with damage.Watch():
-            update = writer.update(settings, hidden, progress, rebuild=rebuild, clean=clean)
-    except (Unusable, FileNotFoundError):
+            return writer.Writer(Loader(settings, hidden, clean), derive, progress).update(among, rebuild)
+
+    try:
+        done = update(among, rebuild)
+    except (damage.Unusable, FileNotFoundError):
         log.write("index", "the index was deleted or damaged during an update; rebuilding it")
-        update = writer.rebuild_or_explain(settings, hidden, progress)
-    if update.holding_forgotten:  # A sync brought them back.
-        erase.scrub(update.holding_forgotten, hidden)
-        writer.update(settings, hidden, progress)
-    return update
+        discarding.discard(layout.folder(settings))
+        try:
+            done = update(None, ())
+        except damage.Unusable as error:  # How tantivy and SQLite report a full disk, among other things.
+            advice = "Nothing is lost. Check the disk's free space, then run `subconscious index`."
+            raise Problem(f"The index in {settings.cache_dir} can't be written ({error.__cause__}). {advice}") from None
+    if done.holding_forgotten:  # A sync brought them back.
+        erase.scrub(done.holding_forgotten, hidden)
+        update(None, ())
+    return done
 
 
 @contextmanager
@@ -88,7 +102,7 @@ def tidy(settings: Settings) -> None:
     """Keep what only the hooks use from piling up."""
     mailbox.sweep(settings)
     with locks.Held(state.STORE):
-        writer.discard_unused(settings)
+        discarding.discard_others(settings)
     sessions.prune()
     for path in erase.leftovers():
         if os.path.exists(path) and not within(os.path.getmtime(path), 3600):

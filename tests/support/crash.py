@@ -53,7 +53,7 @@ def interrupted(config, fault, at):
 
 def recover(config):
     refresh.run(config)
-    searcher = tantivy.Index.open(layout.folder(config)).searcher()
+    searcher = tantivy.Index.open(layout.search_folder(layout.shards(config, None)[0].folder)).searcher()
     hits = searcher.search(tantivy.Query.all_query(), 1000).hits
     passages = sorted(json.loads(searcher.doc(address)["data"][0])["text"] for _, address in hits)
     turns = sorted(turn.text for path in archive.paths() for turn in archive.read(path)[1])

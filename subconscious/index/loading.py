@@ -1,0 +1,154 @@
+"""The passages in a source."""
+
+import os
+import stat
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from subconscious import files
+from subconscious.index import layout, sources, splitting, wrappers
+from subconscious.index.manifest import Entry, Session
+from subconscious.index.passage import Passage
+from subconscious.index.sources import Source
+from subconscious.records import Problem, Turn, timestamp
+from subconscious.redaction import cleaning, redactor
+from subconscious.settings import Settings
+from subconscious.store import archive, memories, scope
+from subconscious.store.forgotten import Forgotten
+
+MAX_NOTE_BYTES = 20_000_000
+
+
+@dataclass
+class Loaded:
+    """`passages` replace the source's from position `first` on."""
+
+    entry: Entry
+    passages: list[Passage] = field(default_factory=list)
+    first: int = 0
+    holds_forgotten: bool = False
+
+
+@dataclass
+class Loader:
+    """`clean` are the paths of memories that we have just redacted and saved. `stock` is for `wrappers`, by shard."""
+
+    settings: Settings
+    forgotten: Forgotten
+    clean: Collection[str] = ()
+    stock: dict[str, set[int]] = field(default_factory=dict)
+
+    def load(self, source: Source, old: Entry | None = None) -> Loaded:
+        """A file that can't be used gives no passages, and an entry that names the problem."""
+        loaded = Loaded(Entry(source.path, source.kind, shard_of(source), str(source.stamp)))
+        try:
+            if source.kind == "turn":
+                self._session(loaded, old)
+            elif source.kind == "memory":
+                self._memory(loaded)
+            else:
+                self._note(loaded, source)
+        except UnicodeDecodeError:
+            loaded.entry.problem = f"{source.path} is left out: it is not UTF-8. Save it as UTF-8."
+        except OSError as error:
+            loaded.entry.problem = f"{source.path} is left out: {error.strerror}."
+        except Problem as problem:
+            loaded.entry.problem = str(problem)
+        for position, item in enumerate(loaded.passages, loaded.first):
+            item.source, item.position = source.path, position
+            item.keys, item.places = loaded.entry.keys, loaded.entry.places
+        loaded.entry.count = loaded.first + len(loaded.passages)
+        return loaded
+
+    def _session(self, loaded: Loaded, old: Entry | None) -> None:
+        """Only the last exchange can still grow, so an appended file is split again from there."""
+        entry = loaded.entry
+        with open(entry.path, "rb") as file:
+            data = file.read()
+        header = archive.parse_header(data, entry.path)
+        offset, seal, first = old.resume if old and old.keys == header.keys else (0, "", 0)
+        if not data.startswith(b"\n## ", offset) or files.checksum(data[:offset]) != seal:
+            offset = first = 0
+        parsed = archive.parse_turns(data)
+        turns = [(start, turn) for start, turn in parsed if not self.forgotten.covers_turn(turn, header)]
+        loaded.first, loaded.holds_forgotten = first, len(turns) < len(parsed)
+        entry.keys, entry.places, entry.last = header.keys, header.places, turns[-1][1].time if turns else ""
+        entry.session = _describe(header, [turn for _, turn in turns], self.stock.get(entry.shard, set()))
+
+        exchanges = _exchanges([(start, turn) for start, turn in turns if start >= offset])
+        for start, exchange in exchanges:
+            if exchange is exchanges[-1][1]:
+                entry.resume = (start, files.checksum(data[:start]), first + len(loaded.passages))
+            loaded.passages += splitting.exchange(exchange)
+        for item in loaded.passages:
+            item.session = header.session
+
+    def _memory(self, loaded: Loaded) -> None:
+        entry = loaded.entry
+        memory = memories.read(entry.path)
+        if self.forgotten.covers_memory(memory):
+            loaded.holds_forgotten = True
+            return
+        entry.keys, entry.places, entry.last = memory.keys, memory.places, memory.date
+        entry.shard = layout.SHARED if memory.is_global else _shard_of_project(memory.project, memory.places)
+        texts = [memory.text + (f"\nWhy: {memory.why}" if memory.why else ""), ", ".join(memory.cues), memory.quote]
+        if entry.path not in self.clean:  # People edit these.
+            texts = redactor.redact_cleaned(list(map(cleaning.plain, texts)), self.settings)
+        item = Passage(memory.id, "memory", memory.date, who=memory.type)
+        item.turns, item.session, item.stamp = memory.turns, memory.session, entry.stamp
+        if memory.superseded_by:
+            # It has no text to be found by. It is indexed so that the words that it came from count as outdated too.
+            item.kind, item.outdated = "retired", f"{texts[2]}\n{texts[0]}"
+        else:
+            item.text, item.clues = texts[:2]
+        loaded.passages = [item]
+
+    def _note(self, loaded: Loaded, source: Source) -> None:
+        entry, info = loaded.entry, os.stat(source.path)
+        if not stat.S_ISREG(info.st_mode) or info.st_size > MAX_NOTE_BYTES:
+            raise Problem(f"{source.path} is left out: it is not a plain file of at most {MAX_NOTE_BYTES // 10**6} MB.")
+        text = files.read_text(source.path)
+        if "\0" in text:
+            raise Problem(f"{source.path} is left out: it is not UTF-8 text. Save it as UTF-8.")
+        entry.keys, entry.last = list(source.keys) or [scope.EVERYWHERE], timestamp(info.st_mtime)
+        entry.places = [*sources.places_of(source.path), *source.places]
+        title = cleaning.plain(os.path.basename(source.path))
+        for headings, body in splitting.sections(redactor.redact(text, self.settings)):
+            name = "n" + archive.make_id(f"{headings}\0{' '.join(body.split())}")[:10]
+            if name not in self.forgotten.items and not self.forgotten.covers_text(f"{headings}\n{body}"):
+                item = Passage(name, "note", entry.last, who=title, text=body)
+                item.asked, item.stamp = headings, entry.stamp
+                loaded.passages.append(item)
+
+
+def shard_of(source: Source) -> str:
+    """A memory's is known only once it is read."""
+    if source.kind == "turn":
+        return "p-" + files.safe_name(os.path.basename(os.path.dirname(source.path)))
+    return _shard_of_project(list(source.keys), list(source.places)) if source.keys else layout.SHARED
+
+
+def _shard_of_project(keys: list[str], places: list[str]) -> str:
+    """The one that its sessions are in."""
+    return "p-" + files.safe_name(os.path.basename(archive.project_folder(places[-1] if places else keys[0])))
+
+
+def _describe(header: archive.Header, turns: list[Turn], stock: set[int]) -> Session:
+    """This also takes the wrappers off the prompts."""
+    prompts = [turn for turn in turns if turn.role == "user"]
+    marks: wrappers.Marks = {}
+    for turn in prompts:
+        wrappers.add_marks(marks, turn.text)
+        turn.text = wrappers.strip(turn.text, stock)
+    real = not header.agent and sources.is_real(sum(len(turn.text) for turn in prompts), len(prompts), header.headless)
+    return Session(header.session, header.root, len(prompts), real, marks)
+
+
+def _exchanges(turns: list[tuple[int, Turn]]) -> list[tuple[int, list[Turn]]]:
+    """Each with its offset in the file."""
+    found: list[tuple[int, list[Turn]]] = []
+    for start, turn in turns:
+        if turn.role in splitting.OPENERS or not found:
+            found.append((start, []))
+        found[-1][1].append(turn)
+    return found

@@ -1,0 +1,152 @@
+"""What the index holds: a row for each source. In SQLite, so that a reply costs the same however many there are."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Literal, TypeVar
+from urllib.parse import quote
+
+import msgspec
+
+from subconscious import files
+from subconscious.index import damage, layout
+from subconscious.settings import Settings
+
+Kind = Literal["turn", "memory", "note"]
+KINDS: tuple[Kind, ...] = ("turn", "memory", "note")
+Kept = TypeVar("Kept", "Entry", "ShardEntry")
+
+_TABLES = """
+PRAGMA secure_delete = ON;
+PRAGMA synchronous = OFF;
+CREATE TABLE IF NOT EXISTS sources (
+    path BLOB PRIMARY KEY, shard TEXT, kind TEXT, stamp TEXT, count INTEGER, last TEXT, is_broken INTEGER, entry TEXT
+);
+CREATE INDEX IF NOT EXISTS by_shard ON sources (shard, kind, last);
+CREATE INDEX IF NOT EXISTS by_kind ON sources (kind);
+CREATE INDEX IF NOT EXISTS broken ON sources (is_broken) WHERE is_broken;
+CREATE TABLE IF NOT EXISTS shards (name TEXT PRIMARY KEY, entry TEXT);
+"""
+
+
+class Session(msgspec.Struct):
+    """An archive file. `real` is whether a person worked in it, rather than said hello or ran a script."""
+
+    id: str
+    root: str
+    prompts: int
+    real: bool
+    marks: dict[int, list[int]]  # for `wrappers`
+
+
+class Entry(msgspec.Struct):
+    """One source, as it was when it was indexed."""
+
+    path: str
+    kind: Kind
+    shard: str
+    stamp: str
+    keys: list[str] = []
+    places: list[str] = []
+    count: int = 0  # of its passages
+    last: str = ""  # the time of the latest
+    problem: str = ""
+    session: Session | None = None
+    resume: tuple[int, str, int] = (0, "", 0)  # the size, checksum and passages of the part that can't change
+
+
+class ShardEntry(msgspec.Struct):
+    keys: list[str] = []
+    places: list[str] = []
+    count: int = 0
+    files: dict[str, str] = {}  # the stamps of its search index's files
+
+
+class Manifest:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def stamps(self, kinds: Iterable[Kind]) -> dict[str, str]:
+        rows = (row for kind in kinds for row in self._run("SELECT path, stamp FROM sources WHERE kind = ?", kind))
+        return {os.fsdecode(path): stamp for path, stamp in rows}
+
+    def get(self, path: str) -> Entry | None:
+        return next(iter(self._entries("path = ?", os.fsencode(path))), None)
+
+    def of_kind(self, kind: Kind) -> list[Entry]:
+        return self._entries("kind = ?", kind)
+
+    def latest(self, shard: str, kind: Kind, limit: int = -1) -> list[Entry]:
+        return self._entries("shard = ? AND kind = ? ORDER BY last DESC LIMIT ?", shard, kind, limit)
+
+    def paths_in(self, shard: str) -> list[str]:
+        return [os.fsdecode(path) for (path,) in self._run("SELECT path FROM sources WHERE shard = ?", shard)]
+
+    def problems(self) -> list[str]:
+        return [entry.problem for entry in self._entries("is_broken")]
+
+    def put(self, entry: Entry) -> None:
+        columns = (entry.shard, entry.kind, entry.stamp, entry.count, entry.last, bool(entry.problem))
+        self._run(
+            "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)", os.fsencode(entry.path), *columns, _pack(entry)
+        )
+
+    def drop(self, path: str) -> None:
+        self._run("DELETE FROM sources WHERE path = ?", os.fsencode(path))
+
+    def shards(self) -> dict[str, ShardEntry]:
+        return {name: _unpack(entry, ShardEntry) for name, entry in self._run("SELECT name, entry FROM shards")}
+
+    def put_shard(self, name: str, entry: ShardEntry) -> None:
+        self._run("REPLACE INTO shards VALUES (?, ?)", name, _pack(entry))
+
+    def drop_shard(self, name: str) -> None:
+        self._run("DELETE FROM sources WHERE shard = ?", name)
+        self._run("DELETE FROM shards WHERE name = ?", name)
+
+    def commit(self) -> None:
+        self._database.commit()
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
+        return [
+            _unpack(entry, Entry) for (entry,) in self._run(f"SELECT entry FROM sources WHERE {condition}", *values)
+        ]
+
+    def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
+        return self._database.execute(statement, values)
+
+
+@contextmanager
+def opened(settings: Settings, *, writing: bool = False) -> Iterator[Manifest]:
+    """A writer holds the store lock."""
+    path = layout.folder(settings) + "/sources.db"
+    if writing:
+        os.close(files.open_private(path, os.O_RDWR))
+    elif not os.path.exists(path):
+        raise damage.Missing("the index is missing")
+    try:
+        with closing(sqlite3.connect(f"file:{quote(os.fsencode(path))}", timeout=60, uri=True)) as database:
+            if writing:
+                database.executescript(_TABLES)
+            yield Manifest(database)
+    except sqlite3.DatabaseError as error:
+        raise damage.Unusable(f"the index's list of sources can't be used ({error})") from error
+
+
+def sessions(settings: Settings, keys: list[str] | None = None) -> list[tuple[Entry, Session]]:
+    """The archive files with one of these keys, or all, newest first."""
+    with opened(settings) as manifest:
+        entries = [entry for shard in layout.shards(settings, keys) for entry in manifest.latest(shard.name, "turn")]
+    own = [entry for entry in entries if keys is None or not set(keys).isdisjoint(entry.keys)]
+    return [(entry, entry.session) for entry in sorted(own, key=lambda e: e.last, reverse=True) if entry.session]
+
+
+def _pack(entry: Entry | ShardEntry) -> str:
+    """Through json, which unlike msgspec can write a path that isn't Unicode."""
+    return json.dumps(msgspec.to_builtins(entry))
+
+
+def _unpack(text: str, kind: type[Kept]) -> Kept:
+    return msgspec.convert(json.loads(text), kind, str_keys=True)

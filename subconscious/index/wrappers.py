@@ -1,0 +1,137 @@
+"""Recognise the block that a wrapper app puts around prompt after prompt, by its repetition around differing text.
+
+A prompt is a row of sentences and tags. Two neighbours that recur in several different prompts are stock text. A run of
+stock text at either end is a wrapper if it is inside a tag, or longer than anyone would type again word for word.
+"""
+
+from __future__ import annotations
+
+import re
+import zlib
+
+from subconscious import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from subconscious.index.layout import Shard
+
+Marks = dict[int, list[int]]
+"""For each pair of neighbours, the prompts that held it. Both are checksums."""
+
+LEAST_CHARS = 120
+_LEAST_PROMPTS = 3
+_MOST_GAP = 2  # sentences that differ each time, such as a workspace's name
+_END_CHARS = 6000
+_MOST_MARKS = 400
+_MOST_STOCK = 3000
+_SENTENCE = r"</?[\w-]+[^<>\n]*>|[^\s<](?:[^\n.!?。<]|[.!?](?!\s))*[.!?。]?|<"
+
+
+def stock_of(shards: Iterable[Shard]) -> set[int]:
+    return {mark for shard in shards for mark in files.read_json(_file(shard.folder)).get("stock", ())}
+
+
+def add_marks(marks: Marks, prompt: str) -> None:
+    """Note what a session's prompt has at its ends."""
+    if len(prompt) < LEAST_CHARS and not prompt.startswith("<"):
+        return
+    name = zlib.crc32(" ".join(prompt.split()).encode(errors="replace"))
+    for mark in _marks(prompt, _sentences(prompt)):
+        if mark in marks or len(marks) < _MOST_MARKS:
+            prompts = marks.setdefault(mark, [])
+            if name not in prompts and len(prompts) < _LEAST_PROMPTS:
+                prompts.append(name)
+
+
+def learn(folder: str, sessions: Iterable[Marks]) -> set[int]:
+    """Add to the stock text of the shard in `folder`, and return what is new."""
+    holders: dict[int, set[int]] = {}
+    for marks in sessions:
+        for mark, prompts in marks.items():
+            holders.setdefault(mark, set()).update(prompts)
+    known = files.read_json(_file(folder)).get("stock", [])
+    new = {mark for mark, prompts in holders.items() if len(prompts) >= _LEAST_PROMPTS}.difference(known)
+    if new:
+        files.write_json(_file(folder), {"stock": [*known, *sorted(new)][-_MOST_STOCK:]})
+    return new
+
+
+def strip(prompt: str, stock: set[int]) -> str:
+    """What the user typed. A prompt that is all stock text, and has no tag, is one that they like to paste."""
+    if not stock:
+        return prompt
+    spans = _sentences(prompt)
+    marks = _marks(prompt, spans)
+    if stock.isdisjoint(marks):
+        return prompt
+    texts = [prompt[start:end] for start, end in spans]
+    known = [marks[at] in stock or (at > 0 and marks[at - 1] in stock) for at in range(len(spans))]
+    head = _wrapper_length(texts, known)
+    tail = _wrapper_length(texts[head:][::-1], known[head:][::-1])
+    if head + tail >= len(spans):
+        return "" if prompt.lstrip().startswith("<") else prompt
+    return prompt[spans[head - 1][1] if head else 0 : spans[-tail][0] if tail else len(prompt)].strip()
+
+
+def _file(folder: str) -> str:
+    return folder + "/wrappers.json"
+
+
+def _sentences(prompt: str) -> list[tuple[int, int]]:
+    """Of a long paste, only those near its ends."""
+    pattern = re.compile(_SENTENCE)
+    if len(prompt) <= 2 * _END_CHARS:
+        return [found.span() for found in pattern.finditer(prompt)]
+    ends = [*pattern.finditer(prompt, 0, _END_CHARS), *pattern.finditer(prompt, len(prompt) - _END_CHARS)]
+    return [found.span() for found in ends]
+
+
+def _marks(prompt: str, spans: list[tuple[int, int]]) -> list[int]:
+    """One for each sentence with the next. A long sentence is a mark by itself."""
+    shapes = [_shape(prompt[start:end]) for start, end in spans]
+    pairs = zip(shapes, [*shapes[1:], ""], strict=False)
+    return [
+        zlib.crc32((one if len(one) >= LEAST_CHARS else f"{one}\n{other}").encode(errors="replace"))
+        for one, other in pairs
+    ]
+
+
+def _shape(sentence: str) -> str:
+    """Without paths, numbers and ids, which a wrapper fills in."""
+    words = sentence.split()
+    if sentence.startswith("<"):
+        return words[0]
+    return " ".join(
+        [word for word in words if not word.isascii() or word.strip(".,:;!?()'\"`").replace("'", "").isalpha()]
+    )
+
+
+def _wrapper_length(texts: list[str], known: list[bool]) -> int:
+    """How many sentences at the start are a wrapper's. For the other end, both lists come reversed."""
+    length = 0
+    while block := _tagged_length(texts[length:], known[length:]):
+        length += block
+    end = size = 0
+    for at in range(length, len(texts)):
+        if known[at]:
+            end, size = at + 1, size + len(texts[at]) + 1
+        elif not end or at - end >= _MOST_GAP:
+            break
+    return end if size >= LEAST_CHARS else length
+
+
+def _tagged_length(texts: list[str], known: list[bool]) -> int:
+    """Of a block between two tags of one name, if it is stock text for a good part."""
+    if not texts or not _tag_name(texts[0]):
+        return 0
+    for at in range(1, len(texts)):
+        if _tag_name(texts[at]) == _tag_name(texts[0]):
+            stock = sum([len(texts[inner]) for inner in range(1, at) if known[inner]])
+            return at + 1 if stock and 3 * stock >= sum(map(len, texts[1:at])) else 0
+    return 0
+
+
+def _tag_name(text: str) -> str:
+    return text.strip("</>").partition(" ")[0] if text.startswith("<") else ""
