@@ -4,36 +4,20 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import pytest
+from support.asking import KEY, asker, completion
 from support.calls import hang, trickle
 from support.home import wait_for
 from support.model import ModelServer, Raw, status
 
 from subconscious import settings
-from subconscious.model import budget, call, endpoint
+from subconscious.model import budget, endpoint
 from subconscious.model.errors import Outage, Postponed, Rejected, TimedOut, Unreadable
 from subconscious.records import Problem
 from subconscious.store import notices
 
-KEY = "-".join(["made", "up", "7Qx2" * 5])
-
-
-@pytest.fixture
-def ask(home, model, monkeypatch):
-    """One call from this process, with `home`'s settings as they are at that moment."""
-
-    def ask(purpose="generate", seconds=60):
-        for name, value in home.env.items():
-            monkeypatch.setenv(name, value)
-        return call.ask(settings.load().checked(), purpose, "Reply in json.", "Hi", 50, time.monotonic() + seconds)
-
-    return ask
-
-
-def completion(content, ending="stop", **fields):
-    return status(200, json.dumps({"choices": [{"message": {"content": content}, "finish_reason": ending}], **fields}))
+ask = pytest.fixture(asker)
 
 
 def outlast_the_pause(home):
@@ -96,7 +80,7 @@ def test_one_bad_answer_is_not_retried_and_pauses_nothing(ask, model, reply, err
 @pytest.mark.parametrize(
     ("reply", "text"),
     [
-        (completion(None, "length"), ""),
+        (completion('{"cut', "length"), '{"cut'),
         (completion(None, "tool_calls"), ""),
         (completion("", "content_filter"), ""),
         (completion("   "), "   "),
@@ -270,7 +254,7 @@ def test_an_older_claude_is_run_with_its_hooks_disabled(ask, home):
     stand_in_for_claude(
         home,
         """case "$*" in *--safe-mode*) echo "unknown option" >&2; exit 1;;
-        *--no-session-persistence*disableAllHooks*) echo '{"result": "'$FFF_SUBCONSCIOUS_MODE'", "usage": 1}';; esac""",
+        *no-session-pers*disableAllHooks*mcp*) echo '{"result": "'$FFF_SUBCONSCIOUS_MODE'", "usage": 1}';; esac""",
     )
     assert ask() == "off"
 

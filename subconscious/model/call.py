@@ -1,24 +1,29 @@
-"""The one way to a model: within the budget, under a total deadline, with no retries."""
+"""The one way to a model: within the budget and under a total deadline.
+
+A request is sent again only in a form that the endpoint is more likely to take, and that form is remembered.
+"""
 
 import hashlib
 import time
 from typing import Protocol
 
 from subconscious import log
-from subconscious.model import budget, claude_cli, endpoint, reply
-from subconscious.model.errors import Outage, Postponed, Rejected, TimedOut
+from subconscious.model import budget, claude_cli, dialect, endpoint, reply, window
+from subconscious.model.errors import Outage, Postponed, Rejected, TimedOut, TooLong
+from subconscious.model.exchange import Completion, Request
 from subconscious.records import Problem
 from subconscious.settings import Model, Settings
+from subconscious.store import notices
 
 
 class Backend(Protocol):
     def check(self, model: Model) -> None: ...
-    def send(self, model: Model, system: str, user: str, max_tokens: int, seconds: float) -> tuple[str, int | None]: ...
+    def send(self, model: Model, request: Request) -> Completion: ...
 
 
 def estimate(text: str) -> int:
     """Tokens, on the high side, for any script."""
-    return len(text.encode(errors="replace")) // 3 + 1
+    return window.size(text) // window.BYTES_PER_TOKEN + 1
 
 
 def backend(settings: Settings) -> Backend:
@@ -29,35 +34,111 @@ def paused(settings: Settings) -> str:
     return budget.backing_off(_fingerprint(settings))
 
 
+def refusals(settings: Settings) -> list[str]:
+    """For each pass whose latest request was refused, why."""
+    return notices.standing(f"refused-{_fingerprint(settings)}-")
+
+
+def room(settings: Settings, system: str, max_tokens: int) -> int:
+    """The most UTF-8 bytes that `ask` takes as `user`. It shrinks when `ask` finds the model's window too small."""
+    return window.load(settings.model).room(system, max_tokens)
+
+
 def ask(settings: Settings, purpose: str, system: str, user: str, max_tokens: int, deadline: float) -> str:
     """`user` must already be redacted. `deadline` is on the time.monotonic() clock."""
     if not settings.has_model:
         raise Problem("No model is configured. Choose one with `subconscious install --model NAME`.")
     if why := paused(settings):
         raise Postponed(why)
-    if (started := time.monotonic()) >= deadline:
-        raise TimedOut("timeout_ms ran out before the call")
-    sent = estimate(system + user)
-    max_tokens = min(max_tokens, max(256, settings.model.daily_tokens // 8))
+    name = _fingerprint(settings)
     try:
         backend(settings).check(settings.model)
-        day, used = budget.reserve(settings.model, purpose, sent + max_tokens), sent
-        try:
-            text, counted = backend(settings).send(settings.model, system, user, max_tokens, deadline - started)
-            used = counted or sent + estimate(text)
-        except (Outage, Rejected):
-            used = 0
-            raise
-        finally:
-            budget.settle(day, purpose, used - sent - max_tokens)
+        text = _adapting(settings, purpose, Request(system, user, max_tokens, deadline, dialect.load(settings.model)))
     except Outage as outage:
-        budget.back_off(_fingerprint(settings), outage)
+        budget.back_off(name, outage)
         raise
+    except Rejected as refusal:
+        if not isinstance(refusal, TooLong) or window.size(user) <= room(settings, system, max_tokens):
+            notices.post(f"refused-{name}-{purpose}", f"subconscious: {refusal} Local recall goes on.")
+        raise
+    notices.clear(f"refused-{name}-{purpose}")
     if not paused(settings):  # A call that failed while this one ran has the later word.
-        budget.resume(_fingerprint(settings))
+        budget.resume(name)
     if (own := reply.without_examples(text, system)) != text:
         log.write(purpose, "the model copied the prompt's example, which is left out of its answer")
     return own.encode(errors="replace").decode()
+
+
+def _adapting(settings: Settings, purpose: str, request: Request) -> str:
+    """Send until the endpoint answers, or there is nothing left to change."""
+    while True:
+        try:
+            completion = _within_window(settings, purpose, request)
+        except Rejected as refusal:
+            learnt = request.dialect.after_refusal(refusal.reason)
+            if isinstance(refusal, TooLong) or settings.model.provider == "claude" or learnt == request.dialect:
+                raise
+            log.write(purpose, f"asking in a plainer form, as {refusal}")
+        else:
+            if not completion.spent_on_thinking:
+                if not request.dialect.has_worked:
+                    request.dialect._replace(has_worked=True).save(settings.model)
+                return completion.text
+            learnt = request.dialect.after_thinking()
+            if learnt == request.dialect:
+                raise Rejected(
+                    "The model spends all its tokens on thinking. Choose a model.name that answers directly."
+                )
+            log.write(purpose, "asking again, as the model spent its tokens on thinking")
+        learnt.save(settings.model)
+        request = request._replace(dialect=learnt)
+
+
+def _within_window(settings: Settings, purpose: str, request: Request) -> Completion:
+    """An answer to only a part of the request is never returned."""
+    model, sent, known = settings.model, request.system + request.user, window.load(settings.model)
+    if window.size(request.user) > known.room(request.system, request.max_tokens):
+        raise _too_long(known)
+    try:
+        completion = _paid_for(settings, purpose, request._replace(max_tokens=known.reply_tokens(request.max_tokens)))
+    except Rejected as refusal:
+        learnt = known.after_refusal(sent, refusal.status, refusal.reason)
+        if learnt == known:
+            raise
+        learnt.save(model)
+        if learnt.tokens == known.tokens or window.size(request.user) > learnt.room(request.system, request.max_tokens):
+            raise _too_long(learnt, refusal.reason) from None
+        return _within_window(settings, purpose, request)  # It may fit with a lower limit for the reply.
+    if known.was_cut(sent, completion.prompt_tokens, self_hosted=model.base_url.startswith("http:")):
+        learnt = known.after_cut(sent, completion.prompt_tokens)
+        learnt.save(model)
+        log.write(purpose, f"the server read only {completion.prompt_tokens:,} tokens, so requests get smaller")
+        raise _too_long(learnt)
+    if completion.prompt_tokens > known.most_read:
+        window.load(model)._replace(most_read=completion.prompt_tokens).save(model)
+    return completion
+
+
+def _too_long(known: window.Window, reason: str = "") -> TooLong:
+    advice = "If you enlarge its window (OLLAMA_CONTEXT_LENGTH, or --ctx-size), run `subconscious install` again."
+    return TooLong(f"The model reads only about {known.tokens:,} tokens at once. {advice}", reason=reason)
+
+
+def _paid_for(settings: Settings, purpose: str, request: Request) -> Completion:
+    if time.monotonic() >= request.deadline:
+        raise TimedOut("timeout_ms ran out before the call")
+    sent = used = estimate(request.system + request.user)
+    allowed = min(request.max_tokens + request.dialect.thinking_tokens, max(256, settings.model.daily_tokens // 8))
+    day = budget.reserve(settings.model, purpose, sent + allowed)
+    try:
+        completion = backend(settings).send(settings.model, request._replace(max_tokens=allowed))
+        used = completion.tokens or sent + (allowed if completion.spent_on_thinking else estimate(completion.text))
+    except (Outage, Rejected):
+        used = 0
+        raise
+    finally:
+        budget.settle(day, purpose, used - sent - allowed)
+    return completion
 
 
 def _fingerprint(settings: Settings) -> str:

@@ -1,4 +1,4 @@
-"""One request through the user's own `claude -p` login, with no hooks, tools or transcript."""
+"""One request through the user's own `claude -p` login, with no hooks, tools, attachments or transcript."""
 
 import json
 import os
@@ -8,11 +8,12 @@ import tempfile
 import time
 
 from subconscious import bounded
+from subconscious.model import claude_login, responses
 from subconscious.model.errors import Outage, TimedOut, Unreadable, for_status
+from subconscious.model.exchange import Completion, Request
 from subconscious.settings import Model, variable
 
-_ISOLATED = ["--safe-mode"]
-_ISOLATED_BEFORE_SAFE_MODE = ["--settings", '{"disableAllHooks":true}', "--strict-mcp-config"]
+_NOT_INHERITED = ("CLAUDECODE", "CLAUDE_PROJECT_DIR")
 
 
 def check(model: Model) -> None:
@@ -20,19 +21,34 @@ def check(model: Model) -> None:
         raise Outage("`claude` is not on PATH. Install Claude Code, or change model.provider.", 1800)
 
 
-def send(model: Model, system: str, user: str, max_tokens: int, seconds: float) -> tuple[str, int | None]:
+def send(model: Model, request: Request) -> Completion:
+    overrides = _overrides()
+    env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED} | overrides
     command = ["claude", "-p", "--no-session-persistence", "--tools", "", "--model", model.name]
-    command += ["--system-prompt", system, "--output-format", "json"]
-    env = {name: value for name, value in os.environ.items() if name not in ("CLAUDECODE", "CLAUDE_PROJECT_DIR")}
-    env |= {variable("mode"): "off", "CLAUDE_CODE_MAX_RETRIES": "0", "MAX_THINKING_TOKENS": "0"}
-    end = time.monotonic() + seconds
+    command += ["--system-prompt", request.system, "--output-format", "json"]
+    # Also as settings, because the `env` of the user's own settings would win over the environment.
+    command += ["--settings", json.dumps({"disableAllHooks": True, "env": overrides})]
+    seconds = request.deadline - time.monotonic()
     try:
         with tempfile.TemporaryDirectory() as empty:
-            done = bounded.run(command + _ISOLATED, user, seconds, env, empty)
+            done = bounded.run([*command, "--safe-mode"], request.user, seconds, env, empty)
             if done.returncode and "unknown option" in done.stderr:
-                done = bounded.run(command + _ISOLATED_BEFORE_SAFE_MODE, user, end - time.monotonic(), env, empty)
+                left = request.deadline - time.monotonic()
+                done = bounded.run([*command, "--strict-mcp-config"], request.user, left, env, empty)
     except subprocess.TimeoutExpired:
         raise TimedOut(f"`claude -p` did not answer within {seconds:.0f} s. Check it, or raise timeout_ms.") from None
+    return _completion(done)
+
+
+def _overrides() -> dict[str, str]:
+    overrides = {variable("mode"): "off", "CLAUDE_CODE_MAX_RETRIES": "0", "MAX_THINKING_TOKENS": "0"}
+    overrides["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"  # Or it sends each file that the text names as @path.
+    if not claude_login.may_bill_key():
+        overrides[claude_login.KEY] = ""
+    return overrides
+
+
+def _completion(done: subprocess.CompletedProcess[str]) -> Completion:
     try:
         body = json.loads(done.stdout)
         body = body[-1] if isinstance(body, list) else body  # With `verbose` set, it prints every message.
@@ -40,11 +56,14 @@ def send(model: Model, system: str, user: str, max_tokens: int, seconds: float) 
     except (ValueError, LookupError, AttributeError):
         if done.returncode == 0:
             raise Unreadable("`claude -p` printed something other than its JSON result") from None
-        failed, status = True, None
+        failed, status, text = True, None, done.stderr
     if failed:
+        secrets = [claude_login.api_key(), os.environ.get("ANTHROPIC_AUTH_TOKEN", "")]
+        reason = responses.shown(str(text or ""), secrets)
         if isinstance(status, int):
-            raise for_status(status, "`claude -p`", "")
-        raise Outage("`claude -p` failed. Run `claude` to check that you are logged in and within your limits.", 600)
+            raise for_status(status, "`claude -p`", "", reason)
+        advice = "Run `claude` to check that you are logged in and within your limits."
+        raise Outage(f"`claude -p` failed. {advice}", 600, reason=reason)
     used = body["usage"] if isinstance(body.get("usage"), dict) else {}
     tokens = sum(number for name, number in used.items() if name.endswith("_tokens") and isinstance(number, int))
-    return str(text or ""), tokens or None
+    return Completion(str(text or ""), tokens)

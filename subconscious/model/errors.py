@@ -13,13 +13,21 @@ class Outage(Postponed):
     `passing` is for trouble that ends by itself. Its wording varies from call to call, but it is one piece of news.
     """
 
-    def __init__(self, message: str, seconds: float, *, passing: bool = False) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, seconds: float, *, passing: bool = False, reason: str = "") -> None:
+        super().__init__(_with_reason(message, reason))
         self.seconds, self.cause = seconds, "passing" if passing else message
 
 
 class Rejected(Problem):
     """The endpoint refused this one request, and did no work for it."""
+
+    def __init__(self, message: str, status: int = 0, reason: str = "") -> None:
+        super().__init__(_with_reason(message, reason))
+        self.status, self.reason = status, reason
+
+
+class TooLong(Rejected):
+    """The request is more than the model reads at once. `call.room` now says how much fits."""
 
 
 class TimedOut(Problem):
@@ -30,24 +38,27 @@ class Unreadable(Problem):
     """The reply holds no usable answer."""
 
 
-def for_status(status: int, who: str, key_variable: str, retry_after: float = 0) -> Problem:
+def for_status(status: int, who: str, key_variable: str, reason: str, retry_after: float = 0) -> Problem:
+    """`reason` is the server's own, with no key left in it."""
     key = f"the key in {key_variable}" if key_variable else "its login, or set model.api_key_env"
+    lasting = {
+        401: f"refused the credentials (401). Check {key}.",
+        402: "says that the account has no balance (402). Top it up.",
+        403: f"refused the credentials (403). Check {key}.",
+        404: "knows no such model or path (404). Check model.name and model.base_url.",
+    }
     if 300 <= status < 400:
         return Outage(f"{who} redirects the call ({status}). Set model.base_url to the final address.", 1800)
-    if status in (401, 403):
-        return Outage(f"{who} refused the credentials ({status}). Check {key}.", 1800)
-    if status == 402:
-        return Outage(f"{who} says that the account has no balance (402). Top it up.", 1800)
-    if status == 404:
-        return Outage(f"{who} knows no such model or path (404). Check model.name and model.base_url.", 1800)
-    if status == 429:
-        wait = min(max(retry_after, 60), 3600)
-        return Outage(f"{who} is limiting the rate of calls (429). Wait, or lower model.daily_calls.", wait)
+    if status in lasting:
+        return Outage(f"{who} {lasting[status]}", 1800, reason=reason)
+    if status == 429 and "too large" not in reason:  # OpenAI's word for one request over the limit per minute.
+        message = f"{who} is limiting the rate of calls (429). Wait, or lower model.daily_calls."
+        return Outage(message, min(max(retry_after, 60), 3600), reason=reason)
     if status >= 500:
-        return Outage(
-            f"{who} has a server error ({status}). Calls resume by themselves; check its status.", 120, passing=True
-        )
-    return Rejected(
-        f"{who} rejected the request ({status}). Check model.name, and that the model has JSON mode and room for the "
-        "request (analysis.chunk_chars sets the size of the largest)."
-    )
+        message = f"{who} has a server error ({status}). Calls resume by themselves; check its status."
+        return Outage(message, 120, passing=True, reason=reason)
+    return Rejected(f"{who} rejected the request ({status}). Check model.name and model.base_url.", status, reason)
+
+
+def _with_reason(message: str, reason: str) -> str:
+    return f'{message} It says: "{reason}"' if reason else message

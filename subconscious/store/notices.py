@@ -16,9 +16,22 @@ def clear(name: str) -> None:
     files.remove(state.TOLD.path(name))
 
 
-def take() -> list[str]:
+def standing(prefix: str) -> list[str]:
+    """Those whose cause is not gone, whether told or not."""
     texts = []
-    for name in files.names(state.NOTICES.path()):
+    for folder in (state.NOTICES, state.TOLD):
+        for name in files.names(folder.path()):
+            try:
+                texts += [files.read_text(folder.path(name))] if name.startswith(prefix) else []
+            except OSError:
+                continue  # It was told or cleared just now.
+    return list(dict.fromkeys(texts))
+
+
+def take(headless: bool = False) -> list[str]:
+    """Nobody reads what a headless run shows, so it leaves them waiting."""
+    texts = []
+    for name in [] if headless else files.names(state.NOTICES.path()):
         try:
             files.make_folder(state.TOLD.path())
             os.rename(state.NOTICES.path(name), state.TOLD.path(name))

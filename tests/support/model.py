@@ -8,9 +8,9 @@ QUIET = {"generate": {"action": "NO_UPDATE"}, "critic": {"flag": False}, "analyz
 
 
 class Request:
-    def __init__(self, headers, body):
-        self.headers, self.body = headers, body
-        self.system, self.text = (message["content"] for message in body["messages"])
+    def __init__(self, path, headers, body):
+        self.path, self.headers, self.body = path, headers, body
+        self.system, self.text = body["messages"][0]["content"], body["messages"][-1]["content"]
         marks = {"NO_UPDATE": "generate", '"flag"': "critic", '"memories"': "analyze"}
         self.purpose = next((name for mark, name in marks.items() if mark in self.system), "other")
 
@@ -48,7 +48,8 @@ class ModelServer:
                 self.wfile.write(text.encode())
 
             def do_POST(self):
-                request = Request(self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                request = Request(self.path, self.headers, body)
                 server.requests.append(request)
                 try:
                     server._answer(request, self)
