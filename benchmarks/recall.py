@@ -2,7 +2,6 @@
 """Score recall with no model, through the registered prompt hook and `search`. See docs/benchmarks.md."""
 
 import argparse
-import html
 import json
 import re
 import statistics
@@ -35,7 +34,7 @@ def inject(box, project, label, probe):
 
 def holds(note, phrases):
     """Whether any phrase is in the note. A bare number doesn't count inside an id."""
-    flat = " ".join(html.unescape(note).casefold().split())
+    flat = " ".join(note.casefold().split())
     wanted = (" ".join(phrase.casefold().split()) for phrase in phrases)
     return any(re.search(rf"(?<![0-9a-f]){p}(?![0-9a-f])" if p.isdigit() else re.escape(p), flat) for p in wanted)
 
