@@ -49,6 +49,7 @@ def test_an_edit_reaches_the_next_prompt(home):
 )
 def test_a_bad_setting_names_its_key_and_source_and_pauses_everything(home, text, cause):
     (home.data / "config.toml").write_text(text + "\n")
+    home.expect_failure(cause)
     session = home.session(*STALL)
     assert session.start() == ""
     for message in (session.shown, home.log(), home.run("index", check=False).stderr):

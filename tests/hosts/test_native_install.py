@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from support.checkout import copy_checkout, give_python
+from support.checkout import copy_checkout, give_python, run
 from support.home import wait_for
 
 from hosts.lab import blocks
@@ -80,6 +80,7 @@ def test_it_builds_itself_says_so_and_then_recalls(bare_lab, source, host, route
 
 def test_a_failed_or_interrupted_build_recovers(bare_lab, source):
     lab, wheels = bare_lab, bare_lab.home.env.pop("PIP_FIND_LINKS")
+    lab.home.expect_failure("Installing the dependencies failed")
     install(lab, "pi", source)
     session = lab.session("pi")
     wait_for(lambda: lab.logged("setup", "failed"), 280)
@@ -90,7 +91,7 @@ def test_a_failed_or_interrupted_build_recovers(bare_lab, source):
 
     lab.home.env["PIP_FIND_LINKS"] = wheels
     lab.session("pi")
-    wait_for(lambda: list(lab.home.data.glob("envs/**/site-packages/filelock")), 280)
+    wait_for(lambda: list(lab.home.data.glob("envs/**/site-packages/msgspec")), 280)
     lab.home.kill_all()
     assert not lab.logged("setup", "the environment is ready")
 
@@ -103,7 +104,7 @@ def test_a_failed_or_interrupted_build_recovers(bare_lab, source):
 def test_an_update_takes_over_the_command_and_drops_the_old_environment(bare_lab, source):
     lab, newer = bare_lab, copy_checkout(bare_lab.home.path / "newer")
     for copy in (source, newer):
-        lab.run("sh", copy / "hooks/run.sh", "start", "claude")
+        run(lab.home, "sh", copy / "hooks/run.sh", "start", "claude", input='{"session_id": "a", "cwd": "/"}')
         wait_until_built(lab)
         shutil.rmtree(source, ignore_errors=True)
     assert [path.parent.name for path in lab.home.data.glob("envs/**/venv")] == ["newer"]

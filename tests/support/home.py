@@ -123,7 +123,7 @@ class Home:
 
     def settle(self):
         """Wait for background workers, but not for a critic's delay."""
-        busy = self.data / "state/locks/busy"
+        busy = Path(self.env.get("FFF_SUBCONSCIOUS_HOME", self.data)) / "state/locks/busy"
 
         def is_idle():
             with contextlib.suppress(BlockingIOError), busy.open() as file:
