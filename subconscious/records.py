@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any, Self
 
 TAG = "fff_subconscious"
-SPEAKERS = ("user", "assistant", "subagent", "document")
+SPEAKERS = ("user", "assistant", "subagent", "document", "task", "plan", "question")
 
 
 class Problem(Exception):
@@ -21,7 +21,7 @@ class Problem(Exception):
 
 
 class Turn:
-    """One message or action. Besides the speakers, roles are `ran`, `file` and `error`.
+    """One message or action. Besides the speakers, roles are `ran`, `file`, `error` and `refused`.
 
     Readers also yield an action's raw result, as `output` or `failed` with the same `call`; it is never stored.
     """
@@ -63,7 +63,9 @@ class Event(Record):
         self.cwd = cwd
         self.transcript = transcript
         self.name = ""  # the host's own name for it
-        self.prompt = ""
+        self.folder = ""  # where the agent is now, if the host says
+        self.prompt = ""  # only what the user typed
+        self.plan = ""  # an approved plan that the host sends as a prompt
         self.reply = ""
         self.source = ""  # of a start: startup, resume, fork, clear or compact
         self.kept_from = ""  # of a compaction: the time of the oldest turn still in context

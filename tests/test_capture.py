@@ -30,7 +30,7 @@ def test_claude_sample_with_its_subagent_and_fork(home):
         "user: Run the tests in sub.", "ran: cd sub && pwd", "ran: ls tests",
         "error: ls: cannot access 'tests': No such file or directory", "assistant: There is no tests folder in sub.",
         "user: Ask a subagent what is here.", "assistant: I have asked one.",
-        "subagent: List the files.", "subagent: One folder: sub.", "assistant: The subagent found one folder.",
+        "task: List the files.", "subagent: One folder: sub.", "assistant: The subagent found one folder.",
         "user: Wait for the build.", "ran: sleep 5", "user: Also, never touch the vendor folder.",
         "assistant: The build finished.", "user: Now add the migration.", "assistant: The migration is next.",
     ])  # fmt: skip

@@ -13,6 +13,8 @@ from subconscious import hosts
 from subconscious import settings as configuration
 from subconscious.capture import digest
 from subconscious.hosts import tail, transcript
+from subconscious.hosts.rows import Memo
+from subconscious.redaction.echoes import Echoes
 from subconscious.index import layout
 from subconscious.records import Turn
 from subconscious.redaction import cleaning
@@ -32,7 +34,7 @@ values = st.recursive(
     max_leaves=12,
 )
 SAMPLE_ROWS = [json.loads(line) for path in sorted(SAMPLES.glob("*/*.jsonl")) for line in path.open()]
-SPOKEN = [row for row in SAMPLE_ROWS if any(host.turns(row) for host in hosts.HOSTS.values())]
+SPOKEN = [row for row in SAMPLE_ROWS if any(host.turns(row, Memo()) for host in hosts.HOSTS.values())]
 
 
 @st.composite
@@ -124,7 +126,8 @@ def test_whatever_the_rows_hold_readers_give_turns_that_can_be_archived(tmp_path
     for host in hosts.HOSTS.values():
         tail.last_messages(host, data, 3)
         tail.last_compaction(host, data)
-        turns = transcript.read(str(path), host, transcript.Cursor(), digest.Digester([], 1e18)).turns
+        reading = transcript.read(str(path), host, transcript.Cursor(), digest.Digester(1e18, Echoes()))
+        turns = [item.turn for item in reading.turns]
         archive.write(str(tmp_path / "a.txt"), archive.Header("s", "pi", [], [], "/", "/"), turns, durable=False)
         assert [(t.id, t.text) for t in archive.read(str(tmp_path / "a.txt"))[1]] == [(t.id, t.text) for t in turns]
 

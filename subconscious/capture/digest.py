@@ -2,11 +2,14 @@
 
 import re
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from subconscious.capture import failures
+from subconscious.hosts.rows import RawTurn
 from subconscious.records import SPEAKERS, Turn, clip, timestamp
-from subconscious.redaction import cleaning, redactor, secret_looks
-from subconscious.redaction.secret_patterns import Span
+from subconscious.redaction import cleaning, redactor
+from subconscious.redaction.cleaning import Span
+from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings
 from subconscious.store import archive
 
@@ -14,51 +17,101 @@ ACTION_CHARS = 300
 _RAW_ACTION_CHARS = 5000
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.A)
 _LAST_SECOND = 253_402_300_799  # of the year 9999
-_OWN_COMMAND = re.compile(r"\bsubconscious (?:search|show|grep|why|memories|guidance|replay|forget|merge)\b")
+_OWN_COMMAND = re.compile(
+    r"\bsubconscious (?:search|show|grep|why|memories|sessions|guidance|replay|forget|merge|demo)\b"
+)
+_STATUS = re.compile(r"^(?:Exit code|Command exited with code) -?\d{1,10}$|^Command (?:aborted|timed out)", re.M)
+_PRIVATE_LOOKING = re.compile(r"<private(?:\s[^<>]{0,500}+)?>", re.I)
+
+
+class Digested(NamedTuple):
+    turn: Turn
+    folder: str  # where the agent was, if its row says
+    anchor: str  # the id of the action or plan that it follows from
+    shared_id: str  # the id that it has as a turn of the session itself, which a subagent's copy of it lacks
 
 
 class Digester:
-    """Cleans each turn as it is read. `commands` are the calls whose output is still to come."""
+    """Cleans each turn as it is read. `delegated` is for a subagent's transcript."""
 
-    def __init__(self, commands: list[str], fallback_time: float) -> None:
-        self.commands = dict.fromkeys(commands)
+    def __init__(self, fallback_time: float, echoes: Echoes, *, delegated: bool = False) -> None:
+        self._echoes, self._delegated = echoes, delegated
+        self._calls: dict[str, Turn] = {}
         self._time = timestamp(min(max(fallback_time, 0), _LAST_SECOND))
 
-    def __call__(self, turn: Turn) -> Turn | None:
-        if turn.role in ("output", "failed"):
-            if turn.call not in self.commands:
-                return None
-            del self.commands[turn.call]
-            lines = failures.error_lines(turn.text, turn.role == "failed")
-            turn.role, turn.text = "error", "\n".join([line[:_RAW_ACTION_CHARS] for line in lines])
-        else:
-            turn.text = cleaning.plain(turn.text)
-            turn.text = turn.text if turn.role in SPEAKERS else turn.text[:_RAW_ACTION_CHARS]
-        if turn.role == "ran":
-            if _OWN_COMMAND.search(turn.text):
-                return None
-            self.commands[turn.call] = None
-        if not turn.text:
+    def __call__(self, raw: RawTurn) -> Digested | None:
+        self._echoes.hear(raw)
+        anchor = None if raw.role in ("ran", "file") else self._calls.get(raw.call)
+        role, text = _cleaned(raw, anchor)
+        if not text:
             return None
-        turn.id = archive.make_id(f"{turn.id}\0{turn.time}\0{turn.role}\0{turn.text}")
-        turn.time = self._time = _utc(turn.time) or self._time
-        turn.branch = turn.branch and clip(cleaning.plain(turn.branch), 100)
-        return turn
+        key = shared_id = _id(raw, "user" if role in ("task", "plan") else role, text)
+        if raw.delegated and role in SPEAKERS:
+            key = _id(raw, "subagent", text)
+        if raw.delegated or self._delegated:
+            role = _role_in_subagent(role, raw.call)
+        self._time = utc(raw.time) or self._time
+        turn = Turn(key, self._time, role, text, raw.branch and clip(cleaning.plain(raw.branch), 100))
+        if raw.call and role in ("ran", "file", "plan"):
+            self._calls[raw.call] = turn
+        return Digested(turn, raw.folder, anchor.id if anchor and role != "plan" else "", shared_id)
 
 
-def finish(turns: list[Turn], settings: Settings, echoes: redactor.Echoes, recognised: list[Span]) -> list[Turn]:
+def _cleaned(raw: RawTurn, anchor: Turn | None) -> tuple[str, str]:
+    """The role and text to archive. No text means no turn."""
+    if raw.role in ("output", "failed"):
+        return "error", _error(raw.text, raw.role == "failed") if anchor and anchor.role == "ran" else ""
+    text = cleaning.plain(raw.text)
+    if raw.role in SPEAKERS:
+        return raw.role, text
+    return raw.role, "" if raw.role == "ran" and _OWN_COMMAND.search(text) else text[:_RAW_ACTION_CHARS]
+
+
+def _error(output: str, failed: bool) -> str:
+    lines = failures.error_lines(output, failed)
+    if failed and not lines:
+        status = _STATUS.search(f"{output[:40]}\n{output[-80:]}")
+        return status[0] if status else "The command failed"
+    return "\n".join([line[:_RAW_ACTION_CHARS] for line in lines])
+
+
+def _id(raw: RawTurn, role: str, text: str) -> str:
+    """Memories and the forget list hold these ids, so what goes into one must never change.
+
+    That is the row's whole text, with all that looks like a private tag taken for one.
+    """
+    source = raw.text if raw.whole is None else raw.whole
+    if role != "error" and (source != raw.text or _PRIVATE_LOOKING.search(text)):
+        text = cleaning.plain(_PRIVATE_LOOKING.sub("<private>", source))
+        text = text[:_RAW_ACTION_CHARS] if role in ("ran", "file") else text
+    return archive.make_id(f"{raw.id}\0{raw.time}\0{role}\0{text}")
+
+
+def _role_in_subagent(role: str, call: str) -> str:
+    """Its prompts come from the agent. The user speaks to it only in dialogs."""
+    if role == "assistant":
+        return "subagent"
+    return "task" if role == "user" and not call else role
+
+
+def in_order(found: list[Digested]) -> list[Digested]:
+    """Each turn once, and what an action brought about right after it, though calls ran in parallel."""
+    groups: dict[str, list[Digested]] = {}
+    for item in {item.turn.id: item for item in found}.values():
+        groups.setdefault(item.anchor if item.anchor in groups else item.turn.id, []).append(item)
+    return [item for group in groups.values() for item in group]
+
+
+def finish(turns: list[Turn], settings: Settings, echoes: Echoes, recognised: list[Span]) -> None:
     """Redact, and only then shorten: half a secret can't be recognised."""
-    texts = redactor.redact_cleaned([turn.text for turn in turns], settings, echoes, recognised)
+    texts = redactor.redact_turns(turns, settings, echoes, recognised)
     for turn, text in zip(turns, texts, strict=True):
         if turn.role == "error":
             text = "\n".join(clip(line, ACTION_CHARS) for line in text.split("\n"))
-        elif turn.role == "user" and secret_looks.is_like_a_password(text):
-            text = redactor.MARK  # The answer to "what is the password?", which may have been archived long before.
-        turn.text = clip(text, ACTION_CHARS) if turn.role in ("ran", "file") else text
-    return turns
+        turn.text = text if turn.role in (*SPEAKERS, "error") else clip(text, ACTION_CHARS)
 
 
-def _utc(text: str) -> str:
+def utc(text: str) -> str:
     try:
         moment = datetime.fromisoformat(text.strip().upper())
         if _TIME.fullmatch(text):

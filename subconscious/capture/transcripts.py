@@ -13,7 +13,8 @@ from subconscious.capture import digest, ledger
 from subconscious.hosts import transcript
 from subconscious.records import Problem, Turn, count
 from subconscious.redaction import redactor
-from subconscious.redaction.secret_patterns import Span
+from subconscious.redaction.cleaning import Span
+from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings, folder
 from subconscious.store import archive, projects, scope, sessions
 from subconscious.store.forgotten import Forgotten
@@ -23,7 +24,6 @@ Record = dict[str, Any]
 _AHEAD = 650_000_000  # What workers read while the scanner first compiles its rules. About a tenth of it is held.
 _COMMIT_EVERY = 200
 _LONGEST_PATH = 4096
-_MOST_PENDING = 100
 
 
 @dataclass
@@ -42,8 +42,9 @@ class _Task:
 
 @dataclass
 class _Result:
-    reading: transcript.Reading
-    commands: list[str]
+    reading: transcript.Reading[digest.Digested]
+    from_start: bool
+    echoes: Echoes
     secrets: list[Span]
 
 
@@ -122,7 +123,7 @@ def _changed(
                 continue
             if record.get("stamp") == stamp and _is_intact(record):
                 continue
-            owner = transcript.identify(path) if os.path.isfile(path) and not record.get("excluded") else record
+            owner: Any = transcript.identify(path) if os.path.isfile(path) and not record.get("excluded") else record
         except OSError as error:
             log.write("capture", f"skipped {path}: {error.strerror}")
             continue
@@ -146,35 +147,41 @@ def _usable(path: str) -> str:
 
 def _read(task: _Task) -> _Result | OSError:
     """The part that can run in a worker."""
-    digester = digest.Digester(task.record.get("commands", []), task.stamp.modified)
+    from_start = not task.cursor.offset
+    echoes = Echoes.load(None if from_start else task.record.get("echoes"))
+    digester = digest.Digester(task.stamp.modified, echoes, delegated=bool(task.header.agent))
     try:
         reading = transcript.read(task.path, hosts.get(task.header.host), task.cursor, digester)
     except OSError as error:
         return error
-    secrets = [] if task.skipped else redactor.recognise([turn.text for turn in reading.turns])
-    return _Result(reading, list(digester.commands)[-_MOST_PENDING:], secrets)
+    if not reading:
+        return _read(dataclasses.replace(task, cursor=transcript.Cursor()))
+    reading.turns = digest.in_order(reading.turns)
+    secrets = [] if task.skipped else redactor.recognise([item.turn.text for item in reading.turns])
+    return _Result(reading, from_start, echoes, secrets)
 
 
 def _store(task: _Task, result: _Result, book: ledger.Ledger, forgotten: Forgotten, settings: Settings) -> int:
     header, record, reading = task.header, task.record, result.reading
     if reading.unreadable:
         log.write("capture", f"left out {count(reading.unreadable, 'line')} of {task.path}: not JSON, or over 64 MB")
+    turns = [item.turn for item in reading.turns]
     # A skipped session claims its turns too, so that a fork can't bring them in.
-    copied = book.claim(header.session, header.root, reading.turns)
-    _note_shared(header.session, reading.turns, copied)
-    echoes = redactor.Echoes(record.get("echoes", []))
-    turns = [] if task.skipped else digest.finish(reading.turns, settings, echoes, result.secrets)
-    new = list({t.id: t for t in turns if t.id not in copied and not forgotten.covers_turn(t, header)}.values())
-    dropped = book.release(header.session, header.root, reading.abandoned)
+    copied = book.claim(header.session, header.root, turns)
+    _note_shared(header.session, turns, copied)
+    turns = [] if task.skipped else turns
+    digest.finish(turns, settings, result.echoes, result.secrets)
+    new = [t for t in turns if t.id not in copied and not forgotten.covers_turn(t, header)]
+    dropped = book.release(header.session, header.root, [item.turn for item in reading.abandoned])
     target = record.get("archive") or archive.path_for(header)
     if not os.path.exists(target):
         if new:
             archive.write(target, header, new, durable=False)  # Until it is safely on disk, the transcript is.
-    elif reading.from_start:
+    elif result.from_start:
         new = archive.mend(target, header, new, dropped)
     elif new:
         archive.append(target, new)
-    record.update(stamp=task.stamp, cursor=dataclasses.asdict(reading.cursor), commands=result.commands, echoes=echoes)
+    record.update(stamp=task.stamp, cursor=dataclasses.asdict(reading.cursor), echoes=result.echoes.stored())
     book.save(task.path, {**record, "archive": target, "archive_stamp": files.stamp(target)})
     return len(new)
 

@@ -4,35 +4,38 @@ from __future__ import annotations
 
 import os
 
-from subconscious.hosts.rows import blocks, required, string, table, text_of
-from subconscious.records import Answer, Event, Turn
+from subconscious.hosts import claude_prompts, claude_rows
+from subconscious.hosts.rows import required, string, table
+from subconscious.records import Answer, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts.rows import Row
+    from subconscious.hosts.rows import Owner, Row
 
 NAME = "claude"
 BRIEFS_WITH_PROMPT = False
 COMPACTION_MARK = b'"compact_boundary"'
-NOT_THE_USER = (
-    "<task-notification>", "<command-name>", "<command-message>", "<local-command-", "[Request interrupted",
-    "<bash-stdout>", "<bash-stderr>", "<user-prompt-submit-hook>", "<ide_", "Stop hook feedback:",
-    "This session is being continued from a previous conversation",
-)  # fmt: skip
+turns, link = claude_rows.turns, claude_rows.link
 
 
 def event(payload: Row) -> Event:
     cwd = os.environ.get("CLAUDE_PROJECT_DIR") or required(payload, "cwd")
     found = Event(NAME, required(payload, "session_id"), cwd, string(payload, "transcript_path"))
     found.name = string(payload, "hook_event_name")
-    found.prompt = string(payload, "prompt")
+    found.folder = string(payload, "cwd")
     found.reply = string(payload, "last_assistant_message")
     found.source = string(payload, "source")
     found.headless = _is_headless(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
-    found.machine_made = found.prompt.lstrip().startswith(NOT_THE_USER)
     found.agent = string(payload, "agent_id")
     _add_tool_result(found, payload)
+    _add_prompt(found, string(payload, "prompt"))
     return found
+
+
+def _add_prompt(found: Event, text: str) -> None:
+    said = dict(claude_prompts.parts(text))
+    found.prompt, found.plan = said.get("user", ""), said.get("plan", "")
+    found.machine_made = bool(text.strip()) and not found.prompt
 
 
 def _add_tool_result(found: Event, payload: Row) -> None:
@@ -86,7 +89,7 @@ def _slug(folder: str) -> str:
     return "".join([c if c.isascii() and c.isalnum() else "-" for c in folder])
 
 
-def header(row: Row, path: str) -> Row | None:
+def header(row: Row, path: str) -> Owner | None:
     """Who the transcript belongs to, if this row says."""
     if not (string(row, "sessionId") and string(row, "cwd")):
         return None
@@ -106,56 +109,6 @@ def _start_folder(cwd: str, path: str) -> str:
             return folder
         folder = os.path.dirname(folder)
     return cwd
-
-
-def turns(row: Row) -> list[Turn]:
-    kind = row.get("type")
-    if kind == "attachment":
-        queued = table(row, "attachment")  # A prompt typed while a tool runs.
-        if queued.get("type") != "queued_command" or queued.get("commandMode", "prompt") != "prompt":
-            return []
-        kind, content, origin = "user", queued.get("prompt"), table(queued, "origin")
-    elif kind in ("user", "assistant"):
-        content, origin = table(row, "message").get("content"), table(row, "origin")
-    else:
-        return []
-    if row.get("isMeta") or row.get("isCompactSummary") or row.get("isApiErrorMessage"):
-        return []
-    found, key, time = [], string(row, "uuid"), string(row, "timestamp")
-    branch = "" if row.get("gitBranch") == "HEAD" else string(row, "gitBranch")
-    for number, block in enumerate(blocks(content)):
-        form, name = block.get("type"), f"{key}/{number}" if key else ""
-        if form == "text":
-            text = string(block, "text")
-            role = "subagent" if row.get("isSidechain") else str(kind)
-            if kind == "user" and text.startswith("<bash-input>"):
-                role, text = "ran", text.removeprefix("<bash-input>").removesuffix("</bash-input>")
-            elif kind == "user":
-                text = _typed(text) if origin.get("kind", "human") == "human" else ""
-            if text:
-                found.append(Turn(name, time, role, text, branch))
-        elif form == "tool_use":
-            given, call = table(block, "input"), string(block, "id")
-            if command := string(given, "command"):
-                found.append(Turn(name, time, "ran", command, branch, call))
-            elif path := string(given, "file_path") or string(given, "notebook_path"):
-                found.append(Turn(name, time, "file", f"{string(block, 'name')} {path}", branch, call))
-        elif form == "tool_result":
-            role = "failed" if block.get("is_error") else "output"
-            found.append(Turn(name, time, role, text_of(block.get("content")), branch, string(block, "tool_use_id")))
-    return found
-
-
-def _typed(text: str) -> str:
-    """The part of a user row that the user typed."""
-    if not text.lstrip().startswith(NOT_THE_USER):
-        return text
-    name, arguments = (text.partition(f"<command-{part}>")[2].partition("</command-")[0] for part in ("name", "args"))
-    return f"{name} {arguments}" if name and len(arguments.split()) > 2 and text.startswith("<command-") else ""
-
-
-def link(row: Row) -> tuple[str, str] | None:
-    return None  # Parallel tool calls fork `parentUuid` too, so the file's order is the conversation's.
 
 
 def is_compaction(row: Row) -> bool:

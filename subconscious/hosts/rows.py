@@ -4,13 +4,53 @@ from __future__ import annotations
 
 import json
 
-from subconscious.records import Problem
+from subconscious.records import Problem, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, NotRequired, TypedDict
 
     Row = dict[str, Any]
+
+    class Owner(TypedDict):
+        """Whose transcript it is."""
+
+        session: str
+        folder: str  # where the session began
+        agent: str  # a subagent's id
+        headless: bool
+        alias: NotRequired[str]  # the session that the rows name, if it is another
+        host: NotRequired[str]
+
+
+class RawTurn(Turn):
+    """A turn as a host's row has it. `id` is any text that tells it from the transcript's other turns.
+
+    What a call brought about has that `call`: its output, a refusal, and the words of a dialog.
+    """
+
+    __slots__ = ("delegated", "folder", "whole")
+
+    def __init__(self, id: str, time: str, role: str, text: str, branch: str = "", call: str = "") -> None:
+        self.id, self.time, self.role, self.text, self.branch, self.call = id, time, role, text, branch, call
+        self.folder = ""  # where the agent was, if the row says
+        self.delegated = False  # whether the row says that it is a subagent's
+        self.whole: str | None = None  # the text that this was cut from, which names the turn however it is cut
+
+
+class Memo:
+    """What a host's reader carries from row to row."""
+
+    def __init__(self, notes: dict[str, str] | None = None) -> None:
+        self.notes = dict(notes or {})  # Saved between reads, so never anything that was said.
+        self.waiting: dict[str, Row] = {}  # Never saved: if some is left, the next read starts over.
+
+
+class Link:
+    """A row's place in the tree. Its `parent` is "" at the root, and None if it just carries on."""
+
+    def __init__(self, id: str, parent: str | None, may_branch: bool) -> None:
+        self.id, self.parent, self.may_branch = id, parent, may_branch
 
 
 def parse(line: bytes) -> Row | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from subconscious.hosts.rows import parse, string
+from subconscious.hosts.rows import Memo, parse, string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,11 +32,12 @@ def last_messages(host: Host, data: bytes, wanted: int) -> list[Turn]:
         line, end = data[start:end], start
         if not (row := parse(line)):
             continue
-        if link := host.link(row):
-            if parent is not None and link[0] != parent:
+        if link := host.link(row, Memo()):
+            if parent is not None and link.id != parent:
                 continue
-            parent = link[1]
-        found[:0] = [turn for turn in host.turns(row) if turn.role in ("user", "assistant")]
+            parent = link.parent
+        said = [turn for turn in host.turns(row, Memo()) if turn.text and not turn.delegated]
+        found[:0] = [turn for turn in said if turn.role in ("user", "assistant")]
     return found[-wanted:]
 
 

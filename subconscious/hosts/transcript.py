@@ -5,22 +5,26 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, Generic, TypeVar
 
 import msgspec
 
 from subconscious import files, hosts
 from subconscious.hosts import rows
-from subconscious.records import SPEAKERS, Turn
+from subconscious.hosts.branches import Branches
+from subconscious.hosts.rows import Memo, RawTurn
+from subconscious.records import SPEAKERS
 
 if TYPE_CHECKING:
     from subconscious.hosts import Host
-    from subconscious.hosts.rows import Row
+    from subconscious.hosts.rows import Owner, Row
 
 HEADER_ROWS = 500
 MAX_LINE = 64_000_000
 _BUFFER = 1 << 18
 _MOST_TRIES = 30
+
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
@@ -28,65 +32,75 @@ class Cursor:
     offset: int = 0
     seal: str = ""  # of the bytes read so far, to notice a rewrite
     leaf: str = ""
+    notes: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
-class Reading:
+class Reading(Generic[Kept]):
     cursor: Cursor
-    from_start: bool
-    turns: list[Turn] = field(default_factory=list)
-    abandoned: list[Turn] = field(default_factory=list)
+    turns: list[Kept] = field(default_factory=list)
+    abandoned: list[Kept] = field(default_factory=list)
+    times: set[str] = field(default_factory=set)  # of all rows, as written
     unreadable: int = 0
 
 
-def identify(path: str) -> Row | None:
+def identify(path: str) -> Owner | None:
     """Host, session and start folder, read from as few rows as it takes. None if it is no known transcript."""
     known = hosts.HOSTS.values()
     with open(path, "rb") as file:
         for row, _ in itertools.islice(_rows(file), HEADER_ROWS):
             for host in known if row else ():
                 if row and (header := host.header(row, path)):
-                    return {"host": host.NAME, **header}
+                    return {**header, "host": host.NAME}
     return None
 
 
-def read(path: str, host: Host, cursor: Cursor, digest: Callable[[Turn], Turn | None]) -> Reading:
-    """`digest` shrinks or drops each turn as it is read, so that tool output is never held."""
+def read(path: str, host: Host, cursor: Cursor, digest: Callable[[RawTurn], Kept | None]) -> Reading[Kept] | None:
+    """`digest` shrinks or drops each turn as it is read, so that tool output is never held.
+
+    None if the file was rewritten, or new rows leave the live branch: only a read from the start can sort that out.
+    """
     with open(path, "rb", _BUFFER) as file:
-        if cursor.offset and _seal(file, cursor.offset) == cursor.seal and (new := _read(file, host, cursor, digest)):
-            return new
-        whole = _read(file, host, Cursor(), digest)
-        assert whole
-        return whole
+        if cursor.offset and _seal(file, cursor.offset) != cursor.seal:
+            return None
+        file.seek(cursor.offset)
+        return _read(file, host, cursor, digest)
 
 
-def _read(file: BinaryIO, host: Host, cursor: Cursor, digest: Callable[[Turn], Turn | None]) -> Reading | None:
-    """None if new rows leave the branch that was live, which only a reading from the start can sort out."""
-    file.seek(cursor.offset)
-    reading, offset, leaf = Reading(cursor, not cursor.offset), cursor.offset, cursor.leaf
-    parents: dict[str, str] = {}
-    found: list[tuple[str, Turn]] = []
+def _read(file: BinaryIO, host: Host, cursor: Cursor, digest: Callable[[RawTurn], Kept | None]) -> Reading[Kept] | None:
+    reading, offset = Reading[Kept](cursor), cursor.offset
+    branches, memo = Branches(cursor.leaf), Memo(cursor.notes)
+    found: list[tuple[int, Kept]] = []
+    given_up: set[str] = set()
     for row, offset in _rows(file):  # noqa: B007
         if row is None:
             reading.unreadable += 1
             continue
-        if link := host.link(row):
-            if cursor.offset and link[1] != leaf:
-                return None
-            # A parent lost with a damaged line must not cut off all that came before it.
-            parents[link[0]] = link[1] if not link[1] or link[1] in parents else leaf
-            leaf = link[0]
-        for turn in _whole_messages(host.turns(row)):
+        link = host.link(row, memo)
+        if link and not branches.add(link):
+            return None
+        reading.times.add(rows.string(row, "timestamp"))
+        for turn in _whole_messages(host.turns(row, memo)):
+            _follow_calls(turn, memo, given_up)
             if kept := digest(turn):
-                found.append((link[0] if link else "", kept))
-    live, step = {""}, leaf
-    while step not in live:
-        live.add(step)
-        step = parents.get(step, "")
-    for key, turn in found:
-        (reading.turns if key in live else reading.abandoned).append(turn)
-    reading.cursor = Cursor(offset, _seal(file, offset), leaf)
+                found.append((branches.current, kept))
+    live = branches.live()
+    for stretch, kept in found:
+        (reading.turns if stretch in live else reading.abandoned).append(kept)
+    is_settled = memo.waiting.keys() <= given_up
+    reading.cursor = Cursor(offset, _seal(file, offset), branches.leaf, memo.notes) if is_settled else Cursor()
     return reading
+
+
+def _follow_calls(turn: RawTurn, memo: Memo, given_up: set[str]) -> None:
+    """A result belongs beside its call, so a read can't end between them. One that a prompt overtook won't come."""
+    if not turn.call:
+        if turn.role == "user":
+            given_up.update(memo.waiting)
+    elif turn.role in ("ran", "file"):
+        memo.waiting.setdefault(turn.call, {})
+    else:
+        memo.waiting.pop(turn.call, None)
 
 
 def _rows(file: BinaryIO) -> Iterator[tuple[Row | None, int]]:
@@ -124,14 +138,18 @@ def _after_torn_row(line: bytes) -> Row | None:
     return None
 
 
-def _whole_messages(turns: list[Turn]) -> list[Turn]:
+def _whole_messages(turns: list[RawTurn]) -> list[RawTurn]:
     """Join a row's text blocks: a private section may open in one and close in the next."""
     if len(turns) < 2:
         return turns
-    joined = turns[:1]
-    for turn in turns[1:]:
-        if turn.role == joined[-1].role and turn.role in SPEAKERS:
-            joined[-1].text += "\n" + turn.text
+    joined: list[RawTurn] = []
+    for turn in turns:
+        if not turn.text and turn.role in SPEAKERS:
+            continue
+        last = joined[-1] if joined else None
+        if last and turn.role in SPEAKERS and (turn.role, turn.call, turn.time) == (last.role, last.call, last.time):
+            last.whole = f"{last.whole or last.text}\n{turn.whole or turn.text}"
+            last.text += "\n" + turn.text
         else:
             joined.append(turn)
     return joined

@@ -1,0 +1,96 @@
+"""What a tool's result in Claude Code says. The user speaks there too, and a tool's output must not pass for that."""
+
+from __future__ import annotations
+
+import re
+
+from subconscious.hosts.rows import blocks, string, table, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.hosts.claude_prompts import Part
+    from subconscious.hosts.rows import Row
+
+_REFUSED = (
+    "The user doesn't want to proceed with this tool use.",
+    "The user doesn't want to take this action right now.",
+    "Permission for this tool use was denied.",
+    "The agent proposed a plan that was rejected by the user.",
+)
+_NOT_RUN = ("Permission to use ", "Permission for this action ", "[Tool call skipped", "This tool call was refused")
+_INTERRUPTED = "[Request interrupted by user for tool use]"
+_CLARIFY = "The user wants to clarify these questions."
+_ENOUGH_ANSWERS = "The user has indicated they have provided enough answers"
+_HOSTS_ADVICE = "\n\nNote: The user's next message may contain"
+_MARKS_REFUSALS_SINCE = (2, 1, 358)
+
+
+def parts(row: Row, result: Row, call: Row) -> list[Part]:
+    """`call` is the block that asked for this result. Output has the role `output` or `failed`."""
+    tool, text = string(call, "name"), text_of(result.get("content"))
+    if result.get("is_error"):
+        if text.startswith(_REFUSED) and _may_be_refusal(row, tool):
+            return [("refused", tool or "tool"), *_words_of_refusal(row, text)]
+        if _never_ran(row, text, call):
+            return [("refused", tool or "tool")]
+        return [("failed", text)]
+    if tool == "AskUserQuestion":
+        return _answers(table(row, "toolUseResult"), table(call, "input"), text)
+    if tool == "ExitPlanMode" and text.startswith("User has approved"):
+        shown = text.partition("\n## Approved Plan")[2].partition("\n")[2]
+        return [("plan", string(table(row, "toolUseResult"), "plan") or shown or string(table(call, "input"), "plan"))]
+    return [("output", text)]
+
+
+def _may_be_refusal(row: Row, tool: str) -> bool:
+    """A tool can fail with any words at all. Where the host marks its own refusals, the mark decides."""
+    if row.get("toolDenialKind") or row.get("userFeedback"):
+        return True
+    if table(row, "toolUseResult"):
+        return False  # Only a tool that ran has a record of its result.
+    version = tuple(map(int, re.findall(r"[0-9]{1,6}", string(row, "version"))))
+    return not (tool.startswith("mcp__") and version >= _MARKS_REFUSALS_SINCE)
+
+
+def _never_ran(row: Row, text: str, call: Row) -> bool:
+    if text.startswith("Exit code "):
+        return False
+    if text.startswith("<tool_use_error>"):
+        return "command" in table(call, "input")
+    return bool(row.get("toolDenialKind")) or text.startswith(_NOT_RUN) or text.strip() == _INTERRUPTED
+
+
+def _words_of_refusal(row: Row, text: str) -> list[Part]:
+    first_line, _, rest = text.partition("\n")
+    quoted = re.search(r"[Tt]he user said:(.*)", first_line)
+    words = string(row, "userFeedback") or (f"{quoted[1]}\n{rest}" if quoted else "")
+    words = words.partition(_HOSTS_ADVICE)[0].strip()
+    if words.startswith((_CLARIFY, _ENOUGH_ANSWERS)):  # The host's words, around any answers given so far.
+        return _exchanges(re.findall(r'^- "(.*)"\n +Answer: (.*)', words, re.M))
+    return [("user", words)]
+
+
+def _answers(result: Row, given: Row, text: str) -> list[Part]:
+    answers = table(result, "answers") or _quoted_answers(given, text)
+    pairs = []
+    for question, answer in answers.items():
+        chosen = answer if isinstance(answer, list) else [answer]
+        notes = string(table(table(result, "annotations"), question), "notes")
+        said = ", ".join([choice for choice in chosen if isinstance(choice, str)])
+        pairs.append((question, said if notes == said else f"{said}\n{notes}"))
+    return _exchanges([*pairs, ("", string(result, "response"))])
+
+
+def _quoted_answers(given: Row, text: str) -> Row:
+    """A subagent's rows have no record of the result, only `"question"="answer", ...` in its text."""
+    found = {}
+    for asked in reversed(blocks(given.get("questions"))):
+        question = string(asked, "question")
+        before, mark, rest = text.rpartition(f'"{question}"="')
+        if mark:
+            found[question], text = rest.rpartition('"')[0], before
+    return dict(reversed(found.items()))
+
+
+def _exchanges(pairs: list[tuple[str, str]]) -> list[Part]:
+    return [part for asked, answer in pairs if answer.strip() for part in (("question", asked), ("user", answer))]

@@ -1,0 +1,90 @@
+"""The conversation in pi's session rows."""
+
+from __future__ import annotations
+
+import re
+
+from subconscious.hosts.rows import Link, Memo, RawTurn, blocks, string, table, text_of
+from subconscious.records import TAG
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.hosts.rows import Row
+
+_NOT_RUN = ("Blocked by user", "Tool execution was blocked", "Skipped due to queued user message")
+_ASKING_TOOL = r"(?i)question(naire)?s?|ask([_-]?user)?([_-]?questions?)?"
+_PASTED = r'(?s)\s*<(file|skill) name="[^"\n]*"[^>\n]*>.*?</\1>'
+
+
+def turns(row: Row, memo: Memo) -> list[RawTurn]:
+    if row.get("type") != "message":
+        return []
+    message, time = table(row, "message"), string(row, "timestamp")
+    role = message.get("role")
+    key = f"{row['id']}/{time}" if string(row, "id") else ""  # Ids are short, and forks keep both.
+
+    def turn(number: int, role: str, text: str, call: str = "") -> RawTurn:
+        return RawTurn(key and f"{key}/{number}", time, role, text, call=call)
+
+    if role == "toolResult":
+        call = string(message, "toolCallId") or "unknown"
+        return [turn(number, *part, call) for number, part in enumerate(_result(message))]
+    if role == "bashExecution" and not message.get("excludeFromContext"):
+        status, output = message.get("exitCode"), string(message, "output")
+        outcome = ("failed", f"{output}\n\nCommand exited with code {status}") if status else ("output", output)
+        return [turn(0, "ran", string(message, "command"), "!"), turn(1, *outcome, "!")]
+    found = []
+    for number, block in enumerate(blocks(message.get("content")) if role in ("user", "assistant") else []):
+        given, call, text = table(block, "arguments"), string(block, "id"), string(block, "text")
+        if block.get("type") == "text" and role == "user":
+            found.append(turn(number, "user", typed(text)))
+            found[-1].whole = None if text.startswith("<skill ") else text
+        elif block.get("type") == "text":
+            found.append(turn(number, "assistant", text))
+        elif command := string(given, "command"):
+            found.append(turn(number, "ran", command, call))
+        elif path := string(given, "path"):
+            found.append(turn(number, "file", f"{string(block, 'name')} {path}", call))
+    return found
+
+
+def link(row: Row, memo: Memo) -> Link | None:
+    """Rows form a tree, and only the last row's branch is live."""
+    return Link(row["id"], string(row, "parentId"), True) if "parentId" in row and string(row, "id") else None
+
+
+def typed(text: str) -> str:
+    """Without the files and skills that `@file` and `/skill:name` paste before the words."""
+    while text.lstrip().startswith(("<file ", "<skill ")) and (pasted := re.match(_PASTED, text)):
+        text = text[pasted.end() :]
+    return text
+
+
+def _result(message: Row) -> list[tuple[str, str]]:
+    tool = string(message, "toolName")
+    content = [block for block in blocks(message.get("content")) if not string(block, "text").startswith(f"<{TAG}>")]
+    text = text_of(content)
+    if not message.get("isError"):
+        return _answers(table(message, "details")) if re.fullmatch(_ASKING_TOOL, tool) else [("output", text)]
+    is_refusal = text.startswith(_NOT_RUN) and "Command exited with code" not in text
+    return [("refused", tool or "tool")] if is_refusal else [("failed", text)]
+
+
+def _answers(details: Row) -> list[tuple[str, str]]:
+    """pi has no tool for questions. Extensions that add one keep the answers in `details`, one or a list."""
+    asked = {string(one, "id"): one for one in blocks(details.get("questions"))}
+    several = [{"question": question, "answer": answer} for question, answer in table(details, "answers").items()]
+    found = []
+    for given in [] if details.get("cancelled") else several or blocks(details.get("answers")) or [details]:
+        source = given if "question" in given else asked.get(string(given, "id"), {})
+        answer = _said(given.get("answer") or given.get("response") or given.get("label") or given.get("value"))
+        if answer.strip():
+            found += [("question", string(source, "question") or string(source, "prompt")), ("user", answer)]
+    return found
+
+
+def _said(answer: object) -> str:
+    if isinstance(answer, dict):
+        chosen = answer.get("selections")
+        answer = [*(chosen if isinstance(chosen, list) else []), answer.get("text"), answer.get("comment")]
+    return ", ".join([part for part in (answer if isinstance(answer, list) else [answer]) if isinstance(part, str)])
