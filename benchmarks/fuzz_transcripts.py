@@ -20,8 +20,10 @@ with atheris.instrument_imports(include=["subconscious"]):
     from subconscious import hosts
     from subconscious.capture import digest
     from subconscious.hosts import transcript
+    from subconscious.hosts.rows import Memo
     from subconscious.index import splitting
     from subconscious.redaction import redactor
+    from subconscious.redaction.echoes import Echoes
     from subconscious.store import archive
 
     HOSTS = hosts.HOSTS.values()
@@ -38,8 +40,10 @@ def check(data, folder):
         cursor = transcript.Cursor()
         for part in (data[: len(data) // 2], data):
             path.write_bytes(part)
-            cursor = transcript.read(str(path), host, cursor, digest.Digester([], 0)).cursor
-        turns = transcript.read(str(path), host, transcript.Cursor(), digest.Digester([], 0)).turns
+            reading = transcript.read(str(path), host, cursor, digest.Digester(0, Echoes()))
+            cursor = reading.cursor if reading else transcript.Cursor()
+        reading = transcript.read(str(path), host, transcript.Cursor(), digest.Digester(0, Echoes()))
+        turns = [item.turn for item in digest.in_order(reading.turns)]
         redactor.recognise([turn.text for turn in turns])
         archive.write(stored, HEADER, turns, durable=False)
         assert [(t.id, t.text) for t in archive.read(stored)[1]] == [(t.id, t.text) for t in turns]
@@ -51,7 +55,7 @@ def check(data, folder):
 def seed(corpus):
     """The samples' rows that hold a turn, alone and in pairs, so that mutations land where the readers look."""
     lines = [line for path in SAMPLES.glob("*/*.jsonl") for line in path.read_bytes().splitlines(keepends=True)]
-    spoken = [line for line in lines if any(host.turns(json.loads(line)) for host in HOSTS)]
+    spoken = [line for line in lines if any(host.turns(json.loads(line), Memo()) for host in HOSTS)]
     corpus.mkdir()
     for number in range(len(spoken)):
         (corpus / str(number)).write_bytes(b"".join(spoken[number : number + 1 + number % 2]))

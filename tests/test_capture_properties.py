@@ -14,10 +14,10 @@ from subconscious import settings as configuration
 from subconscious.capture import digest
 from subconscious.hosts import tail, transcript
 from subconscious.hosts.rows import Memo
-from subconscious.redaction.echoes import Echoes
 from subconscious.index import layout
 from subconscious.records import Turn
 from subconscious.redaction import cleaning
+from subconscious.redaction.echoes import Echoes
 from subconscious.store import archive
 from subconscious.upkeep import refresh
 
@@ -82,10 +82,12 @@ def store(tmp_path, monkeypatch, home):
         for data in versions:
             put(folder, "t.jsonl", data)
             refresh.run(config)
-        searcher = tantivy.Index.open(layout.folder(config)).searcher()
-        hits = searcher.search(tantivy.Query.all_query(), 10_000).hits
-        passages = [json.loads(searcher.doc(address)["data"][0]) | {"source": ""} for _, address in hits]
-        return archived(folder.path / ".subconscious"), sorted(passages, key=lambda passage: passage["place"])
+        passages = []
+        for shard in layout.shards(config, None):
+            searcher = tantivy.Index.open(layout.search_folder(shard.folder)).searcher()
+            hits = searcher.search(tantivy.Query.all_query(), 10_000).hits
+            passages += [json.loads(searcher.doc(address)["data"][0]) | {"source": ""} for _, address in hits]
+        return archived(folder.path / ".subconscious"), sorted(passages, key=lambda passage: passage["position"])
 
     return feed
 
