@@ -87,7 +87,7 @@ def store(tmp_path, monkeypatch, home):
             searcher = tantivy.Index.open(layout.search_folder(shard.folder)).searcher()
             hits = searcher.search(tantivy.Query.all_query(), 10_000).hits
             passages += [json.loads(searcher.doc(address)["data"][0]) | {"source": ""} for _, address in hits]
-        return archived(folder.path / ".subconscious"), sorted(passages, key=lambda passage: passage["position"])
+        return archived(folder.path / ".subconscious"), sorted(passages, key=lambda passage: passage.get("position", 0))
 
     return feed
 
