@@ -85,6 +85,11 @@ def test_any_text_gives_an_answer_or_unreadable(pieces):
         assert "flag" in reply.parse("".join(pieces), "flag")
 
 
+def test_a_backslash_that_is_no_escape_stays():
+    text = r"""{"flag": "it\'s \d+ in C:\users\\me\n\u00e9"}"""
+    assert reply.parse(text, "flag") == {"flag": "it's \\d+ in C:\\users\\me\né"}
+
+
 def test_half_a_surrogate_pair_becomes_storable_text():
     text = '{"memories": [{"text": "\\ud800", "cues": ["\\ud83d\\ude00"]}]}'
     assert reply.parse(text, "memories") == {"memories": [{"text": "?", "cues": ["😀"]}]}

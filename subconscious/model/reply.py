@@ -1,4 +1,8 @@
-"""Read a model's reply, and check its quotes."""
+"""Read a model's reply.
+
+Only slips with one meaning are mended. json-repair guesses: it completes a reply that was cut off, takes the last of
+two values for a key, reads `true or false` as true, and can cut a string short at a brace.
+"""
 
 import json
 import re
@@ -13,6 +17,7 @@ MAX_CHARS = 400_000
 _THOUGHT = re.compile(r"\s*+<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|.*?^</think(?:ing)?>$", re.S | re.M)
 _OBJECT_START = re.compile(r'\{\s*+"')
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|,(?=\s*+[}\]])|[{}]|\b(?:True|False|None)\b', re.S)
+_ESCAPE = re.compile(r"""(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\(')|\\""")
 _EXAMPLE = re.compile(r'": \[?("[^"\s]+ [^"\n]+")')
 _MENDED = {",": "", "True": "true", "False": "false", "None": "null"}
 _QUOTE_MARKS = dict.fromkeys(map(ord, "\"'`‘’‚“”„«»‹›「」*"))
@@ -54,11 +59,16 @@ def _objects(text: str) -> Iterator[str]:
     while start := _OBJECT_START.search(text, position):
         parts, depth, position = [], 0, start.start()
         for token in _TOKEN.finditer(text, position):
-            parts += [text[position : token.start()], _MENDED.get(token[0], token[0])]
+            parts += [text[position : token.start()], _mended(token[0])]
             position, depth = token.end(), depth + {"{": 1, "}": -1}.get(token[0], 0)
             if not depth:
                 break
         yield "".join(parts)
+
+
+def _mended(token: str) -> str:
+    """Models copy a pattern's or a path's backslash into a string without doubling it."""
+    return _MENDED.get(token, _ESCAPE.sub(lambda escape: escape[1] or escape[2] or "\\\\", token))
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
