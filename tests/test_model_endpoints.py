@@ -51,6 +51,10 @@ def gemini(body):
     return completion('{"cu', "length", usage=usage) if limit(body) < 2000 else None
 
 
+def llama_cpp(body):
+    return completion("fine" if "schema" in body["response_format"] else "Hello.", timings={})
+
+
 def always_thinks(body):
     return THOUGHT if limit(body) < 2000 else None
 
@@ -72,7 +76,7 @@ def strict_schema(body):
     ("server", "first"),
     [
         *((openai_reasoning, 5), (lm_studio, 2), (ollama, 2), (gemini, 3), (always_thinks, 3)),
-        *((no_system_role, 2), (names_nothing, 2), (strict_schema, 2)),
+        *((no_system_role, 2), (names_nothing, 2), (strict_schema, 2), (llama_cpp, 2)),
     ],
 )
 def test_what_an_endpoint_refuses_is_paid_for_once(ask, model, server, first):

@@ -58,7 +58,8 @@ def ask(settings: Settings, purpose: str, system: str, user: str, max_tokens: in
         budget.back_off(name, outage)
         raise
     except Rejected as refusal:
-        if not isinstance(refusal, TooLong) or window.size(user) <= room(settings, system, max_tokens):
+        can_shrink = isinstance(refusal, TooLong) and window.size(user) > room(settings, system, max_tokens)
+        if not can_shrink and purpose != "doctor":  # Doctor shows it itself.
             notices.post(f"refused-{name}-{purpose}", f"subconscious: {refusal} Local recall goes on.")
         raise
     notices.clear(f"refused-{name}-{purpose}")
@@ -75,23 +76,30 @@ def _adapting(settings: Settings, purpose: str, request: Request) -> str:
         try:
             completion = _within_window(settings, purpose, request)
         except Rejected as refusal:
-            learnt = request.dialect.after_refusal(refusal.reason)
+            learnt, text = request.dialect.after_refusal(refusal.reason), None
             if isinstance(refusal, TooLong) or settings.model.provider == "claude" or learnt == request.dialect:
                 raise
             log.write(purpose, f"asking in a plainer form, as {refusal}")
         else:
-            if not completion.spent_on_thinking:
-                if not request.dialect.has_worked:
-                    request.dialect._replace(has_worked=True).save(settings.model)
-                return completion.text
-            learnt = request.dialect.after_thinking()
-            if learnt == request.dialect:
-                raise Rejected(
-                    "The model spends all its tokens on thinking. Choose a model.name that answers directly."
-                )
-            log.write(purpose, "asking again, as the model spent its tokens on thinking")
-        learnt.save(settings.model)
+            learnt, text = _lesson(request.dialect, completion, purpose)
+        if learnt != request.dialect:
+            learnt.save(settings.model)
+        if text is not None:
+            return text
         request = request._replace(dialect=learnt)
+
+
+def _lesson(used: dialect.Dialect, completion: Completion, purpose: str) -> tuple[dialect.Dialect, str | None]:
+    """The form to use from now on, and the answer, unless that form should be tried first."""
+    if completion.spent_on_thinking:
+        if used.after_thinking() == used:
+            raise Rejected("The model spends all its tokens on thinking. Choose a model.name that answers directly.")
+        log.write(purpose, "asking again, as the model spent its tokens on thinking")
+        return used.after_thinking(), None
+    learnt = used._replace(has_worked=True)
+    if completion.is_llama_cpp and used.json_mode and not used.with_schema:
+        return learnt._replace(with_schema=True), completion.text if "{" in completion.text else None
+    return learnt, completion.text
 
 
 def _within_window(settings: Settings, purpose: str, request: Request) -> Completion:

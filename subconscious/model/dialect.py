@@ -16,6 +16,7 @@ class Dialect(NamedTuple):
     """Each field changes at most once, so learning comes to an end."""
 
     json_mode: bool = True
+    with_schema: bool = False  # llama.cpp ignores JSON mode without one, and others refuse the field
     temperature: bool = True
     system_role: bool = True
     limit_name: str = "max_tokens"

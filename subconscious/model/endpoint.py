@@ -85,7 +85,8 @@ def _body(model: Model, request: Request) -> dict[str, object]:
     body: dict[str, object] = {"model": model.name or "default", "messages": messages}
     body[dialect.limit_name] = request.max_tokens
     if dialect.json_mode:
-        body["response_format"] = {"type": "json_object"}
+        schema = {"schema": {"type": "object"}} if dialect.with_schema else {}
+        body["response_format"] = {"type": "json_object", **schema}
     if dialect.temperature:
         body["temperature"] = 0
     if dialect.asks_not_to_think:

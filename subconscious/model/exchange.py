@@ -18,3 +18,4 @@ class Completion(NamedTuple):
     tokens: int = 0  # in all; 0 if the server doesn't say
     prompt_tokens: int = 0
     spent_on_thinking: bool = False  # it reached max_tokens before its answer was out
+    is_llama_cpp: bool = False

@@ -52,7 +52,7 @@ def completion(body: Any, who: str) -> Completion:
         or _count(body, "usage", "completion_tokens_details", "reasoning_tokens") > 0
         or total > read + written > 0  # Gemini counts its thoughts only here.
     )
-    return Completion(text, total or read + written, read, ending == "length" and has_thought)
+    return Completion(text, total or read + written, read, ending == "length" and has_thought, "timings" in body)
 
 
 def _count(value: Any, *path: str) -> int:
