@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from subconscious.analysis import chunks, proposals
 from subconscious.capture.recording import screen_text
-from subconscious.index.passage import Passage
 from subconscious.records import Turn
 from subconscious.store import memories, memory_file
 from subconscious.store.memories import Memory
@@ -46,7 +45,7 @@ def test_cuts_prefer_a_new_task_then_the_end_of_a_command():
 @given(LINE, LINE, LINE, st.lists(LINE, max_size=3), st.booleans())
 def test_a_memory_reads_back_as_it_was_written(text, why, quote, cues, is_global):
     assume(not {"null", "~"} & set(cues))
-    written = Memory(text, "todo", why, quote, is_global, ["dir:/a b"], ["/a b"], cues, path="x.md")
+    written = Memory(text, "todo", why, quote, is_global, ["dir:/a b"], ["/a b"], cues, cues, path="x.md")
     assert memory_file.parse(memory_file.render(written), "x.md") == written
     marked = memory_file.with_superseded(memory_file.render(written), "m1")
     assert memory_file.parse(marked, "x.md") == dataclasses.replace(written, superseded_by="m1")
@@ -86,11 +85,12 @@ def test_handwritten_forms_are_read_and_can_be_superseded(text, tmp_path):
         ("---\nglobal: maybe\n---\nx", "true or false"),
         ("---\ndate: 01/02/2026\n---\nx", "YYYY-MM-DD"),
         ("project: ~/secret\n---\nx", "front matter"),
+        ("---\nwhen: [*.ts]\n---\nx", "in quotes"),
         ("x\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n", "merge conflict"),
         ("---\na: " + "[" * 7900 + "\n---\nx", "not valid YAML"),
         ("---\na: " + "[" * 90_000 + "\n---\nx", "over 8,000"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_doubtful_files_are_refused_with_the_cause(text, cause):
     with pytest.raises(ValueError, match=cause):
@@ -126,13 +126,37 @@ def test_superseding_a_repeat_removes_the_fact_and_inherits_what_it_superseded()
     assert [(memory.text, memory.supersedes) for memory in proposals.distinct(found)] == [("Use Y", ["old"])]
 
 
-def test_an_agent_cannot_lift_a_preference_nor_old_history_a_newer_memory():
-    shown = {
-        name: Passage(name, "memory", day, who=kind)
-        for name, kind, day in (("p", "preference", DAY), ("new", "decision", "2026-07-01"), ("t", "todo", DAY))
-    }
-    shown["new"].session = "s"
-    item = {"text": "Done.", "quote": "all finished", "supersedes": list(shown)}
-    for role, allowed in (("assistant", ["t"]), ("user", ["p", "t"])):
-        [found] = proposals.grounded([item], turns_of([(role, "It is all finished")]), shown, str)
-        assert found.supersedes == allowed
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("---\nprojct: ~/code/app\n---\nx", "projct"),
+        ("---\nrepo: kiosk\n---\nx", "repo"),
+        ("---\nproject_dir: kiosk\n---\nx", "project_dir"),
+        ("---\nプロジェクト: ~/code/app\n---\nx", "プロジェクト"),
+        ("---\nglobl: false\n---\nx", "globl"),
+        ("---\nproject:\n---\nx", "project"),
+        ("---\nproject: ~\n---\nx", "project"),
+        ("---\nmeta:\n  project: ~/code/app\n---\nx", "project"),
+        ("---\ntype: preference\n  project:~/code/app\n---\nx", "project"),
+        ("---\ntype: preference\n---\nproject: ~/code/app\nx", "project"),
+        ("# Deploys\n\n**Project:** ~/code/app\n\nx", "Project"),
+        ('+++\nproject = "~/code/app"\n+++\nx', "project"),
+        ("projct: ~/code/app\nx", "projct"),
+    ],
+)
+def test_a_mistyped_or_misplaced_project_is_named_and_not_taken_for_global(text, key):
+    with pytest.raises(ValueError, match=f"`{key}`"):
+        memory_file.parse(text, __file__)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use tabs.",
+        "Logs: /var/log/app\nEvery project: use tabs.",
+        "---\ntitle: Tabs\ntags: [style]\nsubject: x\nsource: ~/notes/style.md\nwhen: [/etc/hosts]\n---\nUse tabs.",
+        "---\nglobal: true\nrepo: kiosk\n---\nUse tabs.",
+    ],
+)
+def test_a_file_that_names_no_project_is_global(text):
+    assert memory_file.parse(text, __file__).is_global

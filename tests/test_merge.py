@@ -11,8 +11,8 @@ REVERSED = "Change of plan: the invoices move from Postgres to Cockroach."
 COCKROACH = memory("Invoices are kept in Cockroach.", "move from Postgres to Cockroach")
 
 
-def reversal(request):
-    return answer(COCKROACH | {"supersedes": [id_shown(request, POSTGRES["text"])]})
+def reversal(request, **fields):
+    return answer(COCKROACH | fields | {"supersedes": [id_shown(request, POSTGRES["text"])]})
 
 
 def test_a_superseded_memory_is_disputed_then_never_recalled_or_revived(home, model):
@@ -55,8 +55,43 @@ def test_repeats_are_dropped_within_and_between_sessions(home, model):
 def test_on_a_terminal_items_can_be_dropped(home, model):
     stage(home, model, DECIDED, *(memory(f"Fact {n}.", "keep invoices") for n in range(1, 6)))
     assert on_terminal(home, "\x04", "merge").returncode == 1 and states(home) == ["ready"]
-    assert "from 1 to 5" in on_terminal(home, "9\n1, 3-4\n", "merge").stderr
+    assert "from 1 to 5" in on_terminal(home, "9\n1, 3-4\nn\n", "merge").stdout
     assert stored(home) == ["Fact 2.", "Fact 5."]
+    stage(home, model, REVERSED, COCKROACH)
+    assert "without this review" not in on_terminal(home, "\n", "merge").stdout and len(stored(home)) == 3
+
+
+def test_on_a_terminal_an_item_can_be_edited_and_auto_merge_is_offered(home, model):
+    stage(home, model, DECIDED, POSTGRES | {"when": ["db/*.sql"]})
+    editor = home.path / "my editor"
+    editor.write_text(
+        'if grep -q "^type: \\[" "$1"; then\n'
+        '  sed -i "s/^type: .*/type: todo/; s/global: false/global: true/; s/kept in/moving to/" "$1"\n'
+        'else sed -i "s/^type: .*/type: [/" "$1"; fi'
+    )
+    home.env["EDITOR"] = f"sh '{editor}'"
+    shown = on_terminal(home, "e1\n\ne 1\n\ny\n", "merge").stdout
+    steps = [
+        "[decision, this project]",
+        "quote: keep invoices",
+        "db/*.sql",
+        "can't be read",
+        "[todo, global",
+    ]
+    assert sorted(steps, key=shown.index) == steps
+    assert stored(home, cwd=home.project("other")) == ["Invoices are moving to Postgres."]
+    stage(home, model, REVERSED, COCKROACH)
+    assert COCKROACH["text"] in stored(home)
+
+
+def test_an_edit_cannot_make_one_project_supersede_a_global_memory(home, model):
+    home.run("remember", "--global", POSTGRES["text"])
+    stage(home, model, REVERSED + " In all my projects.", lambda request: reversal(request, **{"global": True}))
+    [proposal] = home.data.glob("sessions/*/proposed/*.md")
+    assert "supersedes" in proposal.read_text()
+    proposal.write_text(proposal.read_text().replace("global: true", "global: false"))
+    home.run("merge")
+    assert stored(home) == [COCKROACH["text"], POSTGRES["text"]]
 
 
 def test_a_merge_killed_at_any_step_is_just_repeated(home, model):

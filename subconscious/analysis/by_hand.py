@@ -5,11 +5,9 @@ from subconscious.analysis import merge
 from subconscious.records import Problem
 from subconscious.settings import Settings
 from subconscious.store import memories, memory_file, scope
-from subconscious.store.memories import Memory
+from subconscious.store.memories import MAX_TRIGGER_CHARS, Memory
 from subconscious.store.projects import Project
 from subconscious.upkeep import refresh
-
-MAX_TRIGGER_CHARS = 200
 
 
 def remember(memory: Memory, project: Project, settings: Settings, replaces: Memory | None = None) -> Memory:
@@ -37,7 +35,7 @@ def remember(memory: Memory, project: Project, settings: Settings, replaces: Mem
         saved = [memories.save(memory)] if kept is memory else []
         for old in outdated:
             memories.mark_superseded(old.path, kept.id)
-        refresh.reindex(settings, hidden, clean=saved)
+        refresh.reindex(settings, hidden, among=(), clean=saved)
     return kept
 
 

@@ -1,28 +1,33 @@
-"""The worker that turns a workspace's turns into proposed memories, one saved chunk at a time."""
+"""Turn a workspace's turns into proposed memories, one saved chunk at a time."""
 
 import dataclasses
 import functools
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+
+import msgspec
 
 from subconscious import files, locks, log, processes, state
-from subconscious.analysis import chunks, merge, pool, prompt_file, proposals, related
-from subconscious.index.passage import Passage
+from subconscious import settings as configuration
+from subconscious.analysis import chunks, merge, prompt_file, proposals, related, request
 from subconscious.index.reader import Reader
 from subconscious.model import call
-from subconscious.model.errors import Postponed, TimedOut
-from subconscious.records import Problem, Turn, clip, count, timestamp
+from subconscious.model.errors import Postponed, TimedOut, TooLong
+from subconscious.records import Problem, Turn, clip, count
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, forgotten, memories, scope, sessions, workspaces
 from subconscious.store.memories import Memory
-from subconscious.store.workspaces import Workspace
+from subconscious.store.workspaces import Dropped, Workspace
 from subconscious.upkeep import erase, refresh
 
 SUMMARY_CHARS = 1500
 _REPLY_TOKENS = 4000
+
+
+class _Excluded(Problem):
+    """The session's project may not go to a model."""
 
 
 class _Outdated(Exception):
@@ -30,12 +35,23 @@ class _Outdated(Exception):
 
 
 @dataclasses.dataclass
+class _Result:
+    """Of one chunk."""
+
+    summary: str
+    memories: list[Memory]
+    dropped: list[Dropped] = dataclasses.field(default_factory=list)
+
+
+@dataclasses.dataclass
 class _Job:
     space: Workspace
     settings: Settings
     hidden: forgotten.Forgotten
+    prompt: str
     summary: str
     found: list[Memory] = dataclasses.field(default_factory=list)
+    dropped: list[Dropped] = dataclasses.field(default_factory=list)
 
     @contextmanager
     def store(self) -> Iterator[None]:
@@ -47,109 +63,109 @@ class _Job:
 
     def reader(self) -> Reader:
         """The caller holds the store lock."""
-        refresh.reindex(self.settings, self.hidden)
+        refresh.reindex(self.settings, self.hidden, among=())
         return Reader(self.settings, scope.Scope(self.settings, self.space.project, for_model=True))
 
-
-def run(slot: int, settings: Settings) -> None:
-    for space in pool.work_for(slot):
-        if why := _work(space, settings):
-            return pool.postpone(why)
+    def room(self) -> request.Room:
+        return request.Room(call.room(self.settings, self.prompt, _REPLY_TOKENS))
 
 
-def _work(space: Workspace, settings: Settings) -> str:
-    """Returns why the model can't be used just now, if it can't."""
-    processes.set_deadline(2 * state.STORE.wait_s)
-    log.configure(settings, space.session_id)
-    space.status, space.error, space.tried, paused = "running", None, timestamp(), ""
-    space.setbacks += 1  # Taken back below, unless this process is killed.
-    space.save()
-    try:
-        while space.status == "running":
-            with suppress(_Outdated):
-                _analyse(space, settings)
-    except Postponed as problem:
-        space.status, space.error, space.setbacks = "postponed", (paused := str(problem)), space.setbacks - 1
-    except (TimedOut, processes.Overdue) as problem:
-        space.status, space.error = "postponed" if space.setbacks < pool.MOST_SETBACKS else "failed", str(problem)
-    except (Problem, OSError) as problem:
-        space.status, space.error = "failed", str(problem)
-    if space.error:
-        space.save()
-    outcome = space.error or count(space.proposed, "proposed memory", "proposed memories")
-    log.write("analyze", f"{space.id} is {space.status}: {outcome}")
-    workspaces.publish()
-    if space.awaits_merge and settings.analysis.auto_merge:
-        try:
-            merge.merge([space], settings)
-        except Problem as problem:  # It stays ready, and the queue goes on.
-            log.failure("analyze", problem)
-    return paused
+def analyse(space: Workspace, settings: Settings) -> None:
+    while space.status == "running":
+        with suppress(_Outdated):
+            _attempt(space, settings)
 
 
-def _analyse(space: Workspace, settings: Settings) -> None:
-    if not scope.may_use_model(settings, space.places):
-        raise Problem("Its project is in `exclude` or `model.exclude`, or no model is configured.")
+def _attempt(space: Workspace, settings: Settings) -> None:
     job, parts = _begin(space, settings)
-    prompt, failures = prompt_file.current(), []
-    for number, chunk in enumerate(parts, 1):
+    failures, position = [], 0
+    while position < len(parts):
         processes.set_deadline(_call_seconds(settings) + state.STORE.wait_s)
-        saved = space.path("chunks", f"{number:03}-{archive.make_id(chunks.render(chunk))}")
         try:
-            result = files.read_json(saved + ".json") or _ask(job, prompt, chunk, saved)
-        except (Postponed, TimedOut):
+            if not _take(job, parts[position], position + 1):
+                parts[position : position + 1] = request.split_to_fit(parts[position], job.room())
+                space.chunks = len(parts)
+                continue
+        except (Postponed, TimedOut, _Excluded):
             raise
         except Problem as problem:
-            failures.append(f"chunk {number} of {len(parts)}: {problem}")
-            continue
-        job.found += [Memory(**fields) for fields in result["memories"]]
-        job.summary = result["summary"] or job.summary
-        space.finished += 1
-        space.save()
+            failures.append(f"chunk {position + 1} of {len(parts)}: {problem}")
+        position += 1
     if failures:
         raise Problem("; ".join(failures[:3]) + (f" (and {len(failures) - 3} more)" if failures[3:] else ""))
     with job.store():
         _propose(job, parts[-1][-1].time if parts else "")
 
 
+def _take(job: _Job, chunk: list[Turn], number: int) -> bool:
+    """Add the chunk's result to the job. False if the model's window is, or turns out to be, too small for it."""
+    saved, room = job.space.path("chunks", f"{number:03}-{archive.make_id(chunks.render(chunk))}"), job.room()
+    if fields := files.read_json(saved + ".json"):
+        result = msgspec.convert(fields, _Result)
+    elif not request.fits(chunk, room):
+        return False
+    else:
+        try:
+            result = _ask(job, chunk, room, saved)
+        except TooLong:
+            if job.room().total >= room.total:
+                raise
+            return False
+    job.found += result.memories
+    job.dropped += result.dropped
+    job.summary = result.summary or job.summary
+    job.space.finished += 1
+    job.space.save()
+    return True
+
+
+def _settings_now(space: Workspace) -> Settings:
+    """The user may change them while a worker runs. Raises if the session may no longer be sent."""
+    settings = configuration.load()
+    if settings.problems:
+        raise Postponed(" ".join(settings.problems))
+    if settings.mode == "off" or settings.model.identity != space.model:
+        raise Postponed("Stopped, because mode was set to off or the model was changed.")
+    if not scope.may_use_model(settings, space.places):
+        raise _Excluded("Its project is in `exclude` or `model.exclude`.")
+    return settings
+
+
 def _begin(space: Workspace, settings: Settings) -> tuple[_Job, list[list[Turn]]]:
     """A resumed session starts from the summary of its earlier part."""
-    wanted = set(space.turn_ids())
+    wanted, paths = set(space.turn_ids()), [f"{archive.folder()}/{source}" for source in space.sources]
     with locks.Held(state.STORE):
         erase.apply_new(settings, hidden := forgotten.load())
-        turns = [turn for turn in archive.turns_of(space.session_id)[1] if turn.id in wanted]
+        among = paths if paths and all(map(files.stamp, paths)) else None
+        turns = [turn for turn in archive.turns_of(space.session_id, among)[1] if turn.id in wanted]
         earlier = [other.summary for other in workspaces.of_session(space.session_id) if other.created < space.created]
     if not turns and not hidden.entries:
         raise Problem("Its turns are no longer in the archive.")
     parts = list(chunks.split(turns, space.chunk_chars))
     space.chunks, space.finished, space.summary = len(parts), 0, ""
     space.save()
-    return _Job(space, settings, hidden, earlier[-1] if earlier and turns else ""), parts
+    return _Job(space, settings, hidden, prompt_file.current(), earlier[-1] if earlier and turns else ""), parts
 
 
-def _ask(job: _Job, prompt: str, chunk: list[Turn], saved: str) -> dict[str, Any]:
-    body, clean = chunks.render(chunk), functools.partial(redactor.redact, settings=job.settings)
+def _ask(job: _Job, chunk: list[Turn], room: request.Room, saved: str) -> _Result:
+    clean = functools.partial(redactor.redact, settings=job.settings)
     with job.store():
-        shown = related.to(body, job.reader(), job.space, job.found)
+        job.settings = _settings_now(job.space)
+        shown = related.to(chunks.render(chunk), job.reader(), job.found, room)
+    job.settings = _settings_now(job.space)  # Again, since updating the index may have taken long.
     deadline = time.monotonic() + _call_seconds(job.settings)
-    request = _request(shown, job.summary, chunk[-1].time[:10], body)
-    text = call.ask(job.settings, "analyze", prompt, request, _REPLY_TOKENS, deadline)
+    asked = request.render(shown, job.summary, chunk, room)
+    text = call.ask(job.settings, "analyze", job.prompt, asked, _REPLY_TOKENS, deadline)
     reply = clean(text)
     with job.store():
         files.write(saved + ".reply.txt", reply)
         summary, items = proposals.parse(text)  # Redacting first could break its JSON.
-        kept = proposals.grounded(items, chunk, shown, clean)
-        result = {"summary": clip(clean(summary), SUMMARY_CHARS), "memories": list(map(dataclasses.asdict, kept))}
+        result = _Result(clip(clean(summary), SUMMARY_CHARS), *proposals.grounded(items, chunk, shown, clean))
         files.write_json(saved + ".json", result, durable=True)
-    if dropped := len(items) - len(kept):
-        log.write("analyze", f"dropped {count(dropped, 'memory', 'memories')}: no such quote, or not the user's words")
+    if result.dropped:
+        reasons = "; ".join(dict.fromkeys(dropped.why for dropped in result.dropped))
+        log.write("analyze", f"dropped {count(len(result.dropped), 'memory', 'memories')}: {reasons}")
     return result
-
-
-def _request(shown: dict[str, Passage], summary: str, day: str, body: str) -> str:
-    listed = "\n".join(f"- id {m.id} ({m.who}, {m.date}): {clip(m.text, 300)}" for m in shown.values())
-    before = f"Summary of the session before this part:\n{summary}\n\n" if summary else ""
-    return f"Stored memories:\n{listed or '(none)'}\n\n{before}Date: {day}\nSession:\n{body}"
 
 
 def _call_seconds(settings: Settings) -> float:
@@ -168,7 +184,12 @@ def _propose(job: _Job, until: str) -> None:
         sessions.Summary(job.summary, until).save(space.session_id)
     space.summary, space.proposed, space.setbacks = job.summary, len(kept), 0
     space.supersedes = [old for memory in kept for old in memory.supersedes]
-    space.status = "ready" if kept else "empty"
+    if job.dropped:
+        space.set_dropped(job.dropped)
+    if kept:
+        space.status = "ready"
+    else:
+        space.status = "dropped" if job.dropped else "empty"
     space.save()
-    if not kept:
+    if space.status == "empty":
         space.move(workspaces.DONE)

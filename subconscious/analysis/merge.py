@@ -22,6 +22,12 @@ class Merged:
 
 
 def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Collection[str] = ()) -> Merged:
+    done = store(spaces, settings, dropped)
+    workspaces.publish()
+    return done
+
+
+def store(spaces: list[workspaces.Workspace], settings: Settings, dropped: Collection[str] = ()) -> Merged:
     """`dropped` are paths of proposals. They go first, so that repeating a merge can't bring them in."""
     done = Merged()
     with locks.Held(state.STORE):
@@ -29,6 +35,8 @@ def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Colle
             files.remove(path)
         hidden = bring_up_to_date(settings)
         for space in filter(None, (workspaces.load(space.id) for space in spaces)):
+            if (space.status, space.shelf) == ("dropped", workspaces.OPEN):
+                space.move(workspaces.DONE)
             if not space.awaits_merge:
                 continue
             reader, proposed = reader_for(settings, space.project), space.proposals()
@@ -41,8 +49,7 @@ def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Colle
             space.save()
             space.move(workspaces.DONE)
         if done.added or done.superseded:
-            refresh.reindex(settings, hidden, clean=[memory.path for memory in done.added])
-    workspaces.publish()
+            refresh.reindex(settings, hidden, among=(), clean=[memory.path for memory in done.added])
     return done
 
 
@@ -63,7 +70,7 @@ def not_stored(found: list[Memory], reader: Reader) -> list[Memory]:
 
 def bring_up_to_date(settings: Settings) -> forgotten.Forgotten:
     erase.apply_new(settings, hidden := forgotten.load())
-    refresh.reindex(settings, hidden)
+    refresh.reindex(settings, hidden, among=())
     return hidden
 
 
@@ -81,7 +88,9 @@ def _keep(memory: Memory, reader: Reader, done: Merged) -> None:
     for name in memory.supersedes:
         paths = [old.source for old in reader.tagged(["id:" + name], ["kind:memory"], limit=10)]
         paths += [old.path for old in done.added if old.id == name and name not in retired]
-        done.superseded += [memories.mark_superseded(path, twin) for path in paths or _staged_paths(name)]
+        for path in paths or _staged_paths(name):
+            if memory.is_global or not memories.read(path).is_global:  # Either may have been edited.
+                done.superseded.append(memories.mark_superseded(path, twin))
 
 
 def _staged_paths(name: str) -> list[str]:

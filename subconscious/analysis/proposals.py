@@ -6,16 +6,21 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from subconscious.analysis import standing_orders
 from subconscious.index import terms
 from subconscious.index.passage import Passage
-from subconscious.model import reply
+from subconscious.model import quotes, reply
 from subconscious.model.errors import Unreadable
 from subconscious.recall import vocabulary
 from subconscious.records import Turn, clip
 from subconscious.store import memory_file, scope
-from subconscious.store.memories import Memory
+from subconscious.store.memories import MAX_TRIGGER_CHARS, Memory
+from subconscious.store.workspaces import Dropped
 
 MOST_PER_CHUNK = 40
+_MOST_TRIGGERS = 8
+_NOT_THE_USERS = "a preference or a global memory must quote the user"
+_NOT_BACKED = "the user's words that it quotes don't say this"
 # What search terms leave out but meaning depends on: signs, as in C++ or x < -5, and hiragana.
 _SIGNS = re.compile(r"""[^\w\s.,;:!?'"`‘’“”()\[\]*。、，！？–—-]|!=|(?<!\w)-+(?=\w)|[\u3040-\u309f]""")
 
@@ -33,31 +38,50 @@ def parse(text: str) -> tuple[str, list[dict[str, Any]]]:
 
 
 def grounded(
-    items: list[dict[str, Any]], chunk: list[Turn], shown: dict[str, Passage], clean: Callable[[str], str]
-) -> list[Memory]:
-    """Those whose quote is in the chunk. Only the user's own words can set or lift a standing order."""
+    items: list[dict[str, Any]], chunk: list[Turn], shown: list[Passage], clean: Callable[[str], str]
+) -> tuple[list[Memory], list[Dropped]]:
+    """Those that the chunk bears out, and the others with the reason."""
+    kept, dropped = [], []
+    for item in items:
+        memory = _as_given(item, clean)
+        if why := _ground(memory, reply.text(item.get("quote")), chunk, shown):
+            dropped.append(Dropped(clip(memory.text, 200), why))
+        elif memory.text:
+            kept.append(memory)
+    return kept, dropped
 
+
+def _as_given(item: dict[str, Any], clean: Callable[[str], str]) -> Memory:
     def tidy(value: object, limit: int) -> str:
         return clip(clean(reply.text(value)), limit)
 
-    folded = [(turn, reply.fold(turn.text)) for turn in chunk]
-    found = []
-    for item in items:
-        quote, kind = reply.text(item.get("quote")), memory_file.type_name(clean(reply.text(item.get("type"))))
-        holders = [turn for turn, text in folded if reply.is_quoted(quote.removeprefix(f"{turn.role}:"), text)]
-        source = next((turn for turn in holders if turn.role == "user"), holders[-1] if holders else None)
-        everywhere = bool(reply.truth(item.get("global")))
-        if not source or (source.role != "user" and (everywhere or "preference" in kind)):
-            continue
-        old = [shown[name] for name in dict.fromkeys(reply.texts(item.get("supersedes"))) if name in shown]
-        memory = Memory(
-            tidy(item["text"], 1000), kind, tidy(item.get("why"), 600), tidy(quote, 400), everywhere,
-            cues=[cue for given in reply.texts(item.get("cues"))[:12] if (cue := tidy(given, 60))],
-            turns=[source.id], date=source.time, supersedes=[m.id for m in old if _may_supersede(source, m)],
-        )  # fmt: skip
-        if memory.text:
-            found.append(memory)
-    return found
+    memory = Memory(tidy(item["text"], 1000), memory_file.type_name(clean(reply.text(item.get("type")))))
+    memory.why, memory.is_global = tidy(item.get("why"), 600), bool(reply.truth(item.get("global")))
+    memory.cues = [cue for given in reply.texts(item.get("cues"))[:12] if (cue := tidy(given, 60))]
+    triggers = (" ".join(clean(given).split()).strip("`") for given in reply.texts(item.get("when"))[:_MOST_TRIGGERS])
+    memory.when = [trigger for trigger in dict.fromkeys(triggers) if 0 < len(trigger) <= MAX_TRIGGER_CHARS]
+    memory.supersedes = list(dict.fromkeys(reply.texts(item.get("supersedes"))))
+    return memory
+
+
+def _ground(memory: Memory, quote: str, chunk: list[Turn], shown: list[Passage]) -> str:
+    """Tie it to the turn that it quotes, or say why not. Only the user's own words can set or lift a standing order."""
+    search = quotes.find(quote, [turn.text if turn.role == "user" else "" for turn in chunk])
+    if not search.matches:
+        search = quotes.find(quote, [turn.text for turn in chunk])
+    if not search.matches:
+        return search.why_not
+    by_user = [match for match in search.matches if chunk[match.source].role == "user"]
+    backing = next((match for match in by_user if standing_orders.is_the_users(memory.text, match.source, chunk)), None)
+    if not backing and (memory.is_global or "preference" in memory.type):
+        return _NOT_BACKED if by_user else _NOT_THE_USERS
+    match = backing or search.matches[-1]
+    source = chunk[match.source]
+    memory.quote, memory.turns, memory.date = clip(match.text, 400), [source.id], source.time
+    memory.is_global = memory.is_global and standing_orders.says_every_project(match.text, source.text)
+    allowed = {old.id for old in shown if _may_supersede(memory, old, on_the_users_word=bool(backing))}
+    memory.supersedes = [name for name in memory.supersedes if name in allowed]
+    return ""
 
 
 def distinct(found: Iterable[Memory]) -> list[Memory]:
@@ -72,6 +96,7 @@ def distinct(found: Iterable[Memory]) -> list[Memory]:
         twin = kept.get(facts[memory.id], memory)
         best = kept[facts[memory.id]] = memory if memory.is_global and not twin.is_global else twin
         best.cues = list(dict.fromkeys(twin.cues + memory.cues))[:20]
+        best.when = list(dict.fromkeys(twin.when + memory.when))[:_MOST_TRIGGERS]
         best.supersedes = list(dict.fromkeys(twin.supersedes + memory.supersedes))
     return list(kept.values())
 
@@ -82,8 +107,9 @@ def fact(text: str) -> tuple[str, ...]:
     return (*(term for term in terms.of(text) if term not in vocabulary.FILLERS), *_SIGNS.findall(text))
 
 
-def _may_supersede(source: Turn, old: Passage) -> bool:
-    """Old history that is analysed late must not undo what a later session settled."""
-    if old.session and old.date > source.time[:10]:
-        return False
-    return source.role == "user" or not ("preference" in old.who or scope.EVERYWHERE in old.keys)
+def _may_supersede(memory: Memory, old: Passage, *, on_the_users_word: bool) -> bool:
+    if old.session and old.date > memory.date[:10]:
+        return False  # Old history that is analysed late must not undo what a later session settled.
+    if scope.EVERYWHERE in old.keys:
+        return memory.is_global
+    return on_the_users_word or "preference" not in old.who

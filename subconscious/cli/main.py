@@ -7,7 +7,8 @@ from collections.abc import Callable
 import typer
 
 from subconscious import locks, log
-from subconscious.cli import analysis, configure, doctor, explain, find, memory, merge, output, report, setup
+from subconscious.cli import configure, doctor, explain, find, memory, merge, output, report, setup
+from subconscious.cli.analysis import commands as analysis
 from subconscious.records import Problem
 
 GROUPS: dict[str, tuple[Callable[..., None], ...]] = {

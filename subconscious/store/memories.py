@@ -11,6 +11,7 @@ from subconscious.store.memory_file import Memory
 __all__ = ["Memory"]
 
 MAX_CHARS = 4000
+MAX_TRIGGER_CHARS = 200
 MAX_FILE_BYTES = 100_000
 
 

@@ -13,7 +13,7 @@ import yaml
 
 from subconscious import files
 from subconscious.records import clip, timestamp
-from subconscious.store import projects
+from subconscious.store import projects, stray_keys
 from subconscious.store.scope import EVERYWHERE
 
 TYPES = ("decision", "learning", "preference", "pattern", "todo")
@@ -26,7 +26,7 @@ _WHY = re.compile(r"\n[ \t*_]*+why[*_]*:[*_]*[ \t]*", re.I)
 _QUOTE = re.compile(r"\n[ \t]*+quote:[ \t]*\n(?=\s*>)", re.I)
 _CONFLICT = re.compile(r"^<{7} .*^={7}$.*^>{7} ", re.S | re.M)
 _OWN_NAME = re.compile(r"m[0-9a-f]{12}\b")
-_OWN_FIELD = re.compile(r"^[ \t]*(?:id|project|places|global)[ \t]*:", re.I | re.M)
+_OWN_ID = re.compile(r"^[ \t]*id[ \t]*:", re.I | re.M)
 _BARE_GLOB = re.compile(r"(?:[:,-] |\[) *\*")
 _TYPE = re.compile(r"\w[\w-]{0,29}")
 _TYPES = {"to-do": "todo"} | {kind + "s": kind for kind in TYPES}
@@ -103,7 +103,7 @@ def parse(text: str, path: str) -> Memory:
         raise ValueError("it has a merge conflict")
     name, front = os.path.basename(path), _FRONT.match(text)
     # One that has lost its front matter must not spread to every project.
-    if not front and (text.lstrip().startswith("---") or _OWN_NAME.match(name) or _OWN_FIELD.search(text)):
+    if not front and (text.lstrip().startswith("---") or _OWN_NAME.match(name) or _OWN_ID.search(text)):
         raise ValueError("it does not start with front matter between two --- lines")
     fields = _fields(front[1] or "") if front else {}
 
@@ -112,11 +112,16 @@ def parse(text: str, path: str) -> Memory:
             raise ValueError(f"`{key}` must be a single value")
         return values[0] if values else ""
 
-    body, why, quote = split_body(text[front.end() :] if front else text)
+    head, rest = (front[1] or "", text[front.end() :]) if front else ("", text)
+    body, why, quote = split_body(rest)
     if not body:
         raise ValueError("it has no text")
     keys, places = _project(fields.get("project", []) + fields.get("projects", []))
-    if (everywhere := _TRUTH.get(one("global").lower() or str(not keys and "places" not in fields).lower())) is None:
+    if one("global"):
+        everywhere = _TRUTH.get(one("global").lower())
+    elif everywhere := not keys and "places" not in fields:
+        stray_keys.check(head, fields, rest)
+    if everywhere is None:
         raise ValueError("`global` must be true or false")
     if not keys and not everywhere:
         raise ValueError("it names no `project` and is not `global: true`")

@@ -1,9 +1,22 @@
-"""What the hooks need to know about the workspaces that await merge, kept in one small file."""
+"""What others need to know about the workspaces without opening them, kept in small files.
+
+They are written under the queue's lock, and `workspaces.publish` makes the first two afresh.
+"""
 
 from __future__ import annotations
 
 from subconscious import files, state
 from subconscious.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from subconscious.store.workspaces import Workspace
+
+_READY = state.Entry("staged.json")  # the latest workspaces that await merge, by their project's key
+_IDLE = state.Entry("queue-idle")  # a file for each model that has no unfinished workspace
+_MOST_READY = 50
 
 
 class Staging(Record):
@@ -16,7 +29,37 @@ def read() -> Staging:
     return Staging.of(files.read_json(state.STAGING.path()))
 
 
-def write(waiting: int, disputed: list[str]) -> None:
-    staging = Staging()
-    staging.waiting, staging.disputed = waiting, disputed
+def latest_ready(keys: list[str]) -> list[str]:
+    ready = files.read_json(_READY.path())
+    return list(dict.fromkeys(name for key in keys for name in ready.get(key, ())))
+
+
+def write(ready: Iterable[Workspace]) -> None:
+    _write(Staging(), {}, ready)
+
+
+def add(space: Workspace) -> None:
+    _write(read(), files.read_json(_READY.path()), [space])
+
+
+def is_idle(model: str) -> bool:
+    """False if that isn't known."""
+    return bool(files.stamp(_IDLE.path(files.checksum(model))))
+
+
+def set_idle(model: str) -> None:
+    files.write(_IDLE.path(files.checksum(model)), "")
+
+
+def set_busy(model: str) -> None:
+    files.remove(_IDLE.path(files.checksum(model)))
+
+
+def _write(staging: Staging, by_key: dict[str, list[str]], ready: Iterable[Workspace]) -> None:
+    for space in ready:
+        staging.waiting += 1
+        staging.disputed += space.supersedes
+        for key in space.keys:
+            by_key[key] = [*by_key.get(key, ()), space.id][-_MOST_READY:]
+    files.write_json(_READY.path(), by_key)
     files.write_json(state.STAGING.path(), staging)

@@ -5,6 +5,7 @@ turns.json   ids of the turns it covers  proposed/  the memories that `merge` wo
 """
 
 import dataclasses
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,10 +19,18 @@ from subconscious.records import Problem, timestamp
 from subconscious.store import memories, staging
 from subconscious.store.projects import Project
 
-Status = Literal["queued", "running", "postponed", "failed", "ready", "empty", "merged"]
+Status = Literal["queued", "running", "postponed", "failed", "ready", "empty", "dropped", "merged"]
 Shelf = Literal["sessions", "processed"]
 OPEN: Shelf = "sessions"
 DONE: Shelf = "processed"
+
+
+@dataclass
+class Dropped:
+    """A memory that the model proposed and that was not kept."""
+
+    text: str
+    why: str
 
 
 @dataclass
@@ -31,6 +40,9 @@ class Workspace:
     keys: list[str]
     places: list[str]
     chunk_chars: int
+    model: str = ""  # the identity of the only one that may get it unasked; empty if that isn't known
+    complete: str = ""  # the time at which no turn of the session was left without a workspace, if there was one
+    sources: list[str] = field(default_factory=list)  # its files within the archive, which saves looking for them
     status: Status = "queued"
     error: str | None = None
     chunks: int = 0
@@ -38,6 +50,7 @@ class Workspace:
     setbacks: int = 0
     summary: str = ""
     proposed: int = 0
+    dropped: int = 0
     supersedes: list[str] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)  # each proposal's stamp
     created: str = field(default_factory=timestamp)
@@ -55,6 +68,25 @@ class Workspace:
     def awaits_merge(self) -> bool:
         """Also if a merge was interrupted just before moving it."""
         return self.shelf == OPEN and self.status in ("ready", "merged")
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether a worker would come to it by itself."""
+        return self.status in ("queued", "running", "postponed")
+
+    def waits_for_another(self, model: str) -> bool:
+        return self.is_unfinished and self.model != model
+
+    def dropped_memories(self) -> list[Dropped]:
+        return msgspec.convert(files.read_json(self._dropped_path()).get("dropped", []), list[Dropped])
+
+    def set_dropped(self, dropped: list[Dropped]) -> None:
+        self.dropped = len(dropped)
+        files.write_json(self._dropped_path(), {"dropped": dropped})
+
+    def _dropped_path(self) -> str:
+        """Among the chunks, where `forget` looks for a model's words."""
+        return self.path("chunks", "dropped.json")
 
     def turn_ids(self) -> list[str]:
         return list(files.read_json(self.path("turns.json")).get("turns", []))
@@ -78,16 +110,21 @@ class Workspace:
         os.rename(source, self.path())
 
 
-def create(session: str, keys: list[str], places: list[str], turns: list[str], chunk_chars: int) -> Workspace:
-    """A resumed session gets a further workspace for its new turns. The caller holds the queue's lock."""
-    name, part = files.safe_name(session), 1
-    while load(name) or os.path.exists(files.home(DONE, name)):
-        part += 1
-        name = f"{files.safe_name(session)}.{part}"
-    space = Workspace(name, session, keys, places, chunk_chars)
+def create(space: Workspace, turns: list[str]) -> None:
+    """Gives it its id: a resumed session gets a further one for its new turns. The caller holds the queue's lock."""
+    space.id = next(name for name in _names(space.session_id) if not _is_taken(name))
+    staging.set_busy(space.model)
     files.write_json(space.path("turns.json"), {"turns": turns}, durable=True)
     space.save()
-    return space
+
+
+def _names(session: str) -> Iterator[str]:
+    yield files.safe_name(session)
+    yield from (f"{files.safe_name(session)}.{part}" for part in itertools.count(2))
+
+
+def _is_taken(name: str) -> bool:
+    return bool(load(name)) or os.path.exists(files.home(DONE, name))
 
 
 def load(name: str) -> Workspace | None:
@@ -100,13 +137,14 @@ def load(name: str) -> Workspace | None:
     return None
 
 
-def every(shelves: tuple[Shelf, ...] = (OPEN, DONE), prefix: str = "") -> list[Workspace]:
-    names = [name for shelf in shelves for name in files.names(files.home(shelf)) if name.startswith(prefix)]
+def every(shelves: tuple[Shelf, ...] = (OPEN, DONE)) -> list[Workspace]:
+    names = [name for shelf in shelves for name in files.names(files.home(shelf))]
     return sorted(filter(None, map(load, names)), key=lambda space: space.created)
 
 
 def of_session(session: str) -> list[Workspace]:
-    return [space for space in every(prefix=files.safe_name(session)) if space.session_id == session]
+    spaces = map(load, itertools.takewhile(_is_taken, _names(session)))
+    return [space for space in spaces if space and space.session_id == session]
 
 
 def find(given: str) -> list[Workspace]:
@@ -132,5 +170,4 @@ def claimed(name: str) -> Iterator[Workspace | None]:
 
 def publish() -> None:
     with locks.Held(state.QUEUE):
-        ready = [space for space in every((OPEN,)) if space.status == "ready"]
-        staging.write(len(ready), [old for space in ready for old in space.supersedes])
+        staging.write(space for space in every((OPEN,)) if space.status == "ready")

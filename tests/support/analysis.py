@@ -1,8 +1,10 @@
 """Scripted analysis replies, and ways to watch or stop the product in the middle of its work."""
 
+import contextlib
 import os
 import pty
 import re
+import select
 import subprocess
 import sys
 import threading
@@ -77,12 +79,15 @@ def killed_at(step, home, *arguments):
 
 
 def on_terminal(home, typed, *arguments):
+    """Runs a command on a terminal of its own. All that the terminal showed is in `stdout`."""
     ours, theirs = pty.openpty()
-    try:
-        os.write(ours, typed.encode())
-        command = [sys.executable, "-I", "-m", "subconscious", *arguments]
-        options = {"capture_output": True, "text": True, "timeout": 120}
-        return subprocess.run(command, env=home.env, cwd=home.project(), stdin=theirs, **options)
-    finally:
-        os.close(ours)
-        os.close(theirs)
+    command = [sys.executable, "-I", "-m", "subconscious", *arguments]
+    process = subprocess.Popen(command, env=home.env, cwd=home.project(), stdin=theirs, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    os.write(ours, typed.encode())
+    shown = b""
+    with contextlib.suppress(OSError):  # How Linux says that the other end is closed.
+        while select.select([ours], [], [], 120)[0] and (more := os.read(ours, 65536)):
+            shown += more
+    os.close(ours)
+    return subprocess.CompletedProcess(command, process.wait(120), shown.decode())

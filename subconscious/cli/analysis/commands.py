@@ -7,20 +7,14 @@ from typing import Annotated
 import typer
 
 from subconscious import locks, state
-from subconscious.analysis import backlog, chunks, pool, prompt_file, queue, worker
+from subconscious.analysis import backlog, documents, intake, pool, prompt_file
 from subconscious.cli import output, shared
-from subconscious.model import budget
+from subconscious.cli.analysis import table
 from subconscious.records import Problem, count
 from subconscious.settings import Settings
 from subconscious.store import forgotten, workspaces
 from subconscious.store.workspaces import Workspace
 from subconscious.upkeep import refresh
-
-_HINTS = {
-    "ready": "subconscious merge",
-    "failed": "subconscious retry ID",
-    "postponed": "they resume by themselves with a later session or reply, or now with subconscious retry ID",
-}
 
 
 def analyze(
@@ -35,43 +29,30 @@ def analyze(
 
     config = _with_model()
     is_file = os.path.isfile(target)
-    session = backlog.take_in(os.path.abspath(target), shared.here(), config, output.warn) if is_file else target
+    session = documents.take_in(os.path.abspath(target), shared.here(), config, output.warn) if is_file else target
     with output.progress() as progress:
         refresh.run(config, [os.path.abspath(target)] if is_file else [], progress)
-    found = backlog.pending(config, shared.here(), session, everywhere=all_projects)
+    project = None if all_projects else shared.here()
+    found = backlog.named(config, session) if session else backlog.pending(config, project)
     if not found:
         return output.say("Nothing new to analyse. `subconscious reprocess ID` does a session again.")
-    size = sum(len(turn.text) for _, turns in found for turn in turns)
-    calls = sum(1 for _, turns in found for _ in chunks.split(turns, config.analysis.chunk_chars))
-    output.say(
-        f"{count(len(found), 'session')}, {size:,} characters: {count(calls, 'call')}, about {size // 4:,} tokens."
-    )
+    size = backlog.size(found, config)
+    output.say(f"{count(len(found), 'session')}: about {count(size.calls, 'call')} and {size.tokens:,} tokens.")
     if dry_run:
         return
     if not target and output.can_ask():
         output.confirm("Send them to the model?", yes)
-    with locks.Held(state.QUEUE):
-        fresh = [(header, queue.uncovered(header.session, turns)) for header, turns in found]
-        queued = [queue.add(header, turns, config) for header, turns in fresh if turns]
-    _start(len(queued))
+    _say_queued(len(backlog.enqueue(found, config)))
 
 
 def status(as_json: output.Json = False) -> None:
-    """Show running workers, sessions that await merge, and failures with their cause."""
-
-    shared.ready()
-    spaces = workspaces.every((workspaces.OPEN,))
-    _print(found := list(map(_fields, spaces)), as_json, "No analysis is running, waiting or failed.")
-    for name, hint in _HINTS.items():
-        if not as_json and any(fields["status"] == name for fields in found):
-            output.say(f"For those that are {name}: {hint}")
+    """Show running workers, sessions that await merge, failures with their cause, and what was dropped."""
+    table.show_open(shared.ready(), as_json)
 
 
 def list_(as_json: output.Json = False) -> None:
     """List all analysis workspaces, merged ones too."""
-
-    shared.ready()
-    _print(list(map(_fields, workspaces.every())), as_json, "No session has been analysed.")
+    table.show_all(shared.ready(), as_json)
 
 
 def wait(
@@ -87,23 +68,33 @@ def wait(
     status()
 
 
-def retry(id: Annotated[str, typer.Argument(help="The start of a session's id.")]) -> None:
-    """Analyse a session's failed chunks again. Finished chunks cost nothing."""
+def retry(
+    id: Annotated[str, typer.Argument(help="The start of a session's id. Without it, all that failed or wait.")] = "",
+    yes: output.Yes = False,
+) -> None:
+    """Go on with a session that failed or waits, with the present model. Finished chunks cost nothing."""
 
     config = _with_model()
-    spaces = [space for space in workspaces.find(id) if space.status in ("failed", "postponed", "queued", "running")]
+    named = workspaces.find(id) if id else workspaces.every((workspaces.OPEN,))
+    spaces = [space for space in named if space.is_unfinished or space.status == "failed"]
+    if not id:
+        spaces = [space for space in spaces if space.status != "running" or pool.was_killed(space)]
     if not spaces:
-        return output.say("It has no failed chunks. `subconscious reprocess ID` does all of it again.")
+        return output.say("Nothing failed or waits. `subconscious reprocess ID` does all of a session again.")
+    others = sum(space.model != config.model.identity for space in spaces)
+    if others and not id:
+        output.say(f"{count(others, 'session')} may have run with another model than the present one.")
+        output.confirm(f"Send them to {config.model.name or config.model.provider}?", yes)
     _requeue(spaces, config, afresh=False)
 
 
 def reprocess(
-    id: Annotated[str, typer.Argument(help="Without it, every session whose result was empty.")] = "",
+    id: Annotated[str, typer.Argument(help="Without it, every session that gave no memory.")] = "",
 ) -> None:
     """Analyse all of a session again."""
 
     config, hidden = _with_model(), forgotten.load()
-    spaces = workspaces.find(id) if id else [space for space in workspaces.every() if space.status == "empty"]
+    spaces = workspaces.find(id) if id else [s for s in workspaces.every() if s.status in ("empty", "dropped")]
     if not (spaces := [space for space in spaces if space.session_id not in hidden.sessions]):
         return output.say("That session was forgotten." if id else "No session had an empty result.")
     _requeue(spaces, config, afresh=True)
@@ -130,39 +121,14 @@ def _requeue(spaces: list[Workspace], config: Settings, *, afresh: bool) -> None
     queued = 0
     try:
         for space in spaces:
-            queue.requeue(space.id, config, afresh=afresh)
+            intake.requeue(space.id, config, afresh=afresh)
             queued += 1
     finally:
         if queued:
             workspaces.publish()
-            _start(queued)
+            backlog.start_now(config)
+            _say_queued(queued)
 
 
-def _start(queued: int) -> None:
-
-    budget.resume()  # The user has asked for a new attempt.
-    worker.start()
+def _say_queued(queued: int) -> None:
     output.say(f"Queued {count(queued, 'session')}. Follow with `subconscious status` or `subconscious wait`.")
-
-
-def _fields(space: Workspace) -> dict[str, object]:
-
-    killed = pool.was_killed(space)
-    return {
-        "id": space.id, "session_id": space.session_id, "status": "failed" if killed else space.status,
-        "error": "its worker was killed" if killed else space.error, "chunks": space.chunks,
-        "finished": space.finished, "proposed": space.proposed, "project": space.places[0], "path": space.path(),
-    }  # fmt: skip
-
-
-def _print(found: list[dict[str, object]], as_json: bool, if_none: str) -> None:
-    if as_json:
-        output.dump(found)
-    elif not found:
-        output.say(if_none)
-    else:
-        lines = (
-            (f["id"], f["status"], f"{f['finished']}/{f['chunks']}", f["proposed"], f["project"], f["error"] or "")
-            for f in found
-        )
-        output.table(("id", "status", "chunks", "memories", "project", "cause"), lines)
