@@ -8,8 +8,8 @@ from support.home import ROOT
 
 PACKAGE = ROOT / "subconscious"
 LAYERS = [
-    ["hosts", "store"], ["redaction", "model"], ["capture", "index"], ["recall"], ["upkeep"], ["advice", "analysis"],
-    ["events"], ["install"], ["cli"], ["__main__"],
+    ["hosts", "store"], ["redaction", "model"], ["capture", "index"], ["recall"], ["briefing"],
+    ["upkeep"], ["advice", "analysis"], ["events"], ["install"], ["cli"], ["__main__"],
 ]  # fmt: skip
 LAYER = {name: number for number, names in enumerate(LAYERS, 1) for name in names}
 MODULES = {

@@ -27,7 +27,7 @@ def around(reader: Reader, query: Query, context: Context, limit: int) -> list[G
     hits = selection.candidates(reader, query, context, _POOL)
     groups = []
     for position, hit in enumerate(hits[:limit]):
-        newer = changes.later(hit, hits, query)
+        newer = changes.later(hit, hits, query, reader)
         near = [changes.beside(hit, step, query, reader) for step in (1, -1) if position < _FOLLOWED]
         items = [other.item for other in (newer, hit) if other]
         beside = selection.current([other.item for other in near if other], reader, context)

@@ -1,4 +1,4 @@
-"""why and replay."""
+"""why."""
 
 from typing import Annotated, Any
 
@@ -6,13 +6,12 @@ import typer
 
 from subconscious import files, hosts
 from subconscious.cli import output, shared
+from subconscious.events import replay
 from subconscious.hosts import tail
-from subconscious.index.damage import Unusable
 from subconscious.index.reader import Reader
 from subconscious.recall import eligibility, query, selection
-from subconscious.recall import replay as replays
 from subconscious.recall.context import Context
-from subconscious.records import Problem, Turn, clip, count
+from subconscious.records import Problem, Turn, clip
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, forgotten, scope, sessions
@@ -54,7 +53,7 @@ def _given(reader: Reader, prompt: str, config: Settings) -> dict[str, Any]:
     trace = sessions.Trace()
     trace.outcome, trace.reason = "would inject" if found.items else "silent", found.reason
     trace.ids, trace.candidates = [item.id for item, _ in found.items], found.candidates
-    return {"session": None, "note": replays.render(found, config), **_described(reader, trace, prompt, [])}
+    return {"session": None, "note": replay.render(found, config), **_described(reader, trace, prompt, [])}
 
 
 def _last(reader: Reader, prefix: str, config: Settings) -> dict[str, Any]:
@@ -98,31 +97,3 @@ def _described(reader: Reader, trace: sessions.Trace, prompt: str, history: list
             for name in names
         ],
     }  # fmt: skip
-
-
-def replay(
-    limit: Annotated[int, typer.Option(min=1, help="How many of the latest prompts to run.")] = 200,
-    as_json: output.Json = False,
-) -> None:
-    """Run this project's past prompts against what was known at the time. Changes nothing."""
-
-    config, steps = shared.ready(), list[replays.Step]()
-    try:
-        with output.progress() as progress:
-            for step in replays.run(config, shared.here(), limit):
-                steps.append(step)
-                progress("Replaying", len(steps), step.total)
-    except Unusable as problem:
-        raise Problem(f"Nothing to replay: {problem}. Run `subconscious index --rebuild`.") from None
-    steps.sort(key=lambda step: step.prompt.time)
-    if as_json:
-        fields = (
-            {"session_id": s.session, "date": s.prompt.time, "prompt": s.prompt.text, "note": s.note} for s in steps
-        )
-        return output.dump(list(fields))
-    spoken = [step for step in steps if step.note]
-    for step in spoken:
-        output.say(f"{step.prompt.time[:10]} > {clip(step.prompt.text, 200)}", color="cyan")
-        output.say(output.indent("\n".join(step.note.split("\n")[2:-1])) + "\n")
-    share = f" ({len(spoken) / len(steps):.0%})" if steps else ""
-    output.say(f"It would have spoken on {len(spoken):,} of {count(len(steps), 'prompt')}{share}.", bold=True)

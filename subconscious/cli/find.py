@@ -1,8 +1,6 @@
 """search, show, grep and index."""
 
-import re
 import time
-from datetime import date, timedelta
 from typing import Annotated, Any
 
 import typer
@@ -14,7 +12,7 @@ from subconscious.recall import block, excerpts, fff, surroundings
 from subconscious.recall import query as queries
 from subconscious.recall import search as searching
 from subconscious.records import Problem, clip, count
-from subconscious.store import archive, forgotten, memories, scope
+from subconscious.store import archive, forgotten, memories, memory_file, scope
 from subconscious.upkeep import refresh
 
 KINDS = ("turn", "note", "memory")
@@ -25,14 +23,14 @@ Limit = Annotated[int, typer.Option(min=1, max=10_000, help="Most hits to print.
 def search(
     query: Annotated[list[str], typer.Argument(help="Words to look for.")],
     limit: Limit = 10,
-    since: Annotated[str, typer.Option(help="A date such as 2026-11-01, or an age such as 30d or 6w.")] = "",
+    since: shared.Since = "",
     kind: Annotated[list[str] | None, typer.Option(help="turn, note, memory, or a memory's type.")] = None,
     all_projects: Everywhere = False,
     as_json: output.Json = False,
 ) -> None:
     """Search past sessions, notes and memories, best first."""
 
-    config, start = shared.ready(), _date(since)
+    config, start = shared.ready(), shared.start_date(since)
     tags = [f"{'kind' if name in KINDS else 'type'}:{name}" for name in map(str.lower, kind or [])]
 
     def work(reader: Reader) -> None:
@@ -68,7 +66,9 @@ def show(
         for item in reader.tagged(["id:" + id], limit=1) or reader.tagged(reader.tags_from("id:" + id), limit=1):
             if item.kind == "retired":
                 memory = memories.read(item.source)
-                return output.say(f"{item.source}\nSuperseded by {memory.superseded_by}. It said: {memory.text}")
+                retired = memory.superseded_by == memory_file.RETIRED
+                fate = "Retired" if retired else f"Superseded by {memory.superseded_by}"
+                return output.say(f"{item.source}\n{fate}. It said: {memory.text}")
             output.say(block.label(item), bold=True)
             output.say(f"{item.source}" + (f" (session {item.session})" if item.session else ""), dim=True)
             return output.say(surroundings.text(item, reader, 6000))
@@ -127,12 +127,3 @@ def _fields(item: Passage) -> dict[str, Any]:
         "kind": item.kind, "session_id": item.session or None, "who": item.who or "user",
         "branch": item.branch or None, "path": item.source,
     }  # fmt: skip
-
-
-def _date(text: str) -> str:
-    try:
-        if age := re.fullmatch(r"(\d{1,4})([dw])", text.lower()):
-            return (date.today() - timedelta(days=int(age[1]) * (7 if age[2] == "w" else 1))).isoformat()
-        return text and date.fromisoformat(text).isoformat()
-    except ValueError:
-        raise Problem(f"--since takes a date such as 2026-11-01 or an age such as 30d, not {text!r}.") from None

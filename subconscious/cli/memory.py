@@ -9,13 +9,10 @@ import typer
 from subconscious import log
 from subconscious.analysis import by_hand
 from subconscious.cli import output, shared
-from subconscious.index.reader import Reader
-from subconscious.recall import briefing
 from subconscious.records import Problem, clip
-from subconscious.store import forgotten, memory_file, scope, workspaces
+from subconscious.store import forgotten, memory_file, scope
 from subconscious.store import memories as store
 from subconscious.store.memories import Memory
-from subconscious.store.workspaces import Workspace
 from subconscious.upkeep import forget as forgetting
 from subconscious.upkeep import refresh
 
@@ -105,31 +102,6 @@ def visible_memories(visible: scope.Scope) -> list[Memory]:
     hidden = forgotten.load()
     found = [m for m in store.load_all(complain) if visible.allows(m.keys, m.places) and not hidden.covers_memory(m)]
     return sorted(found, key=lambda memory: memory.date)
-
-
-def guidance() -> None:
-    """Show where the last session left off, and the open TODOs."""
-
-    def work(reader: Reader) -> None:
-        if ending := briefing.left_off(reader):
-            output.say(f"Last session ({ending[1]})", bold=True)
-            output.say(output.indent(ending[2]))
-        elif analysed := _last_analysed(reader.scope):  # A recording, say, which no briefing speaks of.
-            output.say(f"Last analysed ({analysed.created[:10]}, {analysed.id})", bold=True)
-            output.say(output.indent(analysed.summary))
-        else:
-            output.say("No earlier session here.", bold=True)
-        for title, name in (("Open TODOs", "todo"), ("Preferences", "preference")):
-            if found := briefing.of_type(reader, name, 50):
-                output.say(title, bold=True)
-                output.say("\n".join(f"  {item.id}  {item.date}  {clip(item.text, 300)}" for item in found))
-
-    shared.reading(shared.ready(), work)
-
-
-def _last_analysed(visible: scope.Scope) -> Workspace | None:
-
-    return next((s for s in workspaces.every()[::-1] if s.summary and visible.allows(s.keys, s.places)), None)
 
 
 def forget(

@@ -1,18 +1,24 @@
 """What most commands start with."""
 
 import os
+import re
 from collections.abc import Callable
-from typing import TypeVar
+from datetime import date, timedelta
+from typing import Annotated, TypeVar
+
+import typer
 
 from subconscious import log, settings
 from subconscious.cli import output
 from subconscious.index import writer
 from subconscious.index.damage import Unusable
 from subconscious.index.reader import Reader
+from subconscious.records import Problem
 from subconscious.store import projects, scope, version
 from subconscious.upkeep import refresh
 
 Result = TypeVar("Result")
+Since = Annotated[str, typer.Option(help="A date such as 2026-11-01, or an age such as 30d or 6w.")]
 
 
 def ready() -> settings.Settings:
@@ -45,3 +51,12 @@ def _reindex(config: settings.Settings, *, rebuild: bool) -> None:
 
     with output.progress() as progress:
         refresh.run(config, progress=progress, rebuild=rebuild, with_capture=False)
+
+
+def start_date(text: str) -> str:
+    try:
+        if age := re.fullmatch(r"(\d{1,4})([dw])", text.lower()):
+            return (date.today() - timedelta(days=int(age[1]) * (7 if age[2] == "w" else 1))).isoformat()
+        return text and date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise Problem(f"--since takes a date such as 2026-11-01 or an age such as 30d, not {text!r}.") from None

@@ -6,8 +6,9 @@ import time
 
 from subconscious import files, log, settings
 from subconscious.cli import output
+from subconscious.events import replay
 from subconscious.index.reader import Reader
-from subconscious.recall import replay, selection
+from subconscious.recall import selection
 from subconscious.recall.context import Context
 from subconscious.records import Turn, clip, timestamp
 from subconscious.store import archive, projects, scope
@@ -32,10 +33,10 @@ _PROMPTS = (
 
 def from_history(config: settings.Settings, roots: list[str]) -> bool:
     for root in roots:
-        for step in replay.run(config, projects.identify(root), 25):
-            if step.note:
-                output.say(f"\nOn {step.prompt.time[:10]}, in {root}, you asked:", bold=True)
-                _exchange(clip(step.prompt.text, 200), step.note)
+        for step in replay.Replay(config, projects.identify(root), 25).steps():
+            if step.note and step.kind == "prompt":
+                output.say(f"\nOn {step.turn.time[:10]}, in {root}, you asked:", bold=True)
+                _exchange(clip(step.turn.text, 200), step.note)
                 output.say("`subconscious replay` shows more of these.")
                 return True
     return False

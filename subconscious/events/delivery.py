@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from subconscious import log
-from subconscious.recall import block, context, selection
+from subconscious.recall import block, context, excerpts, selection
 from subconscious.records import Answer, clip
 from subconscious.store import mailbox, projects, staging
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from subconscious.briefing.page import Story
     from subconscious.index.passage import Passage
     from subconscious.records import Event
     from subconscious.settings import Settings
     from subconscious.store.sessions import Prompts
-
-HOST_CAP = 9900
 
 
 class Delivery:
@@ -23,7 +22,7 @@ class Delivery:
     def __init__(self, event: Event, settings: Settings, project: projects.Project, prompts: Prompts) -> None:
         self._event, self._settings, self._project, self._prompts = event, settings, project, prompts
         # pi hands over the briefing with the first prompt, and the cap is on all that one prompt gets.
-        self.block = block.Block(min(settings.max_chars, HOST_CAP) - prompts.briefed)
+        self.block = block.Block(min(settings.max_chars, block.HOST_CAP) - prompts.briefed)
         prompts.briefed = 0
         self.ids: list[str] = []
         self.mail: list[str] = []
@@ -47,14 +46,21 @@ class Delivery:
             if self.block.add(block.label(item, branch, item.id in disputed), text):
                 self.ids.append(item.id)
                 self._prompts.shown += context.shown_as(item)
-                self._headlines.append(text)
+                self._headlines.append(f"{clip(excerpts.headline(item, text), 90)} [{item.id}]")
+
+    def add_recap(self, stories: list[Story]) -> None:
+        for story in stories:
+            session = story.outline.session
+            if session not in self._prompts.shown and self.block.add("", story.line()):
+                self._prompts.shown.append(session)
+                self._headlines.append(f"{clip(story.outline.ending, 90)} [{session[:8]}]")
 
     def answer(self) -> Answer:
         self._answer.context = self.block.text()
         if self._headlines and self._settings.announce:
             first, *rest = self._headlines
             more = f" (+{len(rest)})" if rest else ""
-            self._answer.lines.append(f"subconscious recalled: {block.printable(clip(first, 70))}{more}")
+            self._answer.lines.append(f"subconscious recalled: {block.printable(first)}{more}")
         return self._answer
 
     def _add_flag(self, flag: mailbox.Flag) -> None:
@@ -73,5 +79,5 @@ class Delivery:
         self._note = note
         self.ids += note.ids
         self._prompts.shown += note.facts
-        self._headlines.append(note.text)
+        self._headlines.append(clip(note.text, 90))
         log.activity("note", places=self._project.places, text=note.text, ids=note.ids)

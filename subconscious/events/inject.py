@@ -8,10 +8,12 @@ import time
 
 from subconscious import files, hosts, locks, log, processes, state
 from subconscious.advice import pacing
+from subconscious.briefing import materials, recap
 from subconscious.events import dispatch, table, worker
 from subconscious.events.delivery import Delivery
 from subconscious.hosts import tail
-from subconscious.index import damage
+from subconscious.hosts.instructions import Instructions
+from subconscious.index import damage, wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall import eligibility, selection
 from subconscious.recall.context import Context
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
 
 MOST_WAIT_S = 25
 _MOST_SHOWN = 600
-_FOLLOW_UP_CHARS = 160
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
@@ -41,17 +42,19 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     ineligible = _not_eligible(event, settings, prompts, history)
     with_model = scope.may_use_model(settings, project.places)
     thinking = _start_model(event, settings) if with_model and not ineligible else None
-    found = selection.Selection(ineligible) if ineligible else _recall(event, settings, project, prompts, history)
+    delivery = Delivery(event, settings, project, prompts)
+    found = (
+        selection.Selection(ineligible) if ineligible else _recall(event, settings, project, prompts, history, delivery)
+    )
     if thinking is not None:
         _wait(thinking, event, settings)
 
-    delivery = Delivery(event, settings, project, prompts)
     if with_model:
         prompts.mailbox = prompts.mailbox or mailbox.address(event.cwd, event.session)
         delivery.add_mail(mailbox.Mailbox(settings, prompts.mailbox))
     delivery.add_recall(found.items)
     answer = delivery.answer()
-    answer.lines += notices.take()
+    answer.lines += notices.take(event.headless)
     _remember(event, project, prompts, found, delivery, (time.perf_counter() - started) * 1000)
     return answer
 
@@ -62,14 +65,12 @@ def _notice_compaction(event: Event, prompts: sessions.Prompts, ending: bytes) -
     if boundary <= prompts.boundary:
         return
     if not prompts.expect_boundary:
-        prompts.compacted, prompts.shown = boundary, []
+        prompts.compacted, prompts.shown, prompts.briefed_ids = boundary, [], []
     prompts.boundary, prompts.expect_boundary = boundary, False
 
 
 def _history(event: Event, settings: Settings, ending: bytes) -> list[Turn]:
-    """The messages before this prompt, if a follow-up or min_messages may need them."""
-    if len(event.prompt) > _FOLLOW_UP_CHARS and settings.min_messages <= 1:
-        return []
+    """The messages before this prompt."""
     said = tail.last_messages(hosts.get(event.host), ending, max(2, settings.min_messages))
     return said[:-1] if said and said[-1].role == "user" and said[-1].text == event.prompt else said
 
@@ -85,15 +86,26 @@ def _not_eligible(event: Event, settings: Settings, prompts: sessions.Prompts, h
 
 
 def _recall(
-    event: Event, settings: Settings, project: Project, prompts: sessions.Prompts, history: list[Turn]
+    event: Event,
+    settings: Settings,
+    project: Project,
+    prompts: sessions.Prompts,
+    history: list[Turn],
+    delivery: Delivery,
 ) -> selection.Selection:
     prompts.recalled = True
     context = Context(event.session, prompts)
+    context.instructions = Instructions(hosts.get(event.host), project.folder)
     # A fork has no transcript until its first reply, so which turns it already holds is unknown.
     context.no_turns = prompts.forked and not os.path.exists(event.transcript)
     try:
+        if recap.is_asked_for(event.prompt):
+            earlier = [one for one in materials.read(settings, project).outlines if one.session != event.session]
+            delivery.add_recap(recap.stories(event.prompt, earlier, project.worktree))
+            return selection.Selection("the prompt asks about past sessions")
         reader = Reader(settings, scope.Scope(settings, project))
-        found = selection.select(reader, event.prompt, history, context)
+        typed = wrappers.strip(event.prompt, wrappers.stock_of(reader.shards))
+        found = selection.select(reader, typed, history, context)
     except damage.Unusable as problem:
         _start_once(worker.mending(problem), event)
         return selection.Selection(f"{problem}; rebuilding it in the background")

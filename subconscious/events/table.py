@@ -22,7 +22,7 @@ class Hook:
         self.events = events
 
 
-START = Hook("start", claude=["SessionStart"], pi=["session_start", "session_compact"])
+START = Hook("start", claude=["SessionStart", "SubagentStart", "PreCompact"], pi=["session_start", "session_compact"])
 INJECT = Hook("inject", claude=["UserPromptSubmit"], pi=["before_agent_start"])
 GENERATE = Hook("generate", claude=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
 CRITIC = Hook("critic", claude=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)

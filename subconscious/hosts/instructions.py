@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 
 TYPE_CHECKING = False
@@ -61,4 +62,4 @@ def _pairs(text: str) -> list[tuple[str, str]]:
     words = text.lower().translate(_PUNCTUATION).split()
     if not text.isascii():
         words = [part for word in words for part in (word if max(word) >= "\u3040" else (word,))]
-    return list(zip(words, words[1:], strict=False))
+    return list(itertools.pairwise(words))

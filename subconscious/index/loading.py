@@ -57,6 +57,8 @@ class Loader:
         for position, item in enumerate(loaded.passages, loaded.first):
             item.source, item.position = source.path, position
             item.keys, item.places = loaded.entry.keys, loaded.entry.places
+        if source.kind == "memory" and loaded.passages:
+            loaded.entry.memory = loaded.passages[0].encode().decode()
         loaded.entry.count = loaded.first + len(loaded.passages)
         return loaded
 
@@ -91,16 +93,21 @@ class Loader:
             return
         entry.keys, entry.places, entry.last = memory.keys, memory.places, memory.date
         entry.shard = layout.SHARED if memory.is_global else _shard_of_project(memory.project, memory.places)
-        texts = [memory.text + (f"\nWhy: {memory.why}" if memory.why else ""), ", ".join(memory.cues), memory.quote]
+        texts = [
+            memory.text + (f"\nWhy: {memory.why}" if memory.why else ""),
+            ", ".join(memory.cues + memory.when),
+            memory.quote,
+            *memory.when,
+        ]
         if entry.path not in self.clean:  # People edit these.
             texts = redactor.redact_cleaned(list(map(cleaning.plain, texts)), self.settings)
         item = Passage(memory.id, "memory", memory.date, who=memory.type)
         item.turns, item.session, item.stamp = memory.turns, memory.session, entry.stamp
         if memory.superseded_by:
             # It has no text to be found by. It is indexed so that the words that it came from count as outdated too.
-            item.kind, item.outdated = "retired", f"{texts[2]}\n{texts[0]}"
+            item.kind, item.outdated = "retired", f"{texts[2]}\n" + texts[0].partition("\nWhy: ")[0]
         else:
-            item.text, item.clues = texts[:2]
+            item.text, item.clues, item.when = texts[0], texts[1], texts[3:]
         loaded.passages = [item]
 
     def _note(self, loaded: Loaded, source: Source) -> None:
@@ -141,7 +148,7 @@ def _describe(header: archive.Header, turns: list[Turn], stock: set[int]) -> Ses
         wrappers.add_marks(marks, turn.text)
         turn.text = wrappers.strip(turn.text, stock)
     real = not header.agent and sources.is_real(sum(len(turn.text) for turn in prompts), len(prompts), header.headless)
-    return Session(header.session, header.root, len(prompts), real, marks)
+    return Session(header.session, header.root, turns[0].time if turns else "", len(prompts), real, marks)
 
 
 def _exchanges(turns: list[tuple[int, Turn]]) -> list[tuple[int, list[Turn]]]:

@@ -22,7 +22,8 @@ _TABLES = """
 PRAGMA secure_delete = ON;
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS sources (
-    path BLOB PRIMARY KEY, shard TEXT, kind TEXT, stamp TEXT, count INTEGER, last TEXT, is_broken INTEGER, entry TEXT
+    path BLOB PRIMARY KEY, shard TEXT, kind TEXT, stamp TEXT, count INTEGER, last TEXT,
+    is_real INTEGER, is_broken INTEGER, entry TEXT
 );
 CREATE INDEX IF NOT EXISTS by_shard ON sources (shard, kind, last);
 CREATE INDEX IF NOT EXISTS by_kind ON sources (kind);
@@ -36,6 +37,7 @@ class Session(msgspec.Struct):
 
     id: str
     root: str
+    first: str  # the time of its first turn
     prompts: int
     real: bool
     marks: dict[int, list[int]]  # for `wrappers`
@@ -54,6 +56,7 @@ class Entry(msgspec.Struct):
     last: str = ""  # the time of the latest
     problem: str = ""
     session: Session | None = None
+    memory: str = ""  # its passage, encoded
     resume: tuple[int, str, int] = (0, "", 0)  # the size, checksum and passages of the part that can't change
 
 
@@ -81,6 +84,9 @@ class Manifest:
     def latest(self, shard: str, kind: Kind, limit: int = -1) -> list[Entry]:
         return self._entries("shard = ? AND kind = ? ORDER BY last DESC LIMIT ?", shard, kind, limit)
 
+    def real_sessions(self, shard: str, limit: int) -> list[Entry]:
+        return self._entries("shard = ? AND kind = 'turn' AND is_real ORDER BY last DESC LIMIT ?", shard, limit)
+
     def paths_in(self, shard: str) -> list[str]:
         return [os.fsdecode(path) for (path,) in self._run("SELECT path FROM sources WHERE shard = ?", shard)]
 
@@ -88,9 +94,10 @@ class Manifest:
         return [entry.problem for entry in self._entries("is_broken")]
 
     def put(self, entry: Entry) -> None:
-        columns = (entry.shard, entry.kind, entry.stamp, entry.count, entry.last, bool(entry.problem))
+        is_real = bool(entry.session and entry.session.real)
+        columns = (entry.shard, entry.kind, entry.stamp, entry.count, entry.last, is_real, bool(entry.problem))
         self._run(
-            "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?)", os.fsencode(entry.path), *columns, _pack(entry)
+            "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", os.fsencode(entry.path), *columns, _pack(entry)
         )
 
     def drop(self, path: str) -> None:

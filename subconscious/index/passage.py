@@ -24,6 +24,7 @@ class Passage(Record):
         self.text = text
         self.asked = ""  # the prompt that it answers, or a note's headings
         self.opens = False  # whether `asked` was said here, rather than repeated for context
+        self.when: list[str] = []  # a memory's triggers
         self.clues = ""  # commands, files and errors, or a memory's cues
         self.turns: list[str] = []  # ids of the turns that it holds or came from
         self.session = ""

@@ -14,6 +14,8 @@ _RESERVED_TAGS = (
     "local-command-", "bash-input", "bash-std", "user-prompt-submit-hook", "teammate-message", "cross-session-message",
     "ide_", "function_calls", "function_results", "antml", "tool_use_error", "environment_context", "user_instructions",
 )  # fmt: skip
+HOST_CAP = 9900
+"""Claude Code puts a longer block in a file."""
 _LEAST = 60
 
 

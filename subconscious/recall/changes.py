@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 
-from subconscious.index import layout
-from subconscious.index.reader import Reader
-from subconscious.recall import ranking, vocabulary
+from subconscious import weights
+from subconscious.index import layout, terms
+from subconscious.recall import excerpts, ranking, vocabulary
+from subconscious.recall import query as queries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from subconscious.index.reader import Reader
     from subconscious.recall.query import Query
     from subconscious.recall.ranking import Hit
 
-_BEHIND = 2.5
+_MOST_NAMES = 5
 
 
 def beside(hit: Hit, step: int, query: Query, reader: Reader) -> Hit | None:
@@ -23,23 +25,62 @@ def beside(hit: Hit, step: int, query: Query, reader: Reader) -> Hit | None:
     return ranking.Hit(found[0], query) if found else None
 
 
-def later(hit: Hit, hits: list[Hit], query: Query) -> Hit | None:
+def search_terms(hit: Hit, reader: Reader) -> dict[str, float]:
+    """For finding a change, which is often told in the old statement's words rather than the prompt's."""
+    matched = {term: 1.0 for term in hit.strengths if term not in vocabulary.COMMON}
+    rest = [term for term in dict.fromkeys(hit.terms) if term not in matched and term not in vocabulary.COMMON]
+    rest = sorted(rest, key=lambda term: (-hit.terms.count(term), term not in _names(hit), -len(term)))[
+        : 2 * _MOST_NAMES
+    ]
+    recurring = sorted([term for term in rest if reader.frequency(term) > 1], key=reader.frequency)
+    return matched | dict.fromkeys(recurring[:_MOST_NAMES], 0.7)
+
+
+def later(hit: Hit, hits: list[Hit], query: Query, reader: Reader) -> Hit | None:
     """The later passage that most likely changed what `hit` says."""
-    # A note's date is its file's, which says nothing about when one paragraph was written.
-    newer = [other for other in hits if other.item.time > hit.item.time and other.item.kind != "note"]
-    likelihood = {other: _change(hit, other, query) for other in newer}
+    newer = successors(hit, hits)
+    restated = [other for other in newer if _restates(hit, other)]
+    if restated:
+        return max(restated, key=lambda other: other.item.time)
+    likelihood = {other: weights.score(weights.CHANGE, signals(hit, other, query, reader)) for other in newer}
     return max((other for other in newer if likelihood[other] > 0), key=likelihood.__getitem__, default=None)
 
 
-def _change(hit: Hit, other: Hit, query: Query) -> float:
-    """A linear score: words shared for the two lengths, words of change, and how much of the hit's match it has."""
-    common = hit.strengths.keys() & other.strengths.keys()
-    if not common - vocabulary.COMMON:
-        return 0
-    if other.item.source == hit.item.source and other.score < hit.score - _BEHIND:
-        return 0  # Within one session, work goes back and forth all the time.
-    shared = len((hit.vocabulary & other.vocabulary) - vocabulary.COMMON)
-    cues = min(other.changing + (other.item.kind == "memory"), 3)
-    share = sum([query.weights[term] for term in common]) / sum([query.weights[term] for term in hit.strengths])
-    old, new = (math.log(min(max(len(one.terms), 20), 110)) for one in (hit, other))
-    return 4.5 * math.log1p(shared) - 4 * old - 3.4 * new + 1.5 * cues + 4.8 * share + 14.4
+def successors(hit: Hit, hits: list[Hit]) -> list[Hit]:
+    # A note's date is its file's, which says nothing about when one paragraph was written.
+    return [other for other in hits if other.item.time > hit.item.time and other.item.kind != "note"]
+
+
+def signals(hit: Hit, other: Hit, query: Query, reader: Reader) -> dict[str, float]:
+    shared = (hit.vocabulary & other.vocabulary) - vocabulary.COMMON
+    matched = sum([query.weights[term] for term in hit.strengths]) or 1
+    changed = _changed_terms(other) & shared
+    names = changed & _names(hit)
+    return {
+        "shared": math.log1p(len(shared)),
+        "lengths": sum([math.log(min(max(len(one.terms), 20), 110) / 20) for one in (hit, other)]),
+        "cues": min(len(vocabulary.CHANGING.intersection(other.said)) + (other.item.kind == "memory"), 3),
+        "match": sum([query.weights[term] for term in hit.strengths.keys() & other.strengths.keys()]) / matched,
+        "changed": math.log1p(sum([queries.information(reader, term) for term in changed]) / query.chance),
+        "named": max([queries.information(reader, term) for term in names], default=0) / query.chance,
+        "same_session": other.item.source == hit.item.source,
+        "base": 1,
+    }
+
+
+def _restates(hit: Hit, other: Hit) -> bool:
+    """The same statement but for a word or two, as in "three times" and "five times"."""
+    one, two = set(hit.stated), set(other.stated)
+    return bool(one ^ two) and len(one & two) >= max(3, 1.5 * len(one ^ two))
+
+
+def _names(hit: Hit) -> set[str]:
+    """Terms that it writes as names: of a tool, a service or an identifier."""
+    words = [word for sentence in excerpts.sentences(hit.item.text) for word in sentence.split()[1:]]
+    return set(terms.of(" ".join([word for word in words if not word.islower() or "_" in word or "`" in word])))
+
+
+def _changed_terms(hit: Hit) -> set[str]:
+    """Those in its sentences that tell of a change."""
+    sentences = [set(terms.of(text)) for text in excerpts.sentences(f"{hit.item.asked}\n{hit.item.text}")]
+    return {term for found in sentences if not vocabulary.CHANGING.isdisjoint(found) for term in found}

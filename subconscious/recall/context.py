@@ -6,6 +6,7 @@ from subconscious.store import sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from subconscious.hosts.instructions import Instructions
     from subconscious.index.passage import Passage
 
 
@@ -18,6 +19,7 @@ class Context:
         self.shown = set(prompts.shown if prompts else ())
         self.inherited = sessions.inherited(session) if session else {}
         self.turns: set[str] = set()  # Further turns that it holds. A memory made from them only echoes them.
+        self.instructions: Instructions | None = None
         self.no_turns = False  # Which turns it holds is unknown, so none may be offered.
 
     def holds(self, item: Passage) -> bool:
@@ -27,6 +29,13 @@ class Context:
             return False
         copied = item.time <= self.inherited.get(item.session, "")
         return self.no_turns or (item.time >= self.since and (item.session == self.session or copied))
+
+    def has_fact(self, item: Passage) -> bool:
+        """From us, or from the files that it loads by itself."""
+        if self.was_shown(item):
+            return True
+        fact = item.text.partition("\nWhy: ")[0]
+        return bool(self.instructions and self.instructions.say(fact))
 
     def was_shown(self, item: Passage) -> bool:
         """Itself, or as a memory that came from it."""

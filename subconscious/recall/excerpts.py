@@ -12,7 +12,16 @@ if TYPE_CHECKING:
     from subconscious.recall.query import Query
 
 _ASKED_CHARS = 140
-_NARRATION = ("let me ", "now let me ", "first, let me ", "now let's ", "let's see", "let's check")
+_NARRATION = (
+    "let me ",
+    "now let me ",
+    "first, let me ",
+    "now let's ",
+    "let's see",
+    "let's check",
+    "now i'll ",
+    "now i need",
+)
 _INTENT = ("now ", "i'll ", "let's ", "i need to ", "next", "first")
 _FILLER = (
     "done",
@@ -40,11 +49,31 @@ def sentences(text: str) -> list[str]:
     ]
 
 
+def substance(item: Passage) -> str:
+    """Its text, without an agent's announcements of its next step."""
+    if item.kind != "turn" or item.who == "user":
+        return item.text
+    return "\n".join([part for part in sentences(item.text) if not is_narration(part)])
+
+
+def is_prose(text: str) -> bool:
+    """Rather than a line of a log, a table or code."""
+    start = text.lstrip()[:300]
+    letters = sum(map(str.isalpha, start)) + start.count(" ") - start.count("  ")
+    return letters >= 0.8 * len(start) > 0 and not start.startswith(("at ", "|", "[", "{", "$"))
+
+
+def headline(item: Passage, shown: str) -> str:
+    """The fact in an excerpt, rather than the old prompt that led to it."""
+    asked, _, answer = shown.partition(" → ") if item.opens else ("", "", shown)
+    return answer if len(answer) >= min(30, len(asked) / 2) else asked
+
+
 def excerpt(item: Passage, query: Query, limit: int) -> str:
     """Empty if the passage is nothing but an agent announcing its next step."""
     if item.kind != "turn":
         return (f"{clip(item.asked, 80)}: " if item.asked else "") + _best(sentences(item.text), query, limit)
-    said = [part for part in sentences(item.text) if item.who == "user" or not _is_narration(part)]
+    said = sentences(substance(item))
     if not item.opens:
         return _best(said, query, limit)
     answer = _best(said, query, limit)
@@ -53,7 +82,7 @@ def excerpt(item: Passage, query: Query, limit: int) -> str:
     return f"{asked.replace('→', '->')} → {answer}" if answer else asked
 
 
-def _is_narration(sentence: str) -> bool:
+def is_narration(sentence: str) -> bool:
     lowered = sentence.lower()
     announces = lowered.startswith(_NARRATION) or (lowered.startswith(_INTENT) and lowered.endswith(":"))
     return announces or lowered.rstrip(".!:") in _FILLER

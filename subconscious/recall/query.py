@@ -19,6 +19,20 @@ _MOST_BORROWED = 10
 _MOST_RESPELLED = 4
 _PRIOR_PASSAGES = 100
 _PROJECT_NAME, _FRAME, _PART, _COMMON = 0.4, 0.4, 0.5, 0.8  # What such a term's information is multiplied by.
+_STRESSED = (
+    "not",
+    "no",
+    "all",
+    "the",
+    "and",
+    "or",
+    "onli",
+    "do",
+    "this",
+    "we",
+    "you",
+    "ok",
+)  # Capitals there are emphasis.
 _BORROWED = (0.9, 0.45)  # From the last message, and the one before.
 
 
@@ -29,8 +43,10 @@ class Query:
         self.text, self.chance = text, chance
         self.weights: dict[str, float] = {}
         self.stands_for: dict[str, str] = {}  # The typed term, by the history's spelling of it.
-        self.pairs: set[tuple[str, str]] = set()
         self.names: list[tuple[str, list[str]]] = []  # Identifiers, joined and in parts.
+        self.in_talk: set[str] = set()  # The terms of the last messages.
+        self.is_question = False
+        self.looks_back = False  # It asks about the past.
 
     @property
     def total(self) -> float:
@@ -54,6 +70,10 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
     _weigh_names(query, reader)
     if literal and not query.weights:  # A search by hand may be for nothing but small words.
         query.weights = dict.fromkeys(said, 1.0)
+    query.weights |= {term: information(reader, term) for term in _small_names(query.text)}
+    query.is_question = vocabulary.is_question(lines[0]) or "?" in query.text[-100:]
+    query.looks_back = query.is_question and not vocabulary.LOOKING_BACK.isdisjoint(said)
+    query.in_talk = set(terms.of(" ".join([turn.text[-1500:] for turn in history]))) - vocabulary.STOP
     if history and _is_follow_up(said):
         for turn, share in zip(history[::-1], _BORROWED, strict=False):
             lent = _weigh(query, reader, terms.of(_without_folders(turn.text[-400:])), share)
@@ -93,6 +113,19 @@ def _without_folders(text: str) -> str:
     return "\n".join(map(" ".join, lines))
 
 
+def _small_names(text: str) -> list[str]:
+    """Small words that are written as names: the CAN bus, a GET request, "we use Just"."""
+    if text.isupper():
+        return []
+    words = text.split()[:200]
+    named = [word for before, word in itertools.pairwise(words) if before[-1].islower() and word[0].isupper()]
+    return [
+        term
+        for term in terms.of(" ".join(named))
+        if term in vocabulary.STOP and len(term) > 1 and term not in _STRESSED
+    ]
+
+
 def _is_frame(line: str) -> bool:
     """A stack trace's frames say where an error passed, and its message says what it is."""
     return (
@@ -105,7 +138,6 @@ def _is_frame(line: str) -> bool:
 def _weigh(query: Query, reader: Reader, said: list[str], share: float) -> dict[str, float]:
     """Weights for the terms that the query doesn't have yet."""
     content = [term for term in said if term not in vocabulary.STOP]
-    query.pairs.update(itertools.pairwise(content))
     new = [term for term in dict.fromkeys(content) if term not in query.weights]
     if len(new) > 2 * MOST_TERMS:  # Each costs a look-up.
         new = [term for term in new if term not in vocabulary.COMMON]

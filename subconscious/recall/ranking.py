@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 
+from subconscious import weights
 from subconscious.index import terms
-from subconscious.recall import vocabulary
+from subconscious.recall import excerpts, vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.index.passage import Passage
     from subconscious.recall.query import Query
 
-WEIGHTS = {
-    "match": 5.8, "coverage": 0.8, "prompt": -1.05, "phrases": 0.6, "name": 1.0, "session": 0.4, "length": -1.2,
-    "conclusion": 0.1, "chatter": -0.5, "memory": 0.6, "unanswered": -1.5, "base": 0.35,
-}  # fmt: skip
-"""A score is the sum of these times `signals`. Zero is the gate."""
 _SATURATION = 1.5
 _USUAL_TERMS = 55
 
@@ -32,69 +27,98 @@ class Hit:
 
     def __init__(self, item: Passage, query: Query) -> None:
         self.item, self.score = item, 0.0
-        said = terms.of(item.searchable)
-        self.terms = [term for term in said if term not in vocabulary.STOP]
-        self.changing = len(vocabulary.CHANGING.intersection(said))
+        self.signals: dict[str, float] = {}
+        self.asked, self.stated = terms.of(item.asked), terms.of(excerpts.substance(item))
+        self.said = self.asked + terms.of(item.clues) + self.stated
+        self.terms = [term for term in self.said if term not in vocabulary.STOP or term in query.weights]
         self.vocabulary = set(self.terms)
         self.strengths: dict[str, float] = {}
         length = 0.7 + 0.3 * len(self.terms) / _USUAL_TERMS
         for term in self.vocabulary.intersection([*query.weights, *query.stands_for]):
-            times, typed = self.terms.count(term), query.stands_for.get(term, term)
-            self.strengths[typed] = max(self.strengths.get(typed, 0), strength(times, length, _SATURATION))
-
-    @property
-    def chatter(self) -> float:
-        """How much it reads like a progress report."""
-        if self.item.kind != "turn":
-            return 0
-        narration = self.item.text.count("et me ") + self.item.text.count("Now ")
-        return min(len(self.vocabulary & vocabulary.REPORTING) + max(narration - 1, 0) / 2, 3)
+            found, typed = strength(self.terms.count(term), length, _SATURATION), query.stands_for.get(term, term)
+            self.strengths[typed] = max(self.strengths.get(typed, 0), found)
 
 
-def signals(hit: Hit, query: Query, elsewhere: set[str]) -> dict[str, float]:
-    """`elsewhere` are the query's terms that other candidates from the same session or note hold.
+def rank(query: Query, passages: list[Passage]) -> list[Hit]:
+    """Best first, and the newer of two equals. Zero is the gate."""
+    hits = [Hit(item, query) for item in {item.id: item for item in passages}.values()]
+    for hit in hits:
+        hit.signals = _of_match(hit, query) | _of_company(hit, hits, query) | _of_prompt(query) | _of_passage(hit)
+        hit.score = weights.score(weights.PASSAGE, hit.signals)
+    return sorted(hits, key=lambda hit: (round(hit.score, 6), hit.item.time), reverse=True)
 
-    Evidence is measured against the surprise of picking one passage by chance, so one gate fits any size of history.
-    """
-    weights, found, item = query.weights, hit.strengths, hit.item
-    pairs = query.pairs.intersection(itertools.pairwise(hit.terms)) if len(found) > 1 else set()
-    match = sum([weights[term] * strength for term, strength in found.items()])
-    match += 0.3 * sum([min(weights.get(one, 0), weights.get(other, 0)) for one, other in pairs])
-    conclusion = min(len(hit.vocabulary & vocabulary.CONCLUDING), 3)
+
+def _of_match(hit: Hit, query: Query) -> dict[str, float]:
+    """Evidence is measured against the surprise of picking one passage by chance, so one gate fits any history."""
+    information, found = query.weights, hit.strengths
+    match = sum([information[term] * strength for term, strength in found.items()])
+    shared = sum([information[term] for term in found])
+    second_rarest = sorted([0, 0, *[information[term] for term in found]])[-2]
     return {
         "match": math.log1p(match / query.chance),
-        "coverage": sum([weights[term] for term in found]) / query.total,
-        "prompt": math.log1p(query.total / query.chance),
-        "phrases": min(len(pairs), 2),
-        "name": any(joined in found or all(part in found for part in parts) for joined, parts in query.names),
-        "session": math.log1p(sum([weights[term] for term in elsewhere.intersection(found)]) / query.chance),
-        "length": math.log(min(max(len(hit.terms), 20), 150) + 5),
-        "conclusion": conclusion,
-        "chatter": hit.chatter,
-        "memory": item.kind == "memory",
-        "unanswered": item.kind == "turn" and not conclusion and (not item.text or item.who == "user"),
+        "second": second_rarest / query.chance,
+        "stated": sum([information[term] for term in found.keys() & hit.stated]) / (shared or 1),
+        "same_task": same_task(hit, query),
+        "memory": shared / query.total if hit.item.kind == "memory" else 0,
+        "in_talk": len(hit.vocabulary & query.in_talk) / (len(hit.vocabulary) or 1),
+    }
+
+
+def same_task(hit: Hit, query: Query) -> float:
+    """How nearly the prompt repeats the request that the passage carried out."""
+    if hit.item.kind != "turn" or vocabulary.is_question(hit.item.asked) or query.is_question:
+        return 0
+    asked = set(hit.asked) - vocabulary.STOP
+    return len(asked & query.weights.keys()) / len(asked | query.weights.keys())
+
+
+def _of_company(hit: Hit, hits: list[Hit], query: Query) -> dict[str, float]:
+    """A match is backed by its own session's, and means little if many other sessions have it too."""
+    others = [other for other in hits if other is not hit]
+    nearby = {term for other in others if other.item.source == hit.item.source for term in other.strengths}
+    shared = sum([query.weights[term] for term in hit.strengths])
+    rivals = {
+        other.item.source
+        for other in others
+        if other.item.source != hit.item.source
+        and sum([query.weights[term] for term in other.strengths]) >= 0.8 * shared
+    }
+    return {
+        "session": math.log1p(sum([query.weights[term] for term in nearby & hit.strengths.keys()]) / query.chance),
+        "rivals": math.log1p(len(rivals)),
+    }
+
+
+def _of_prompt(query: Query) -> dict[str, float]:
+    """In the middle of a talk, a prompt is mostly about what the agent has before it."""
+    return {
+        "long": math.log(max(len(query.text), 100) / 100),
+        "mid_talk": bool(query.in_talk) and not query.looks_back,
+        "command": query.text.startswith("/"),
         "base": 1,
     }
 
 
-def rank(query: Query, passages: list[Passage]) -> list[Hit]:
-    """Best first, and the newer of two equals."""
-    hits = [Hit(item, query) for item in {item.id: item for item in passages}.values()]
-    for hit in hits:
-        siblings = [other for other in hits if other.item.source == hit.item.source and other is not hit]
-        found = signals(hit, query, {term for other in siblings for term in other.strengths})
-        hit.score = sum([WEIGHTS[name] * value for name, value in found.items()])
-    return sorted(hits, key=lambda hit: (round(hit.score, 6), hit.item.time), reverse=True)
+def _of_passage(hit: Hit) -> dict[str, float]:
+    item = hit.item
+    is_turn, concludes = item.kind == "turn", not hit.vocabulary.isdisjoint(vocabulary.CONCLUDING)
+    return {
+        "length": math.log(min(max(len(hit.terms), 20), 150) / 20),
+        "report": min(len(hit.vocabulary & vocabulary.REPORTING), 3) if is_turn else 0,
+        "unanswered": is_turn and not concludes and (not item.text or item.who == "user"),
+    }
 
 
 def without_sources_of_memories(hits: list[Hit], *, keep: bool = False) -> list[Hit]:
     """A memory takes the place of the turns that it came from, or with `keep`, goes above them.
 
-    Not one that shares nothing with the query: that is about something else that was said in the same turn.
+    Not one that lacks most of what the turn matched: that is about something else that was said in the same turn.
     """
     for memory in [hit for hit in hits if hit.item.kind == "memory" and hit.item.turns and hit.strengths]:
-        turns = memory.item.turns
-        origins = [hit for hit in hits if hit.item.kind == "turn" and any(turn in hit.item.turns for turn in turns)]
+        origins = [
+            hit for hit in hits if hit.item.kind == "turn" and not set(memory.item.turns).isdisjoint(hit.item.turns)
+        ]
+        origins = [hit for hit in origins if 2 * len(memory.strengths) >= len(hit.strengths)]
         memory.score = max([memory.score] + [hit.score + 0.01 for hit in origins])
         hits = hits if keep else [hit for hit in hits if hit not in origins]
     return sorted(hits, key=lambda hit: -hit.score)

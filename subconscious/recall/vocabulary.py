@@ -19,11 +19,11 @@ out off is are was were be been being am do does did done doing have has had can
 might must not no nor yes i me my we us our you your u ur he she it its they them their this that these those there
 here what which who when where why how all any some each every both other another same such than then too very just
 also only still again now more most much many few less s t d ll m re ve don doesn didn isn aren won cant dont im whats
-ok okay yeah yep sure please pls thanks thank thx hey hi hm btw like let lets get got go going want need make use try
+ok okay yeah yep sure please pls thanks thank thx hey hi hm btw like let lets get got going want need use try
 see look one two thing stuff way something anything good great nice cool fine well really actually maybe bit though
-der das und ist nicht ein eine einen den dem zu mit auf für von wir ich du es auch noch wie als bitte im sind oder
+der das und ist nicht ein eine einen den dem zu auf für von wir ich du es auch noch wie als bitte im sind oder
 le la les un une des et est pas que qui dans pour sur avec je tu il nous ce ça au en de ne
-el los las una y por para con del se lo su al como más os um uma não com da na em é
+el los las una y por para con del se lo su al como más um uma não com da na em é
 и в не на что с как эт по для к из а но мы я ты он так же 我们 这个 那个 一个 一下 可以 什么 怎么 是不 不是 帮我 谢谢
 """)
 
@@ -44,7 +44,7 @@ people ppl someone anyone everyone nothing everything anywhere somewhere person 
 made said told went gone came gave took saw seen found sent wrote written ran left kept thought knew
 huh hmm oh ah wow lol wtf ugh nah nope hello bye gonna wanna dunno theyre thats ive id isnt doesnt didnt
 generate include cover provide perform apply describe draft draw pick choose drop follow bring hold
-approach purpose detail step item note topic session src py ts js
+go make approach purpose detail step item note topic session src py ts js
 """)
 
 CONCLUDING = _stems("""
@@ -69,6 +69,11 @@ perfect excellent nothing unchanged trivial untouched thanks enjoy curious
 
 REFERRING = _stems("same that it those them this other too also again ahead first second one yes yeah ok sure go")
 
+LOOKING_BACK = _stems("""
+again remind remember recall earlier previously decide decided settle settled agreed chose did before wieder déjà снова
+""")
+
+_ASKING = ("what", "which", "why", "how", "where", "when", "who", "remind me")
 _PAIRS = terms.analyzer().analyze("""
 db database, prod production, repo repository, config configuration, auth authentication, env environment,
 deps dependency, k8s kubernetes, pg postgres, postgresql postgres, js javascript, ts typescript, perf performance,
@@ -77,3 +82,8 @@ arg argument, func function, conn connection, mem memory, temp temperature, pkg 
 """)
 SHORT_FORMS = dict(zip(_PAIRS[::2] + _PAIRS[1::2], _PAIRS[1::2] + _PAIRS[::2], strict=True))
 """Each short form's full word, and the other way round."""
+
+
+def is_question(sentence: str) -> bool:
+    sentence = sentence.strip().lower()
+    return sentence.endswith(("?", "？")) or (sentence.startswith(_ASKING) and not sentence.endswith((".", "!", ":")))

@@ -1,0 +1,233 @@
+#!/usr/bin/env python3
+"""Fit every weight in subconscious/weights.py, and say how well they do on a project that they were not fitted on.
+
+    benchmarks/fit.py REAL_FOLDER --noise FILE [--write]
+
+To try a signal, add it where the others are made (recall/ranking.py, recall/changes.py, briefing/remarks.py) and run
+this. A signal earns its place if the cross-validated loss rises without it.
+"""
+
+import argparse
+import json
+import re
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy
+import probes
+
+from subconscious import weights
+from subconscious.briefing import handover, outlining
+from subconscious.briefing.past import Past
+from subconscious.events import replay
+from subconscious.recall import changes, eligibility, excerpts, query, selection
+from subconscious.recall.context import shown_as
+
+WRITTEN = Path(__file__).parent / "data"
+# How much an example counts. One that nobody labelled is probably, but not surely, of no use.
+HELPFUL, QUIET, UNLABELLED, BESIDE_THE_POINT = 3, 1, 0.3, 0.15
+LEAST_SILENCE = {"real": 0.95, "memories": 0.95, "coding": 0.93}
+CHANGES_SOUGHT = 6  # Missing a change is worse than quoting one passage too many.
+
+
+class Example(NamedTuple):
+    project: str
+    signals: dict
+    is_wanted: bool
+    weight: float
+    quiet_prompt: tuple = ()  # its group and number, if the prompt should get nothing
+
+
+def solve(table, wanted, weight):
+    """Logistic regression with a small penalty, by Newton's method."""
+    found, penalty = numpy.zeros(table.shape[1]), numpy.eye(table.shape[1])
+    penalty[-1, -1] = 1e-6
+    for _ in range(12):
+        likely = 1 / (1 + numpy.exp(-table @ found))
+        slope = table.T @ (weight * (likely - wanted)) + penalty @ found
+        found -= numpy.linalg.solve((table.T * weight * likely * (1 - likely)) @ table + penalty, slope)
+    return found
+
+
+class Model:
+    def __init__(self, examples):
+        self.examples = examples
+        self.names = [name for name in examples[0].signals if name != "base"] + ["base"]
+        self.table = numpy.array([[example.signals[name] for name in self.names] for example in examples], float)
+        self.projects, self.wanted, self.weight = (
+            numpy.array([getattr(example, field) for example in examples])
+            for field in ("project", "is_wanted", "weight")
+        )
+
+    def fit(self, without=""):
+        """Zero is the gate: the lowest that leaves each group its share of silence."""
+        rows = self.projects != without
+        found = solve(self.table[rows], self.wanted[rows], self.weight[rows])
+        best = defaultdict(dict)
+        for example, score in zip(self.examples, self.table @ found, strict=True):
+            if example.quiet_prompt and example.project != without:
+                group, prompt = example.quiet_prompt
+                best[group][prompt] = max(score, best[group].get(prompt, -99))
+        gates = [
+            numpy.quantile([*best[group].values()], share, method="higher") + 0.05
+            for group, share in LEAST_SILENCE.items()
+            if best[group]
+        ]
+        found[-1] -= max(gates, default=0)
+        return {name: round(float(value), 2) for name, value in zip(self.names, found, strict=True)}
+
+    def worth(self):
+        """How much the cross-validated loss rises without each signal."""
+        whole = self._loss(range(len(self.names)))
+        others = ([column for column in range(len(self.names)) if column != at] for at in range(len(self.names) - 1))
+        return {name: round(self._loss(columns) - whole, 1) for name, columns in zip(self.names, others, strict=False)}
+
+    def _loss(self, columns):
+        table, loss = self.table[:, list(columns)], 0
+        for project in set(self.projects):
+            out = self.projects == project
+            scores = table[out] @ solve(table[~out], self.wanted[~out], self.weight[~out])
+            loss += float(self.weight[out] @ (numpy.logaddexp(0, scores) - self.wanted[out] * scores))
+        return loss
+
+
+def is_eligible(history, probe):
+    is_plan = probe.prompt.startswith("Implement the following plan:")
+    return not is_plan and not eligibility.is_too_short(probe.prompt, history.settings)
+
+
+def collect(history, examples):
+    for number, probe in enumerate(history.probes()):
+        quiet = (history.group, f"{history.name}/{number}") if probe.label == "quiet" else ()
+        hits = []
+        if is_eligible(history, probe):
+            context = history.context(probe)
+            asked = query.build(history.reader, probe.prompt, probe.history)
+            hits = selection.candidates(history.reader, asked, context, selection.POOL)
+        hits = [hit for hit in hits if history.group != "memories" or hit.item.kind == "memory"]
+        for hit in hits:
+            is_wanted = bool(probe.want) and probes.holds(excerpts.excerpt(hit.item, asked, 400), probe.want)
+            weight = HELPFUL if is_wanted else {"quiet": QUIET, "recall": BESIDE_THE_POINT, "": UNLABELLED}[probe.label]
+            if is_wanted or not probes.holds(hit.item.searchable, probe.want + probe.stale):
+                examples["PASSAGE"].append(Example(history.name, hit.signals, is_wanted, weight, quiet))
+        if quiet and not hits:  # It counts as silent.
+            nothing = defaultdict(float, match=-9, base=1)
+            examples["PASSAGE"].append(Example(history.name, nothing, False, 0, quiet))
+        for hit in hits[:2] if probe.label == "recall" and history.group != "memories" else ():
+            others = hits + selection.since(hit, hits, asked, history.reader, context)
+            examples["CHANGE"] += change_examples(history, probe, hit, others, asked)
+    if history.group == "real":
+        examples["REMARK"] += remark_examples(history)
+    examples["PASSAGE"].sort(key=lambda example: not example.weight)
+
+
+def change_examples(history, probe, hit, others, asked):
+    is_stale = probes.holds(hit.item.searchable, probe.stale) and not probes.holds(hit.item.searchable, probe.want)
+    for other in changes.successors(hit, others):
+        is_wanted = probes.holds(other.item.searchable, probe.want)
+        if is_stale or not is_wanted:
+            signals = changes.signals(hit, other, asked, history.reader)
+            yield Example(history.name, signals, is_wanted, CHANGES_SOUGHT if is_wanted else 1)
+
+
+def remark_examples(history):
+    """The user's words mattered later if they hold a lasting rule, or what a later prompt needed."""
+    phrases = [rule["phrase"] for rule in history.data["rules"]]
+    phrases += [phrase for case in history.data["recall"] for phrase in case["want"]]
+    turns = {session["id"]: session["turns"] for session in history.data["sessions"]}
+    doubtful = {turns[rule["session"]][rule["turn"]]["at"] for rule in history.data["maybe_rules"]}
+    past = Past(history.settings, history.reader)
+    for entry, _ in past.entries:
+        for turn, quoted, signals in outlining.user_words(past.session(entry.path)[1]):
+            mattered = probes.holds(quoted, phrases)
+            may_have = not mattered and turn.time in doubtful and not signals["answers"]
+            yield Example(history.name, signals, mattered or may_have, UNLABELLED if may_have else 1)
+
+
+def play(history, marks):
+    """Like the hooks, but with no tool calls, and so with no fixes, traps or triggers."""
+    past, briefings, shown = Past(history.settings, history.reader), {}, defaultdict(set)
+    for probe in history.probes():
+        if history.is_real and probe.session not in briefings:
+            briefing = handover.Handover(past.materials(probe.time), handover.size(history.settings))
+            briefing.at_start(probe.session, history.project.worktree)
+            briefings[probe.session], shown[probe.session] = briefing.page.text(), set(briefing.ids)
+        note, context = "", history.context(probe)
+        context.shown = shown[probe.session] if probe.session else set()
+        if is_eligible(history, probe):
+            found = selection.select(history.reader, probe.prompt, probe.history, context)
+            context.shown.update(name for item, _ in found.items for name in shown_as(item))
+            note = replay.render(found, history.settings)
+        given = briefings.get(probe.session, "") + note
+        briefings |= {probe.session: given} if probe.session else {}
+        marks["spoke"].append(bool(note))
+        if probe.label:
+            is_right = probes.holds(given, probe.want) if probe.label == "recall" else not note
+            marks["hit" if probe.label == "recall" else "silent"].append(is_right)
+        if probe.stale:
+            marks["stale_only"].append(probes.holds(note, probe.stale) and not is_right)
+    marks["session_chars"] += map(len, briefings.values())
+
+
+def figures(histories, weights_for):
+    marks = defaultdict(lambda: defaultdict(list))
+    for history in histories:
+        history.enter()
+        vars(weights).update(weights_for(history.name))
+        play(history, marks[history.group])
+    return {
+        group: {name: round(float(numpy.mean(found)), 3) for name, found in marks[group].items() if found}
+        for group in marks
+    }
+
+
+def write(fitted):
+    path = Path(weights.__file__)
+    text = path.read_text()
+    for name, values in fitted.items():
+        lines = "".join(f'    "{signal}": {value},\n' for signal, value in values.items())
+        text = re.sub(rf"(?s)\n{name} = {{.*?}}", f"\n{name} = {{\n{lines}}}", text, count=1)
+    path.write_text(text)
+
+
+def load(args, work):
+    noise = json.loads(args.noise.read_text(encoding="utf-8")) if args.noise else []
+    histories = []
+    for group in ("real", "memories"):
+        histories += [
+            probes.History(data, work / group, group, memories=group == "memories") for data in probes.read(args.real)
+        ]
+    for folder in sorted(WRITTEN.iterdir()):
+        histories += [
+            probes.History(data, work / folder.name, folder.name, noise=noise) for data in probes.read(folder)
+        ]
+    return histories
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("real", type=Path, help="a folder of labelled real histories")
+    parser.add_argument("--noise", type=Path, help="a JSON list of unrelated sessions to add to each written project")
+    parser.add_argument("--work", type=Path, help="a folder that keeps the indexed histories for the next run")
+    parser.add_argument("--write", action="store_true", help="save the weights in subconscious/weights.py")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        histories, examples = load(args, (args.work or Path(temporary)).resolve()), defaultdict(list)
+        for history in histories:
+            history.enter()
+            collect(history, examples)
+        models = {name: Model(found) for name, found in examples.items()}
+        fitted = {name: model.fit() for name, model in models.items()}
+        for name, model in models.items():
+            print(name, json.dumps(fitted[name]), "\n  worth:", json.dumps(model.worth()))
+        if args.write:
+            write(fitted)
+        print("fitted:", json.dumps(figures(histories, lambda project: fitted)))
+        left_out = figures(histories, lambda project: {name: model.fit(project) for name, model in models.items()})
+        print("each project left out:", json.dumps(left_out))
+
+
+if __name__ == "__main__":
+    main()

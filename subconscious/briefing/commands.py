@@ -1,0 +1,70 @@
+"""The project's own commands among all that an agent ran: how to build, test and release."""
+
+import re
+from collections import Counter
+
+from subconscious.briefing.materials import Outline
+from subconscious.records import Turn
+
+MOST_CHARS = 110
+_MOST_HABITS = 10
+_FADING = 0.95  # with each later session
+_EVERYDAY = frozenset(
+    """awk basename cat cd chmod code command cp curl cut date diff dirname do done du echo else env exit export false
+    fd fi file find for gh git grep head if jq kill less ln ls lsof mkdir mv open pgrep pkill printf ps pwd readlink rg
+    rm rmdir rsync sed set sleep sort source stat subconscious sudo tail tar tee test then touch tr tree true type uniq
+    unzip wc wget which while xargs""".split()  # noqa: SIM905
+)
+_STEPS = re.compile(r"&&|\|\||;")
+_PLUMBING = re.compile(r" (?:\d?>|&>|\|).*| &$")
+_PROGRAM = re.compile(r"(?:\w+=\S* )*([\w./-]+)(?: ([\w-]+))?")
+_ONE_OFF = re.compile(r"""["'`\n…$(){}<]|\[redacted\]| -[ce] | --(?:help|version|no-verify|force)\b|/tmp/""")
+_LOOKING = ("whoami", "view", "info", "list", "ls", "version", "status", "install", "ps", "logs", "show")
+
+
+def that_worked(turns: list[Turn]) -> list[str]:
+    """Each once, the latest first, and none whose last run failed."""
+    worked: dict[str, bool] = {}
+    for turn, after in zip(turns[::-1], [None, *turns[:0:-1]], strict=False):
+        if turn.role == "ran":
+            for command in _steps(turn.text):
+                worked.setdefault(command, not (after and after.role in ("error", "refused")))
+    return [command for command, did in worked.items() if did]
+
+
+def habits(outlines: list[Outline]) -> list[str]:
+    """Those that worked in several of these sessions, which come newest first. The most used lead."""
+    sessions, use = Counter[str](), dict[str, float]()
+    for age, outline in enumerate(outlines):
+        for name in set(map(stem, outline.commands)):
+            sessions[name] += 1
+            use[name] = use.get(name, 0) + _FADING**age
+    recurring = sorted((name for name in use if sessions[name] > 1), key=lambda name: (-use[name], name))
+    fullest = [name for name in recurring if not any(other.startswith(name + " ") for other in recurring)]
+    return fullest[:_MOST_HABITS]
+
+
+def stem(command: str) -> str:
+    """Without the files or tests that it was run on."""
+    words = command.split()
+    for at, word in enumerate(words[2:], 2):
+        if "/" in word and word != "./...":
+            while words[at - 1].startswith("-") and at > 2:
+                at -= 1
+            return " ".join(words[:at])
+    return command
+
+
+def _steps(line: str) -> list[str]:
+    if "<<" in line:
+        return []
+    steps = [_PLUMBING.sub("", step.strip()) for step in _STEPS.split(line)]
+    return [step for step in steps if len(step) <= MOST_CHARS and _is_telling(step)]
+
+
+def _is_telling(step: str) -> bool:
+    program = _PROGRAM.match(step)
+    if not program or _ONE_OFF.search(step):
+        return False
+    wrapped = program[2] in _EVERYDAY and program[2] not in ("test", "env", "export", "open", "source", "set")
+    return program[1].rpartition("/")[2] not in _EVERYDAY and not wrapped and program[2] not in _LOOKING

@@ -1,0 +1,94 @@
+"""From a session's turns to its outline."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+
+from subconscious import files
+from subconscious.briefing import commands, endings, remarks
+from subconscious.briefing.materials import Outline
+from subconscious.index import wrappers
+from subconscious.records import Turn, clip, timestamp
+from subconscious.store import archive
+from subconscious.store.forgotten import Forgotten
+
+_ASKED_CHARS = 150
+_MOST_REMARKS = 12
+_MOST_FILES = 5
+_MOST_COMMANDS = 12
+_LEAST_ASKED_BYTES = 14
+
+
+def read(path: str, stock: set[int], hidden: Forgotten) -> tuple[archive.Header, list[Turn]]:
+    """A session without what is forgotten, and without the wrappers around its prompts."""
+    header, turns = archive.read(path)
+    turns = [turn for turn in turns if not hidden.covers_turn(turn, header)]
+    for turn in turns:
+        if turn.role == "user":
+            turn.text = wrappers.strip(turn.text, stock)
+    return header, [turn for turn in turns if turn.text]
+
+
+def of_file(path: str, stock: set[int], hidden: Forgotten) -> Outline:
+    outline = of_turns(*read(path, stock, hidden))
+    outline.written = timestamp(files.stamp(path).modified)
+    return outline
+
+
+def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
+    outline = Outline()
+    outline.session, outline.host, outline.worktree = header.session, header.host, header.worktree
+    outline.keys, outline.places = header.keys, header.places
+    outline.last = outline.written = turns[-1].time if turns else ""
+    outline.branch = next((turn.branch for turn in reversed(turns) if turn.branch), "")
+    outline.asked = _asked(turns)
+    # A message that was sent again with its end mended counts once.
+    latest = {quoted[:40]: (quoted, round(remarks.likelihood(found), 4)) for _, quoted, found in user_words(turns)}
+    said = dict(latest.values())
+    likeliest = sorted(said, key=said.__getitem__)[-_MOST_REMARKS:]
+    outline.remarks = [(quoted, said[quoted]) for quoted in said if quoted in likeliest]
+    outline.edited = _edited(turns)
+    outline.commands = commands.that_worked(turns)[:_MOST_COMMANDS]
+    replies = endings.last_replies(_exchanges(turns))
+    outline.ending = endings.gist(replies)
+    return outline
+
+
+def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]]:
+    """Each of the user's turns, with the part that is worth quoting and its signals."""
+    for before, turn in zip([None, *turns], turns, strict=False):
+        if turn.role != "user" or not (quoted := remarks.point(turn.text)):
+            continue
+        role = before.role if before else ""
+        interrupts = role in ("refused", "ran", "file", "error")
+        found = remarks.signals(turn.text, quoted, opens=not before, interrupts=interrupts, answers=role == "question")
+        if before and role == "question":  # "Yes" says nothing by itself.
+            quoted = f"{clip(quoted, 110)} (asked: {clip(before.text, 60)})"
+        yield turn, quoted, found
+
+
+def _asked(turns: list[Turn]) -> str:
+    """The first prompt that is more than a greeting, or the title of the plan that the session carried out."""
+    openings = [turn for turn in turns if turn.role in ("user", "plan")]
+    first = next((turn for turn in openings if len(turn.text.encode()) >= _LEAST_ASKED_BYTES), None)
+    if first and first.role == "plan":
+        return clip(first.text.partition("\n")[0].strip("# "), _ASKED_CHARS)
+    return clip((first or openings[0]).text, _ASKED_CHARS) if openings else ""
+
+
+def _edited(turns: list[Turn]) -> list[str]:
+    """The names of the files that were worked on most, counting later edits for more."""
+    work = Counter[str]()
+    for at, turn in enumerate(turns):
+        if path := endings.edited_file(turn):
+            work[os.path.basename(path)] += len(turns) + 2 * at
+    return [clip(name, 50) for name, _ in work.most_common(_MOST_FILES)]
+
+
+def _exchanges(turns: list[Turn]) -> list[list[Turn]]:
+    found: list[list[Turn]] = []
+    for turn in turns:
+        if turn.role == "user" or not found:
+            found.append([])
+        found[-1].append(turn)
+    return found

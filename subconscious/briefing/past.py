@@ -1,0 +1,43 @@
+"""The materials for a briefing as they stood at an earlier time, for `replay`."""
+
+from subconscious.briefing import commands, materials, outlining, preparation
+from subconscious.briefing.materials import Materials, Outline
+from subconscious.index import manifest, wrappers
+from subconscious.index.reader import Reader
+from subconscious.records import Turn
+from subconscious.settings import Settings
+from subconscious.store import archive, forgotten
+
+
+class Past:
+    """`entries` are the project's archive files that the reader's scope allows, newest first."""
+
+    def __init__(self, settings: Settings, reader: Reader) -> None:
+        own = manifest.sessions(settings, reader.scope.project.keys)
+        self.entries = [(entry, session) for entry, session in own if reader.scope.allows(entry.keys, entry.places)]
+        self._reader, self._stock, self._hidden = reader, wrappers.stock_of(reader.shards), forgotten.load()
+        self._sessions: dict[str, tuple[archive.Header, list[Turn]]] = {}
+        self._outlines: dict[tuple[str, int], Outline] = {}
+
+    def session(self, path: str) -> tuple[archive.Header, list[Turn]]:
+        if path not in self._sessions:
+            self._sessions[path] = outlining.read(path, self._stock, self._hidden)
+        return self._sessions[path]
+
+    def outline(self, path: str, before: str) -> Outline | None:
+        header, turns = self.session(path)
+        turns = [turn for turn in turns if turn.time < before]
+        if turns and (path, len(turns)) not in self._outlines:
+            self._outlines[path, len(turns)] = outlining.of_turns(header, turns)
+        return self._outlines.get((path, len(turns)))
+
+    def materials(self, before: str) -> Materials:
+        """This also turns the reader back to that time."""
+        begun = [entry for entry, session in self.entries if session.real and session.first < before]
+        outlines = [self.outline(entry.path, before) for entry in begun[: preparation.REACH]]
+        known = materials.newest_first(list(filter(None, outlines)))
+        found = Materials()
+        found.outlines, found.commands = preparation.thin(known), commands.habits(known)
+        self._reader.rewind(before)
+        found.facts = list(map(preparation.fact, self._reader.tagged(["kind:memory"], limit=10_000)))
+        return found

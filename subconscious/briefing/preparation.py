@@ -1,0 +1,76 @@
+"""Keep a shard's materials for the briefing up to date. The work doesn't grow with the project's history."""
+
+from collections import Counter
+
+from subconscious import files
+from subconscious.briefing import commands, facts, materials, outlining, remarks
+from subconscious.briefing.materials import Fact, Outline
+from subconscious.index import passage, wrappers
+from subconscious.index.passage import Passage
+from subconscious.index.writer import Change
+from subconscious.store.forgotten import Forgotten
+
+REACH = 40
+"""How many of the latest sessions a briefing draws on."""
+_TOLD_IN_FULL = 8  # Of those before, only a few remarks are kept.
+_OLDER_REMARKS = 30
+_MOST_FACTS = 60
+_MOST_REPEATS = 3
+
+
+def prepare(change: Change, hidden: Forgotten) -> None:
+    kinds = {entry.kind for entry in (*change.changed, *change.gone)}
+    if "turn" in kinds:
+        outlines = _outlines(change, hidden)
+        habits = commands.habits(outlines)
+        files.write_json(
+            f"{change.shard.folder}/{materials.SESSIONS}", {"outlines": thin(outlines), "commands": habits}
+        )
+    if "memory" in kinds:
+        entries = change.manifest.latest(change.shard.name, "memory")
+        stored = [passage.decode(entry.memory.encode()) for entry in entries if entry.memory]
+        found = facts.in_order([fact(item) for item in stored if item.kind == "memory"])
+        further = len(found[_MOST_FACTS:])
+        files.write_json(f"{change.shard.folder}/{materials.FACTS}", {"facts": found[:_MOST_FACTS], "further": further})
+
+
+def fact(item: Passage) -> Fact:
+    found = Fact.of(vars(item))
+    found.type, found.text = item.who, " ".join(item.text.partition("\nWhy: ")[0].split())
+    if found.type == "preference":
+        found.rank = facts.PROHIBITION if remarks.prohibits(found.text) else facts.PREFERENCE
+    else:
+        found.rank = facts.PROPOSED if item.session else facts.REMEMBERED
+    return found
+
+
+def thin(outlines: list[Outline]) -> list[Outline]:
+    """Copies with only what a briefing could use. What the user said in several sessions counts for more, once."""
+    repeats = Counter(text.casefold() for outline in outlines for text, _ in outline.remarks)
+    copies = [Outline.of(vars(outline)) for outline in outlines]
+    for copy in copies:
+        counted = [(text, worth, repeats.pop(text.casefold(), 0)) for text, worth in copy.remarks]
+        copy.remarks = [(text, worth * min(times, _MOST_REPEATS)) for text, worth, times in counted if times]
+        copy.commands = []
+    older = copies[_TOLD_IN_FULL:]
+    kept = sorted((remark for copy in older for remark in copy.remarks), key=lambda remark: -remark[1])[:_OLDER_REMARKS]
+    for copy in older:
+        copy.remarks, copy.edited, copy.ending = [remark for remark in copy.remarks if remark in kept], [], ""
+    return copies[:_TOLD_IN_FULL] + [copy for copy in older if copy.remarks]
+
+
+def _outlines(change: Change, hidden: Forgotten) -> list[Outline]:
+    """Each is kept in a file of its own until its session changes, and serves that session after a compaction."""
+    changed, stock = {entry.path for entry in change.changed}, wrappers.stock_of([change.shard])
+    found: dict[str, Outline] = {}
+    for entry in change.manifest.real_sessions(change.shard.name, REACH):
+        path = materials.outline_file(change.shard.folder, entry.session.id if entry.session else "")
+        if path in found:  # The same session, as another machine archived it.
+            continue
+        saved = {} if entry.path in changed or change.gone else files.read_json(path)
+        found[path] = Outline.of(saved) if saved else outlining.of_file(entry.path, stock, hidden)
+        if not saved:
+            files.write_json(path, found[path])
+    for path in set(files.walk(f"{change.shard.folder}/{materials.OUTLINES}")) - found.keys():
+        files.remove(path)
+    return materials.newest_first(list(found.values()))

@@ -1,0 +1,136 @@
+"""guidance, sessions and replay."""
+
+from typing import Annotated
+
+import typer
+
+from subconscious import hosts
+from subconscious.briefing import handover, materials, outlining
+from subconscious.cli import output, shared
+from subconscious.events.replay import Replay, Step
+from subconscious.index import manifest, wrappers
+from subconscious.index.damage import Unusable
+from subconscious.index.reader import Reader
+from subconscious.records import Problem, clip, count
+from subconscious.settings import Settings
+from subconscious.store import forgotten, workspaces
+
+
+def guidance() -> None:
+    """Print the briefing that the agent gets at the start of a session here."""
+    config = shared.ready()
+
+    def work(reader: Reader) -> None:
+        project, host = reader.scope.project, hosts.get(_last_host(config, reader))
+        briefing = handover.for_host(materials.read(config, project), config, project, host)
+        briefing.at_start("", project.worktree)
+        if text := briefing.page.text():
+            return output.say(text)
+        output.say(
+            "The agent gets no briefing here: " + ("nothing is known yet." if config.briefing_chars else "it is off.")
+        )
+        analysed = [
+            space for space in workspaces.every() if space.summary and reader.scope.allows(space.keys, space.places)
+        ]
+        if analysed:  # A recording, say, which no briefing speaks of.
+            output.say(f"Last analysed ({analysed[-1].created[:10]}, {analysed[-1].id}): {analysed[-1].summary}")
+
+    shared.reading(config, work)
+
+
+def _last_host(config: Settings, reader: Reader) -> str:
+    """What a briefing leaves out depends on the files that the host loads by itself."""
+    used = [outline.host for outline in materials.read(config, reader.scope.project).outlines]
+    return next(name for name in (*used, *hosts.HOSTS) if name in hosts.HOSTS)
+
+
+def sessions(since: shared.Since = "", as_json: output.Json = False) -> None:
+    """List this project's past sessions, newest first: what was asked, and how it ended."""
+    config, start = shared.ready(), shared.start_date(since)
+    outlines = shared.reading(config, lambda reader: _outlines(config, reader, start))
+    if as_json:
+        return output.dump(list(map(_fields, outlines)))
+    for outline in outlines:
+        facts = (outline.session[:8], outline.last[:10], outline.host, outline.branch)
+        output.say("  ".join(filter(None, facts)), bold=True)
+        output.say(f"  Asked: {outline.asked}\n  Ended: {outline.ending or '(with no reply)'}")
+    if not outlines:
+        output.say("No session in this project" + (f" since {start}." if start else " yet."))
+
+
+def _outlines(config: Settings, reader: Reader, start: str) -> list[materials.Outline]:
+    stock, hidden = wrappers.stock_of(reader.shards), forgotten.load()
+    paths: dict[str, str] = {}
+    for entry, session in manifest.sessions(config, reader.scope.project.keys):
+        if session.prompts and entry.last >= start and reader.scope.allows(entry.keys, entry.places):
+            paths.setdefault(session.id, entry.path)
+    return materials.newest_first([outlining.of_file(path, stock, hidden) for path in paths.values()])
+
+
+def _fields(outline: materials.Outline) -> dict[str, object]:
+    return {
+        "id": outline.session,
+        "date": outline.last[:10],
+        "host": outline.host,
+        "branch": outline.branch or None,
+        "asked": outline.asked,
+        "ended": outline.ending,
+    }
+
+
+def replay(
+    limit: Annotated[int, typer.Option(min=1, help="How many of the latest prompts to run.")] = 200,
+    as_json: output.Json = False,
+) -> None:
+    """Run this project's past sessions against what was known at the time. Changes nothing."""
+    steps = sorted(_steps(shared.ready(), limit), key=lambda step: step.turn.time)
+    if as_json:
+        return output.dump(_replayed(steps))
+    output.say(_summary(steps), bold=True)
+    briefings = [step for step in steps if step.kind == "briefing" and step.note]
+    for step in steps:
+        if step.note and step not in briefings[:-1]:  # They overlap, so the latest stands for all.
+            occasion = f"start of session {step.session[:8]}" if step.kind == "briefing" else clip(step.turn.text, 200)
+            output.say(f"\n{step.turn.time[:10]} {'$' if step.kind == 'failure' else '>'} {occasion}", color="cyan")
+            output.say(output.indent("\n".join(step.note.split("\n")[2:-1])))
+
+
+def _steps(config: Settings, limit: int) -> list[Step]:
+    steps, prompts = [], 0
+    try:
+        run = Replay(config, shared.here(), limit)
+        with output.progress() as progress:
+            for step in run.steps():
+                steps.append(step)
+                prompts += step.kind == "prompt"
+                progress("Replaying", prompts, run.total)
+    except Unusable as problem:
+        raise Problem(f"Nothing to replay: {problem}. Run `subconscious index --rebuild`.") from None
+    return steps
+
+
+def _summary(steps: list[Step]) -> str:
+    def spoken(kind: str, noun: str) -> str:
+        notes = [step.note for step in steps if step.kind == kind]
+        given = sum(map(bool, notes))
+        return f"{given:,} of {count(len(notes), noun)}" + (f" ({given / len(notes):.0%})" if notes else "")
+
+    return (
+        f"It would have spoken on {spoken('prompt', 'prompt')}, briefed {spoken('briefing', 'session')}, "
+        f"and had a fix for {spoken('failure', 'failed command')}."
+    )
+
+
+def _replayed(steps: list[Step]) -> list[dict[str, object]]:
+    """One object for each prompt. A session's first has its briefing, and each has the fixes of its turn."""
+    found: list[dict[str, object]] = []
+    briefings = {step.session: step.note for step in steps if step.kind == "briefing"}
+    fixes: dict[str, list[str]] = {}
+    for step in steps:
+        if step.kind == "prompt":
+            fixes[step.session] = []
+            said = {"session_id": step.session, "date": step.turn.time, "prompt": step.turn.text, "note": step.note}
+            found.append({**said, "briefing": briefings.pop(step.session, ""), "fixes": fixes[step.session]})
+        elif step.kind == "failure" and step.note:
+            fixes[step.session].append(step.note)
+    return found

@@ -1,0 +1,80 @@
+"""What is no knowledge, however well it matches: bare questions, logs, routine work, and superseded words."""
+
+from __future__ import annotations
+
+from subconscious.index import terms
+from subconscious.recall import excerpts, ranking, vocabulary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.index.passage import Passage
+    from subconscious.recall.query import Query
+    from subconscious.recall.ranking import Hit
+
+_SHORT_REPLY_CHARS = 240
+_SAME_REQUEST = 0.7
+_IN_REPORTS = {"fix", "so", "onli", "everi"}
+_NOT_KNOWING = (
+    "i don't have", "i do not have", "i don't know", "i do not know", "i don't see", "i don't recall", "i have no",
+    "i can't find", "i couldn't find", "i can't see", "i can't tell", "i'm not sure", "no record", "i will look",
+    "i'll look", "i'll check", "could you", "can you ", "weiß ich nicht", "je ne sais pas", "no lo sé", "não sei",
+    "не знаю", "わかりません", "分かりません", "不知道", "不清楚", "모르겠",
+)  # fmt: skip
+_GONE = "[superseded]"
+
+
+def states_something(item: Passage, query: Query) -> bool:
+    """An exchange that gives no answer can still hold a fact in the user's own words, unless they only asked."""
+    if item.kind != "turn" or _is_answer(item):
+        return True
+    words = item.text if item.who == "user" else item.asked if item.opens else ""
+    sentences = excerpts.sentences(words)
+    statements = [sentence for sentence in sentences if not vocabulary.is_question(sentence)]
+    if len(sentences) > 3 and 2 * sum(map(excerpts.is_prose, sentences)) < len(sentences):
+        return False  # A pasted log.
+    news = set(terms.of(" ".join(statements))) - vocabulary.STOP - query.weights.keys()
+    return len(news) >= 2
+
+
+def is_routine(hit: Hit, query: Query) -> bool:
+    """The same request as now, and what was done about it then, with no reason or rule in it."""
+    return ranking.same_task(hit, query) >= _SAME_REQUEST and vocabulary.CONCLUDING.isdisjoint(
+        set(hit.stated) - _IN_REPORTS
+    )
+
+
+def without_outdated(item: Passage, retired: list[Passage]) -> Passage:
+    """The turn's other facts stay. Only what a superseded memory quoted goes, and the sentences that repeat it."""
+    for memory in retired:
+        if not set(memory.turns).isdisjoint(item.turns):
+            item.asked, item.text = (_cut(text, memory.outdated) for text in (item.asked, item.text))
+    return item
+
+
+def _is_answer(item: Passage) -> bool:
+    if item.who == "user" or not item.text:
+        return False
+    if len(item.text) > _SHORT_REPLY_CHARS:
+        return True
+    reply = item.text.lower().replace("’", "'")
+    statements = [sentence for sentence in excerpts.sentences(reply) if not vocabulary.is_question(sentence)]
+    return bool(statements) and not any(sign in statements[0] for sign in _NOT_KNOWING)
+
+
+def _cut(text: str, outdated: str) -> str:
+    quote, _, fact = outdated.partition("\n")
+    telling = set(terms.of(f"{quote} {fact}")) - vocabulary.STOP
+    kept = []
+    for sentence in excerpts.sentences(text):
+        clauses = sentence.replace("; ", ", ").split(", ")
+        current = [clause for clause in clauses if not _repeats(clause, quote, telling)]
+        kept.append(sentence if current == clauses else ", ".join([_GONE, *current]))
+    return " ".join([sentence for sentence in kept if sentence != _GONE]) if _GONE in "".join(kept) else text
+
+
+def _repeats(clause: str, quote: str, telling: set[str]) -> bool:
+    found = set(terms.of(clause)) - vocabulary.STOP
+    shared = found & telling
+    is_exact = any(term[0].isdigit() for term in shared)
+    is_quoted = bool(quote) and quote.casefold() in clause.casefold()
+    return is_quoted or is_exact or len(shared) >= max(1, min(len(found), len(telling)) / 2)
