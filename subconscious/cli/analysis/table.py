@@ -4,6 +4,7 @@ import dataclasses
 
 from subconscious.analysis import pool
 from subconscious.cli import output
+from subconscious.model import call
 from subconscious.records import count
 from subconscious.settings import Settings
 from subconscious.store import workspaces
@@ -40,6 +41,9 @@ def show_open(config: Settings, as_json: bool) -> None:
     for row in rows:
         for dropped in row.dropped:
             output.say(f"Dropped from {row.id}, because {dropped.why}: {dropped.text}", dim=True)
+    for trouble in dict.fromkeys([call.paused(config), *call.refusals(config)]) if config.has_model else ():
+        if trouble and not any(trouble in (row.error or "") for row in rows):
+            output.say(trouble, color="yellow")
     for name, hint in _HINTS.items():
         if any(row.status == name for row in rows):
             output.say(f"For those that are {name}: {hint}")
