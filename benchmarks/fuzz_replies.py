@@ -10,9 +10,9 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["subconscious.model", "subconscious.passes.proposals"]):
+with atheris.instrument_imports(include=["subconscious.model", "subconscious.analysis.proposals"]):
     from subconscious.analysis import proposals
-    from subconscious.model import reply
+    from subconscious.model import quotes, reply
     from subconscious.model.errors import Unreadable
     from subconscious.records import Turn
 
@@ -30,11 +30,11 @@ def read(text):
         for value in reply.parse(text, "action", "flag").values():
             found = reply.text(value), reply.texts(value), reply.numbers(value), reply.truth(value)
             json.dumps(found, ensure_ascii=False).encode()
-            reply.is_quoted(reply.text(value), reply.fold(SAID))
+            quotes.find(reply.text(value), [SAID])
     with contextlib.suppress(Unreadable):
-        answer = proposals.parse(text)
-        for memory in proposals.grounded(answer["memories"], [Turn("id", "2026-01-01", "user", SAID)], {}):
-            json.dumps([answer["summary"], vars(memory)], ensure_ascii=False).encode()
+        summary, items = proposals.parse(text)
+        kept, _ = proposals.grounded(items, [Turn("id", "2026-01-01", "user", SAID)], [], str)
+        json.dumps([summary, *(f"{memory.text} {memory.quote}" for memory in kept)], ensure_ascii=False).encode()
 
 
 def one_input(data):

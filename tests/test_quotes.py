@@ -25,6 +25,7 @@ START = "no conosle logs in the payment code"
         ("User: they end up in shared dashboard", SAID, "they end up in the **shared** dashboard"),
         ("console logs in the payment code", SAID, START),
         ("“THE library\n is”", "The 'library' is about 4TB", "The 'library' is"),
+        ("the flag not set", *["the flag is not set"] * 2),
         ("4 TB", "about 4TB, I think", "4TB"),
         ("limit is 1000 rows", "the limit is 1,000 rows", "limit is 1,000 rows"),
         ("do not roll back the schema", "Don’t rollback schema", "Don’t rollback schema"),
@@ -82,6 +83,13 @@ def test_a_quote_that_says_something_else_is_refused_with_the_reason(quote, sour
     search = quotes.find(quote, ["Something else entirely.", source])
     assert not search.matches
     assert why in search.why_not
+
+
+def test_a_source_that_repeats_itself_costs_no_more_than_its_length(monkeypatch):
+    walks, walk = [], quotes._walk
+    monkeypatch.setattr(quotes, "_walk", lambda *given: walks.append(1) or walk(*given))
+    assert not quotes.find("alpha " * 300 + "beta", ["alpha " * 3000]).matches
+    assert len(walks) < 100
 
 
 def test_the_closest_sources_win():

@@ -12,6 +12,7 @@ MAX_CHARS = 2000
 _LEAST_BYTES = 6
 _LONGEST_KEPT_GAP = 120
 _NEGATION_REACH = 4
+_STEPS_PER_WORD = 5
 _ELLIPSIS = re.compile(r"\.\s?\.\s?\.+|…+")
 _SPEAKER = r"(?:user|human|assistant|agent|subagent|task|plan|question|document|ran|error|memory|quote|hit \d+)"
 _LABELS = re.compile(
@@ -91,7 +92,7 @@ def _follow(pieces: list[tuple[Word, ...]], source: str) -> list[_Walk]:
 
 def _best_walk(piece: Sequence[Word], said: Sequence[Word], after: int) -> _Walk:
     best = _Walk(after, after, 0, 0, ABSENT)
-    openings = {word.key[0] for word in piece[:3]}
+    openings, steps = {word.key[0] for word in piece[:3]}, 0
     for first in range(after, len(said)):
         if said[first].key[0] not in openings:
             continue
@@ -101,13 +102,17 @@ def _best_walk(piece: Sequence[Word], said: Sequence[Word], after: int) -> _Walk
         if not walk.why_not and not walk.slips:
             return walk
         best = min(best, walk, key=lambda tried: (bool(tried.why_not), -tried.followed, tried.slips))
+        steps += walk.followed + walk.slips
+        if steps > _STEPS_PER_WORD * (len(said) + len(piece)):
+            break  # A source that repeats itself would cost a whole walk from each of its words.
     return best
 
 
 def _walk(piece: Sequence[Word], said: Sequence[Word], first: int) -> _Walk:
     """Step through both. About one word in four may be a slip: respelt, left out, or a small one put in."""
     here, there, stop, followed, slips = 0, first, first, 0, 0
-    while here < len(piece) and slips <= 1 + len(piece) // 4:
+    most_slips = 1 + len(piece) // 4
+    while here < len(piece) and slips <= most_slips:
         wanted, ahead = piece[here], said[there : there + 3]
         quoted, spoken = _same(piece[here : here + 2], ahead)
         if not quoted and ahead and words.is_respelt(wanted, ahead[0]):
@@ -119,13 +124,14 @@ def _walk(piece: Sequence[Word], said: Sequence[Word], first: int) -> _Walk:
             there += 1
         elif wanted.kind in (Kind.SMALL, Kind.MARKUP) and wanted.key not in [word.key for word in ahead]:
             here, slips = here + 1, slips + 1
-        elif followed and ahead and ahead[0].kind not in _CHANGED and wanted.kind is not Kind.NEGATION:
+        elif followed and ahead and ahead[0].kind not in _CHANGED:
             there, slips = there + 1, slips + 1
         else:
-            kinds = [word.kind for word in (wanted, *ahead[:1]) if word.kind in _CHANGED and followed]
-            return _Walk(first, stop, followed, slips, _CHANGED[kinds[0]] if kinds else ABSENT)
-    is_whole = here == len(piece) and slips <= 1 + len(piece) // 4 and slips < followed
-    return _Walk(first, stop, followed, slips, "" if is_whole else ABSENT)
+            break
+    if here == len(piece):
+        return _Walk(first, stop, followed, slips, "" if slips <= most_slips and slips < followed else ABSENT)
+    changed = [word.kind for word in (piece[here], *said[stop : stop + 1]) if word.kind in _CHANGED and followed]
+    return _Walk(first, stop, followed, slips, _CHANGED[changed[0]] if changed else ABSENT)
 
 
 def _same(quoted: Sequence[Word], spoken: Sequence[Word]) -> tuple[int, int]:

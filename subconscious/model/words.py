@@ -66,7 +66,7 @@ def _key(word: str) -> str:
 _KINDS = {_key(word): kind for kind, listed in _LISTED.items() for word in listed.split()}
 
 
-@functools.lru_cache(500)
+@functools.lru_cache(5000)  # One chunk's turns are searched for each of its memories.
 def split(text: str) -> tuple[Word, ...]:
     """Case, accents, spacing, punctuation and Markdown make no difference, and "don't" is "do not"."""
     found = []
