@@ -83,6 +83,7 @@ def test_every_other_spelling_hides(text, expected):
         ("<private>Zoë Müller</private>", "Hallo Zoe\u0308 Mu\u0308ller!", "Hallo [private]!"),
         ("写信。<private>上海仓库三月关闭</private>", "好的。上海仓库的信写好了。", "好的。[private]的信写好了。"),
         ("<private>DB password is tiger</private>", "db password is Otter771x", "[private] is [redacted]"),
+        ("<private>the password is sunflower</private>", "Trying sunflower now.", "Trying [private] now."),
         (DEPOT, "I wrote to Okafor.", "I wrote to [private]."),
         ("<private>she has a bipolar disorder diagnosis</private>", "For bipolar disorder", "For [private]"),
     ],

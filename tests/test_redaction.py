@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.made_up_secrets import secrets
 
-from subconscious.redaction import cleaning, redactor
+from subconscious.redaction import cleaning, redactor, secret_nearby
 
 SHA = hashlib.sha256(b"example").hexdigest()
 HARMLESS = [
@@ -51,12 +51,21 @@ HARMLESS = [
     "The credentials are in config/prod2024.yaml, and we pin 1234.5 for now.",
     "Unused dependency: auth0  package.json:51:6",
     "Das Passwort ist abgelaufen. 密码是必填项。",
+    "proxy_pass http://backend_v2; PASSWORD_ITERATIONS=600000 JIRA_PROJECT_KEY=PLATFORM2",
+    'existingSecret: "postgres-credentials" and token_encoding = "cl100k_base"',
+    "The password hasher is Argon2PasswordHasher, and the key insight is Float32Array2DView.",
+    "The sheet id is 1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms",
+    f"The stuck tenant is {uuid.uuid5(uuid.NAMESPACE_DNS, 'example.net')}.",
+    f"The token fix is {SHA[:40]} on main",
+    "after login run mkdir -p build/output, then mysql --host db1 -P 3307",
+    "password = self._get_password(url, username)",
 ]
 REPEATED = [
     "password=", "password is ", "password for a ", "password ", "key ", "token:'", "secret", "://a:", "://", ":a",
     "-eyJaaaaaaaaa", "sk-", "SG.aaaaaaaaaaaaaaaaa-", "bearer ", "cookie: a", "curl ", "mysql ", "echo aaa |", "a1", " ",
     "phrase abc ", "<private>", "<private ", "<system-reminder>", "\x1b[", "\x1b]", "-----BEGIN PRIVATE KEY-----a: ",
-    "Private-Lines: 1 ",
+    "Private-Lines: 1 ", "<private a>", "&.", "1a.", "a/", " -p ", " -u a", "pin 1234 ", "login(a, ", "Ab1! ",
+    "x=secret ", "redis://a", "seed abc ",
 ]  # fmt: skip
 
 
@@ -82,6 +91,27 @@ def test_a_secret_is_removed_and_the_words_around_it_stay(kind, config):
 @pytest.mark.parametrize("text", HARMLESS)
 def test_what_is_no_secret_survives(text, config):
     assert redactor.redact(text, config) == text
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "removed"),
+    [
+        ("Which database do you run?", "PostgreSQL16", []),
+        ("Passwords are hashed now. Which database should hold them?", "PostgreSQL16", []),
+        ("I fixed the password form.", "PostgreSQL16", []),
+        ("What is the password?", "skip", []),
+        ("What is the password?", "it is in the vault, ask Priya", []),
+        ("What is the password?", "Winter2027", ["Winter2027"]),
+        ("I need the sudo password to go on.", "`sunflower`", ["sunflower"]),
+        ("Wie lautet das Passwort?", "es ist Wolke88.", ["Wolke88"]),
+        ("Please paste the API key:", SHA[:32], [SHA[:32]]),
+        ("Which commit?", SHA[:32], []),
+        ("Done.", "Tr0ub4dor&3x", ["Tr0ub4dor&3x"]),
+    ],
+)
+def test_a_short_answer_is_judged_by_the_question(question, answer, removed):
+    spans = secret_nearby.in_answer(answer, secret_nearby.asks_for_one(question))
+    assert [answer[start:end] for start, end in spans] == removed
 
 
 def test_a_secret_inside_base64_is_removed(config):
@@ -118,11 +148,12 @@ def test_no_repetitive_input_takes_quadratic_time(compiled_rules):
     script = f"""
 import resource, types
 from subconscious.capture import failures
-from subconscious.redaction import redactor
+from subconscious.redaction import redactor, rule_needs, scanner
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 for unit in {REPEATED!r}:
     text = unit * (200_000 // len(unit))
     redactor.redact(text, types.SimpleNamespace(cache_dir={str(compiled_rules)!r}))
+    rule_needs.could_match(text, scanner.needs({str(compiled_rules / "secret-rules")!r}))
     failures.error_lines("a: " + text[:39_000], True)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

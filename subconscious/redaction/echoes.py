@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from subconscious.records import SPEAKERS, Turn
-from subconscious.redaction import cleaning, private_phrases, secret_looks
+from subconscious.redaction import cleaning, private_phrases, secret_names
 from subconscious.redaction.cleaning import Span
 
 _MOST_SECRETS = 200
-_WORD_WITH_DIGIT = re.compile(r"(?<!\S)(?=\S{0,399}\d)\S{8,400}(?!\S)")
+_WORD_WITH_DIGIT = re.compile(r"(?<!\S)(?=\S{0,399}\d)\S{6,400}(?!\S)")
+_IS_UNLIKE_A_WORD = re.compile(r"(?=.*\d).*[^\W\d_]")
 _EDGE = re.compile(r"\b|(?<=-p)|(?<=\W)|$", re.A)
 
 
@@ -50,6 +51,8 @@ class Echoes:
             return
         sections, public = cleaning.private_parts(turn.text, unclosed=is_user)
         if sections:
+            said = "\n".join(sections).replace("İ", "I")
+            sections += [said[start:end] for start, end in secret_names.by_name(said, said.lower())]
             known = self._just_said if turn.role in SPEAKERS else self.private
             known.update(private_phrases.marks(sections, public))
 
@@ -62,8 +65,8 @@ class Echoes:
 
     def repeated_secrets(self, text: str, found: list[Span]) -> list[Span]:
         """A secret that is named once is often repeated bare. Those `found` in this text are remembered."""
-        values = dict.fromkeys(text[start:end] for start, end in found if 8 <= end - start <= 200)
-        repeatable = list(itertools.islice(filter(secret_looks.has_letters_and_digits, values), _MOST_SECRETS))
+        values = dict.fromkeys(text[start:end] for start, end in found if 6 <= end - start <= 200)
+        repeatable = list(itertools.islice(filter(_IS_UNLIKE_A_WORD.match, values), _MOST_SECRETS))
         spans = [again.span() for value in repeatable for again in re.finditer(re.escape(value), text)]
         spans += self._from_earlier(text) if self.secrets else ()
         self._remember(list(map(_mark, repeatable)))

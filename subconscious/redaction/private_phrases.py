@@ -14,10 +14,10 @@ from typing import NamedTuple
 from subconscious.redaction.cleaning import Span
 from subconscious.redaction.words import CALENDAR, FUNCTION_WORDS, UNSPACED
 
-_WORD = re.compile(
-    rf"\x01|\[(?:private|redacted)\]|[{UNSPACED}]|\d{{1,3}}(?:[,.]\d{{3}})+\b|(?<=\s-)p|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+"
+_WORD = (
+    rf"\x01|\[(?:private|redacted)\]|[{UNSPACED}]|\d{{1,3}}(?:[,.]\d{{3}})+\b|(?<=\s-)p"
+    rf"|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+"
 )
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _IN_MID_SENTENCE = re.compile(r"(?<=[\w,] )[^\W\d_]{4,}")
 _CHARACTER, _ORDINARY, _LONG, _NAME, _TELLING = 3, 4, 6, 8, 12
@@ -50,7 +50,7 @@ def find(text: str, known: set[int]) -> Iterator[Span]:
 
 def _words(text: str) -> list[_Word]:
     words = []
-    for found in _WORD.finditer(text):
+    for found in re.finditer(_WORD, text):
         folded = unicodedata.normalize("NFKC", found[0]).casefold().replace(",", "").replace(".", "")
         is_lone_letter = len(folded) == 1 and "a" <= folded <= "z"
         if folded not in FUNCTION_WORDS and not is_lone_letter:
@@ -85,7 +85,7 @@ def _names(section: str) -> list[str]:
 
 
 def _weight(word: _Word) -> int:
-    if _IS_UNSPACED.match(word.written):
+    if re.match(f"[{UNSPACED}]", word.written):
         return _CHARACTER
     if word.folded in CALENDAR or _YEAR.fullmatch(word.folded):
         return _ORDINARY

@@ -1,22 +1,13 @@
 """Remove secrets. Everything that is stored, logged or sent has passed through here."""
 
-import functools
-import itertools
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-from subconscious import files
 from subconscious.records import Turn
-from subconscious.redaction import cleaning, secret_names, secret_patterns
+from subconscious.redaction import cleaning, scanner, secret_names, secret_nearby, secret_patterns
 from subconscious.redaction import echoes as session
 from subconscious.redaction.cleaning import Span
 from subconscious.settings import Settings
 
-if TYPE_CHECKING:
-    from kingfisher_sdk import Scanner
-
 MARK = "[redacted]"
-RULES_FOLDER = "secret-rules"
+RULES_FOLDER = scanner.RULES_FOLDER
 _BREAK = "\x01"  # Cleaning removes control characters, so this is in no text.
 _BETWEEN = f"\n{_BREAK}\n"
 
@@ -33,7 +24,7 @@ def recognise(texts: list[str]) -> list[Span]:
     text = _joined(texts)
     lowered = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
     named = [*secret_patterns.by_place(text, lowered), *secret_names.by_name(text, lowered)]
-    return [*named, *secret_patterns.by_shape(text)]
+    return [*named, *secret_nearby.by_sentence(text, lowered), *secret_patterns.by_shape(text)]
 
 
 def redact_cleaned(
@@ -53,16 +44,16 @@ def redact_turns(turns: list[Turn], settings: Settings, echoes: session.Echoes, 
     spans, start = list(recognised), 0
     for turn in turns:
         if turn.role == "assistant":
-            echoes.asked = secret_names.asks_for_one(turn.text)
+            echoes.asked = secret_nearby.asks_for_one(turn.text)
         elif turn.role == "user":
-            spans += [(start + a, start + b) for a, b in secret_names.in_answer(turn.text, echoes.asked)]
+            spans += [(start + a, start + b) for a, b in secret_nearby.in_answer(turn.text, echoes.asked)]
             echoes.asked = False
         start += len(turn.text) + len(_BETWEEN)
     return _redacted(_joined([turn.text for turn in turns]), spans, settings, echoes)
 
 
 def _redacted(text: str, recognised: list[Span], settings: Settings, echoes: session.Echoes) -> list[str]:
-    secrets = [*recognised, *_scanned(text, _scanner(settings.cache_dir))]
+    secrets = [*recognised, *scanner.find(text, settings.cache_dir)]
     secrets += echoes.repeated_secrets(text, secrets)
     private = echoes.repeated_private(text)
     private_starts = {start for start, _ in private}
@@ -75,21 +66,3 @@ def _redacted(text: str, recognised: list[Span], settings: Settings, echoes: ses
 
 def _joined(texts: list[str]) -> str:
     return _BETWEEN.join(texts)
-
-
-@functools.cache
-def _scanner(cache_dir: str) -> "Scanner":
-    from kingfisher_sdk import Rules, Scanner
-
-    files.make_folder(folder := f"{cache_dir}/{RULES_FOLDER}")
-    return Scanner(Rules(cache_dir=folder))
-
-
-def _scanned(text: str, scanner: "Scanner") -> Iterable[Span]:
-    """The scanner counts bytes, and we count characters."""
-    data = text.encode()
-    found = [(f.location["start_offset"], f.location["end_offset"]) for f in scanner.scan(data)]
-    place = {0: 0}
-    for start, end in itertools.pairwise(sorted({0, *itertools.chain.from_iterable(found)})):
-        place[end] = place[start] + len(data[start:end].decode(errors="ignore"))
-    return [(place[start], place[end]) for start, end in found]

@@ -1,89 +1,69 @@
-"""What a value looks like: a secret, or one of the things that stand where a secret could."""
+"""How much a value looks like a secret, whatever stands around it."""
 
+import enum
 import re
 
-_PLACEHOLDER = re.compile(
-    r"""
-      [$%]\( | \$\{ | \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | \{\{ | \{[\w.\[\]]*\} | \W*%s\b | %[A-Z_]+%$  # a variable
-    | <[^>]*>?$ | \[(?:redacted|private) | [*xX.…•]+$ | .*\.\.\.$ | (?i:your)[_-]                # left out
-    | (?i:true|false|none|null|nil|undefined|str|string|bytes|int|bool|any|required|optional|yes|no)\W*$
-    | [~.]?/[a-z_.-]+/                                                                          # a path
-    """,
-    re.X,
+from subconscious.redaction import words
+
+
+class Look(enum.IntEnum):
+    REFERENCE = 0  # stands for a secret or says where it is: ${PASSWORD}, <your key>, /run/secrets/db
+    TERM = 1  # what talk about secrets is full of: required, SHA256, 32-byte, ops@example.com
+    WORD = 2  # sunflower, 4096, color-blue-500
+    NUMBERED = 3  # a weak password, or a name: Winter2027, PostgreSQL16
+    ODD = 4  # spelled as only passwords are: Winter2027!, Tr0ubador
+    RANDOM = 5  # made by a machine: a key, but also a hash or an id
+
+
+CODE = re.compile(  # read_password(, config.db.password, DB_PASSWORD
+    r"""\(?[A-Za-z_][\w.:]*[(\[<]|[({\[&](?:[A-Za-z_.]*\W*$|["'])"""
+    r"|[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+\W*$|[A-Z]+(?:_[A-Z]+\d?)+\W*$"
 )
-_CODE = re.compile(
-    r"""
-      [A-Za-z_][\w.:]*[(\[<]                                # read_password(
-    | [A-Za-z_]+ (?:(?:\??\.|::|->)[A-Za-z_]\w*)+ \W*$      # config.db.password
-    | [A-Z]+ (?:_[A-Z]+)+ \W*$                              # DB_PASSWORD
-    | [a-z]+ (?:_[a-z]+)+ _v\d \W*$                         # access_token_v2
-    | [({\[&](?:[A-Za-z_.]*\W*$|["'])
-    """,
-    re.X,
+HASH = re.compile(r"[0-9a-f-]+|[0-9A-F-]+")
+_REFERENCE = re.compile(
+    r"[$%]\(|\$\{|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$env:|\{\{|\{[\w.\[\]]*\}|\W*%s\b|%[A-Z_]+%$|![a-zA-Z]+$"
+    r"|<[^>]*>?$|\[(?:redacted|private)|[*xX.…•]+$|.*\.\.\.$|(?i:your[_-][a-z_-]*$|redacted$)"
+    r"|(?i:true|false|none|null|nil|undefined|str|string|bytes|int|bool|boolean|varchar|any|required|optional|yes|no)\W*$"
+    r"|(?:~|\.\.?)?/[a-z_.-]+/|[a-z_.-]+(?:/[a-z\d_.-]+)+$|\w+://|unix:|arn:"
 )
-_TECHNICAL = re.compile(
-    r"""
-      (?:sha|md|aes|argon|pbkdf|base|utf|o?auth|rfc|cve|iso|ed|x|[her]s|rsa|tls|fido|hmac|u?int) [_-]? (?:sha)? v?
-      \d{1,5} (?:i?d|i|url|client)? (?:[-/.]\w+)* $
-    | v?\d+ (?:[.:/-]\d+)+ $
-    | \d{1,4} -? (?:bit|byte|char|character|digit|day|hour|minute|[smhdk]|fa|password) s? $
-    """,
-    re.I | re.X,
+_TERM = re.compile(
+    r"(?i)(?:sha|md|aes|argon|pbkdf|base|utf|o?auth|rfc|cve|iso|ed|x|[her]s|rsa|tls|i|l|fido|hmac|u?int)[_-]?(?:sha)?v?"
+    r"\d{1,5}(?:i?d|[in]|url|client)?(?:[-/.]\w+)*$|v?\d+(?:[.:/-]\d+)+(?:t[\d:.]+z?)?$"
+    r"|\d{1,4}-?(?:bit|byte|char|character|digit|day|hour|minute|[smhdk]|fa|password)s?$"
+    r"|[\w.+-]+@(?:[\w.-]+\.[a-z]{2,}|[v^~]?\d+\.[\w.-]+)$|(?:issue|pr|bug|[\w.]+[-/][\w.-]+)#\d+$|#[\da-f]{6}$"
 )
-_SYMBOL = re.compile(r"\w[!@#$%^&*+]+\w|\d[!@#$%^&*+]|\w[@#$%^&*+]|[!@#$%^&*+]\w")
+_SLUG = re.compile(r"(?![A-Z][a-z].*[-_]\d+$)(?:(?:[^\W\d_]++|[vV]?\d++)(?:[-_.:/]|$))+|(?:[a-z]+\d?[-_.])+[a-z]+\d?")
+_ODD_SPELLING = re.compile(
+    r"\w[#$%^&*]|\d!|[!#$%^&*]\w|[A-Z].*@|[A-Z][a-z]*(?:[013457]|\d{3,})[a-z]{2}|[A-Z][a-z]+[01][a-z]"
+)
 _CHANGE_OF_KIND = re.compile(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])")
-_STATES = frozenset(
-    """a an the not in on at no now still also always never only too it that this wrong right correct incorrect invalid
-    valid empty blank null weak strong short long safe secure insecure optional mandatory secret private public visible
-    hidden set unset sent kept gone lost fine ok okay good bad same different unknown known there here stale old new
-    plaintext random unique reset written shown necessary present absent available sensitive out up read given taken
-    chosen is are was be to of for from with by and or but if when as we you they them anyone anything something
-    falsch richtig abgelaufen leer incorrecta correcta obligatoria incorrecte incorreta errata""".split()  # noqa: SIM905
-)
+_LETTERS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+_UNSPEAKABLE = re.compile(r"^[^aeiouy]+$|[^aeiouy]{5}", re.I)
 
 
-def is_placeholder(value: str) -> bool:
-    return bool(_PLACEHOLDER.match(value))
+def look(value: str) -> Look:
+    if _REFERENCE.match(value := value[:200]):
+        return Look.REFERENCE
+    if words.is_plain(value) or (len(value) <= 40 and _TERM.match(value)):
+        return Look.TERM
+    changes = len(_CHANGE_OF_KIND.findall(value))
+    if len(value) >= 16 and value.isascii() and " " not in value and _is_random(value, changes):
+        return Look.RANDOM
+    if _SLUG.fullmatch(value):
+        return Look.WORD
+    is_jumbled = changes * 2 >= len(value) and not HASH.fullmatch(value)
+    is_odd = is_jumbled or (_ODD_SPELLING.search(value) and re.search(r"[A-Z\d]", value) and "/" not in value)
+    return Look.ODD if is_odd and len(value) >= 7 else Look.NUMBERED
 
 
-def is_code(value: str) -> bool:
-    return bool(_CODE.match(value))
-
-
-def is_technical(value: str) -> bool:
-    """Letters and digits that talk about secrets is full of: SHA256, argon2id, v2.1, 32-byte."""
-    return len(value) <= 20 and bool(_TECHNICAL.match(value))
-
-
-def is_plain_word(value: str) -> bool:
-    """One that would finish "the password is" without giving it away."""
-    return value.lower() in _STATES or (value.isalpha() and value.endswith(("ed", "ing", "ly", "ble")))
-
-
-def has_letters_and_digits(value: str) -> bool:
-    return any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-
-
-def is_unlike_a_word(value: str) -> bool:
-    return (has_letters_and_digits(value) or bool(_SYMBOL.search(value))) and not is_technical(value)
-
-
-def is_jumbled(value: str) -> bool:
-    """Made by a machine: letter case and digits alternate far more than in any name."""
-    return len(value) >= 16 and len(_CHANGE_OF_KIND.findall(value)) * 5 >= len(value)
-
-
-def is_random(value: str) -> bool:
-    """Enough to go by with no name at all. A hash has one letter case, and a name has few capitals."""
-    capitals, small = sum(map(str.isupper, value)), sum(map(str.islower, value))
-    return min(capitals, small) * 4 >= len(value) and has_letters_and_digits(value) and is_jumbled(value)
+def _is_random(value: str, changes: int) -> bool:
+    """Names are mostly words that can be spoken, however long they are and whatever digits they hold."""
+    if changes * 3 >= len(value) or (changes and HASH.fullmatch(value)):
+        return True
+    spoken = sum(len(word) for word in _LETTERS.findall(value) if not _UNSPEAKABLE.search(word)) / len(value)
+    most_spoken = 2 / 3 if changes * 5 >= len(value) >= 24 else 1 / 2
+    return spoken < most_spoken and not value.isdigit() and bool(re.search(r"[A-Za-z0-9]{12}", value))
 
 
 def is_like_a_password(value: str) -> bool:
-    """Enough to go by with nothing but the word "password" nearby."""
-    if not 8 <= len(value) <= 100 or not value.isascii() or re.search(r"[./=\s]", value):
-        return False
-    if is_technical(value) or is_code(value) or is_placeholder(value):
-        return False
-    mixed_case = value not in (value.lower(), value.upper())
-    return has_letters_and_digits(value) and (bool(_SYMBOL.search(value)) or (mixed_case and "_" not in value))
+    return " " not in value and look(value) is Look.ODD

@@ -16,3 +16,49 @@ CALENDAR = frozenset(
     """january february march april may june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
 )
+
+# Patterns for lower-case text. The names start with a literal, for speed.
+PASSWORD = (
+    "pass(?:word|wd|wort|phrase|code|ord)", "pw(?<![a-z]pw)", "pwd", "psk", "kennwort", "mot de passe", "mdp", "senha",
+    "wachtwoord", "contrasena", "contraseña", "hasło", "heslo", "şifre(?:si|m)?", "lösenord(?:et)?", "salasana",
+    "kata sandi", "mật khẩu", "пароль", "密码", "密碼", "口令", "パスワード", "비밀번호", "암호",
+    "كلمة المرور", "סיסמה",
+)  # fmt: skip
+KEY = (
+    "secret", "token", "key", "credential", "auth", "salt", "sig(?:nature)?", "clave", "chave", "clé", "schlüssel",
+    "ключ", "токен", "密钥", "令牌", "キー", "トークン", "토큰",
+)  # fmt: skip
+SECRET_KIND = (
+    "(?:api|access|private|secret|signing|encryption|auth|licen[sc]e|master|account|app|client|session|service|jwt"
+    "|subscription|shared|deploy|admin|hmac|aes|write|consumer|role|refresh|bot|webhook|wi-?fi|amz)"
+)
+PUBLIC_KIND = "(?:public|pub|host|cache|primary|foreign|sort|partition|idempotency|object|row|dedupe?|unique|page|kms)"
+LABEL = (
+    r"commit|\bsha\d*|md5|hash|digest|checksum|fingerprint|revision|version|branch|\bssh-\w+|address|contract|etag"
+    r"|cursor|nonce|tenant|(?<![a-z])(?:uu|gu|u|c)?ids?|(?-i:I[dD]s?)"
+)
+IS = r"(?:is|are|was|ist|lautet|war|es|est|é|è|är|er|je|jest|adalah|là|это|—|–|-|→|->)"
+
+REPLIES = frozenset(
+    "done skip continue proceed retry stop cancel wait later sure yeah nope none dunno next help".split()  # noqa: SIM905
+)
+"""What a user says in one word instead of giving the password."""
+
+_STATES = frozenset(
+    """wrong right correct incorrect invalid valid empty blank null weak strong short long safe secure insecure optional
+    secret private public hidden set unset sent kept gone lost fine good bad different unknown known stale old new
+    plaintext random unique reset written shown present absent read given taken chosen anyone anything something
+    whatever elsewhere below above default identical simple complex broken forgotten stolen medium low high
+    falsch abgelaufen leer incorrecta correcta incorrecte incorreta errata""".split()  # noqa: SIM905
+)
+_ENDINGS_OF_ADJECTIVES = (
+    "ed", "ing", "ly", "ble", "ive", "ory", "ary", "less", "ig", "lich", "ada", "ida", "oria", "ória", "oire", "é",
+    "ée", "ый", "ен",
+)  # fmt: skip
+
+
+def is_plain(word: str) -> bool:
+    """Whether it would finish "the password is" without giving anything away."""
+    word = word.lower()
+    is_adjective = len(word) >= 4 and word.replace("-", "", 1).isalpha() and word.endswith(_ENDINGS_OF_ADJECTIVES)
+    return is_adjective or word in FUNCTION_WORDS or word in _STATES
