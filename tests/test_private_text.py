@@ -116,6 +116,16 @@ def test_a_tool_can_show_private_text_but_talk_about_the_tag_hides_nothing_later
     assert read(config, stored, ("ran", "echo Leeds depot, Bristol office"))[0] == ["echo [private], Bristol office"]
 
 
+def test_private_text_reaches_no_file_when_later_replies_commands_and_errors_repeat_it(home):
+    session = home.session(DEPOT, "Drafting.")
+    home.run("index")
+    tool = {"name": "Bash", "input": "cat leeds_depot.md", "output": "Error: no letter for Okafor"}
+    session.add("Go on.", {"role": "assistant", "text": "The LEEDS depot letter is ready.", "tool": tool})
+    home.run("index")
+    assert home.files_holding("letter is ready") and home.files_holding("no letter for")
+    assert [word for word in ("Leeds", "LEEDS", "leeds", "Okafor") if home.files_holding(word)] == []
+
+
 def test_a_subagent_inherits_and_a_record_of_the_first_release_loads(config):
     _, stored = read(config, None, ("user", f"{DEPOT} The password is Otter771x"))
     child = Echoes.load(stored["secrets"])

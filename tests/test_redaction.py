@@ -50,7 +50,7 @@ HARMLESS = [
     "Call convertBase64ToUtf8StringForS3Upload2 in src/auth/Login2FA/SessionStoreV2/index.ts.",
     "The credentials are in config/prod2024.yaml, and we pin 1234.5 for now.",
     "Unused dependency: auth0  package.json:51:6",
-    "Das Passwort ist abgelaufen. 密码是必填项。",
+    "Das Passwort ist abgelaufen. 密码是必填项。密码是加密存储的。パスワードは8文字以上です",
     "proxy_pass http://backend_v2; PASSWORD_ITERATIONS=600000 JIRA_PROJECT_KEY=PLATFORM2",
     'existingSecret: "postgres-credentials" and token_encoding = "cl100k_base"',
     "The password hasher is Argon2PasswordHasher, and the key insight is Float32Array2DView.",
@@ -110,7 +110,7 @@ def test_what_is_no_secret_survives(text, config):
     ],
 )
 def test_a_short_answer_is_judged_by_the_question(question, answer, removed):
-    spans = secret_nearby.in_answer(answer, secret_nearby.asks_for_one(question))
+    spans = secret_nearby.in_answer(answer, question)
     assert [answer[start:end] for start, end in spans] == removed
 
 

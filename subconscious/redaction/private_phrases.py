@@ -12,11 +12,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from subconscious.redaction.cleaning import Span
-from subconscious.redaction.words import CALENDAR, FUNCTION_WORDS, UNSPACED
+from subconscious.redaction.words import FUNCTION_WORDS
 
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Thai, Japanese, Chinese and Korean, in which no space marks where a word ends."""
+_CALENDAR = frozenset(
+    """january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
+)
 _WORD = (
-    rf"\x01|\[(?:private|redacted)\]|[{UNSPACED}]|\d{{1,3}}(?:[,.]\d{{3}})+\b|(?<=\s-)p"
-    rf"|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+"
+    rf"\x01|\[(?:private|redacted)\]|[{_UNSPACED}]|\d{{1,3}}(?:[,.]\d{{3}})+\b|(?<=\s-)p"
+    rf"|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])+"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _IN_MID_SENTENCE = re.compile(r"(?<=[\w,] )[^\W\d_]{4,}")
@@ -81,13 +87,13 @@ def _telling(words: list[_Word]) -> Iterator[str]:
 
 
 def _names(section: str) -> list[str]:
-    return [word for word in _IN_MID_SENTENCE.findall(section) if word.istitle() and word.lower() not in CALENDAR]
+    return [word for word in _IN_MID_SENTENCE.findall(section) if word.istitle() and word.lower() not in _CALENDAR]
 
 
 def _weight(word: _Word) -> int:
-    if re.match(f"[{UNSPACED}]", word.written):
+    if re.match(f"[{_UNSPACED}]", word.written):
         return _CHARACTER
-    if word.folded in CALENDAR or _YEAR.fullmatch(word.folded):
+    if word.folded in _CALENDAR or _YEAR.fullmatch(word.folded):
         return _ORDINARY
     if any(map(str.isdigit, word.folded)):
         return _TELLING if len(word.folded) >= (4 if word.folded.isdigit() else 6) else _NAME

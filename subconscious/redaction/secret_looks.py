@@ -19,7 +19,7 @@ CODE = re.compile(  # read_password(, config.db.password, DB_PASSWORD
     r"""\(?[A-Za-z_][\w.:]*[(\[<]|[({\[&](?:[A-Za-z_.]*\W*$|["'])"""
     r"|[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+\W*$|[A-Z]+(?:_[A-Z]+\d?)+\W*$"
 )
-HASH = re.compile(r"[0-9a-f-]+|[0-9A-F-]+")
+HASH = re.compile(r"[0-9a-f-]+|[0-9A-F-]+|[A-Z2-7]{16,}")
 _REFERENCE = re.compile(
     r"[$%]\(|\$\{|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$env:|\{\{|\{[\w.\[\]]*\}|\W*%s\b|%[A-Z_]+%$|![a-zA-Z]+$"
     r"|<[^>]*>?$|\[(?:redacted|private)|[*xX.…•]+$|.*\.\.\.$|(?i:your[_-][a-z_-]*$|redacted$)"
@@ -63,7 +63,3 @@ def _is_random(value: str, changes: int) -> bool:
     spoken = sum(len(word) for word in _LETTERS.findall(value) if not _UNSPEAKABLE.search(word)) / len(value)
     most_spoken = 2 / 3 if changes * 5 >= len(value) >= 24 else 1 / 2
     return spoken < most_spoken and not value.isdigit() and bool(re.search(r"[A-Za-z0-9]{12}", value))
-
-
-def is_like_a_password(value: str) -> bool:
-    return " " not in value and look(value) is Look.ODD

@@ -13,6 +13,8 @@ from subconscious.redaction.secret_looks import CODE, Look, look
 
 # Some endings leave a name's meaning alone: SECRET_KEY_BASE, DB_PASSWORD_PROD.
 _NAME = r"({})(?:[s는은]|\d(?==))?(?:[_-](?:\d|base|data|value|prod|staging|dev|test|old|new))?(?![a-z0-9_])"
+_WORDS = (*words.PASSWORD, "pass", *words.KEY)
+_NAMES = [(word, word.partition("(")[0], re.compile(_NAME.format(word))) for word in _WORDS]
 _OWNER_OF_A_PASS = re.compile(
     r"(?:db|user|admin|root|smtp|mail|ftp|ssh|sql|pg|redis|mq|default|become|store|key|require|auth|login|bind)[_.-]?$"
     r"""|[;"'$?&]$|--$|\buser(?:name)?\b.*\W$"""
@@ -31,7 +33,7 @@ _LINKED = re.compile(
     re.X,
 )
 _SPEAKS_OF_ONE = re.compile(r"(?:\b|_|(?=[A-Z]))(?i:pass(?:word|wd|wort)?|pwd|secret|cred\w*|tls|token|key)(?![a-z])")
-_DOTTED_WORDS = re.compile(r"(?!(?:self|this|var|env|config|settings|process|req|user|data)\.|.*\.p(?:ass|w))[a-z\d.]+")
+_DOTTED_WORDS = re.compile(r"(?!(?:self|this|var|env|config|settings|process|req|user|data)\.|.*password$)[a-z\d.]+")
 _VARIABLE = re.compile(r"[A-Za-z_]+\d?")
 _END_OF_CLAUSE = re.compile(r"[ \t]*(?:$|[\n.,;!)}，。#]|(?:and|but|if|on|for|now|so|or|btw|lol|und|y|et|e)\b)")
 _MORE_WORDS = re.compile(r"(?: [a-z]{2,15}){2,23}(?=[.,]?(?:\n|$|\. |, ))")
@@ -39,9 +41,9 @@ _REST_OF_WORD = re.compile(r"""[^\s"'`\x01]*""")
 
 
 def by_name(text: str, lowered: str) -> Iterator[Span]:
-    for word in (*words.PASSWORD, "pass", *words.KEY):
-        done = 0
-        for name in re.finditer(_NAME.format(word), lowered) if word.isascii() or max(word) in lowered else ():
+    for word, stem, pattern in _NAMES:
+        done, first = 0, lowered.find(stem) if stem[-1] in lowered else -1  # Much faster than the pattern.
+        for name in pattern.finditer(lowered, first) if first >= 0 else ():
             found = name.start() >= done and _LINKED.match(lowered, name.end())
             if found and found["bare"] not in words.FUNCTION_WORDS:
                 named = _Named(name, found, text, is_password=word not in words.KEY)
@@ -75,7 +77,8 @@ class _Named:
     def _trimmed(self, value: str) -> str:
         """Without the markup, the rest of a query or connection string, or the punctuation that follows it."""
         stops = ("<" if self.sign == ">" else "") + ("&" if self.before.endswith(("?", "&")) else "")
-        value = re.split(rf"[{stops}，、。]|です|입니다|[;,](?=[\w ]+=)", value)[0]
+        prose = "[，、。]" if self.sign == "=" else r"[^\0-\u2fff]"  # Chinese, Japanese or Korean needs no space.
+        value = re.split(rf"[{stops}\n]|{prose}|[;,](?=[\w ]+=)", value)[0]
         return value.rstrip(".,;:?)}").removesuffix("**")
 
     def _stands_for_one(self) -> bool:

@@ -22,18 +22,19 @@ _PAIR = (
 )
 _AFTER_A_USER = (":", "/ ", "`", "-p ", "'", '"')
 _LINK = re.compile(rf"(?:\s{words.IS}(?: now)?|'s|\bto|[:：是为は])[\s`'\"*「]*$")
-_NAMED_AFTER = r"""[`'"]? (?:as|for|is) (?:the |my |your |its )?(?:\w+ )?(?:password|api key|token)\b"""
+_NAMED_AFTER = re.compile(r"""[`'"]? (?:as|for|is) (?:the |my |your |its )?(?:\w+ )?(?:password|api key|token)\b""")
 _LONE_KEY = r"[A-Za-z0-9]{32,64}|\w[A-Za-z0-9/+]{39}"
 _CALLED_SOMETHING = r"\bthe [\w ]+(?<! one)(?<! value)(?<! code) is `?$"
 _LABEL = (
     rf"(?i)(?:{words.LABEL}|{words.PUBLIC_KIND}[ _-]?(?:key|token))(?: (?:of|for) [\w ]{{1,30}})?(?: {words.IS})?"
     r"[^\w\n]{1,6}$|\b(?:in|at|by|since|(?:hash|sign|crypt)ed with) `?$|https?:$"
 )
-_ID_OR_PATH = (
+_ID_OR_PATH = re.compile(
     r"(?:evt|pi|cus|ch|sub|in|price|prod|req|msg|toolu|call)_|0x\w{40}$|Qm\w{44}$|AAAA|sha\d+-|.*\.[a-z]{1,4}$"
     r"|//|(?=.*/)(?:.{0,19}$|(?:.*/)?[a-z._-]{3,}/)"
 )
 _EARLIER_SENTENCES = re.compile(r".*(?:[.!?]\s|[^:`|\n]\n|\x01|。)|", re.S)
+_ASKED_FOR = rf"{_PASSWORD}|\b(?:pin|token|secret|credentials?|(?:2fa|otp) code|{words.SECRET_KIND} key)\b"
 _REQUEST = r"[?？]|:$|\b(?:need|send|paste|give|provide|enter|share|tell|type|bitte|favor)|请|ください"
 _OTHER_QUESTION = r"\b(?:which|where|how|should|shall|want)\b(?! (?:\w+ )?(?:password|token))[^.]*$"
 # Words that hold a digit or a symbol are found in a copy with one byte for each class, which is many times faster.
@@ -46,7 +47,7 @@ def by_sentence(text: str, lowered: str) -> Iterator[Span]:
         start = classes.rfind(b" ", 0, tail.start()) + 1
         start += 2 if text.startswith(("-p", "**"), start) else 0
         value = text[start : tail.end()].rstrip(".").removesuffix("**")
-        if value.lower() == value.upper() or re.match(_ID_OR_PATH, value) or (seen := look(value)) < Look.NUMBERED:
+        if not value.strip("0123456789.-/%$#") or _ID_OR_PATH.match(value) or (seen := look(value)) < Look.NUMBERED:
             continue
         end = start + len(value)
         lead = _EARLIER_SENTENCES.sub("", text[max(0, start - 120) : start], 1)
@@ -56,7 +57,7 @@ def by_sentence(text: str, lowered: str) -> Iterator[Span]:
 
 
 def _is_suspect(value: str, seen: Look, lead: str, rest: str) -> bool:
-    if re.match(_NAMED_AFTER, rest) or (lead.endswith(_AFTER_A_USER) and re.search(_PAIR, lead)):
+    if _NAMED_AFTER.match(rest) or (lead.endswith(_AFTER_A_USER) and re.search(_PAIR, lead)):
         return True
     if seen is Look.NUMBERED:
         is_typical = re.fullmatch(r"[A-Z]?[a-z]{3,}\d\d+", value) and (value[-3].isdigit() or lead.endswith("="))
@@ -81,15 +82,16 @@ def _is_about(name: str, lead: str) -> bool:
 
 def asks_for_one(reply: str) -> bool:
     """Whether the agent's last words ask for a secret: not "which database should hold the passwords?"."""
-    secret = rf"{_PASSWORD}|\b(?:pin|token|secret|credentials?|(?:2fa|otp) code|{words.SECRET_KIND} key)\b"
     asking = [part for part in reply[-400:].lower().split("\n\n")[-2:] if re.search(_REQUEST, part)]
-    return any(re.search(secret, part) and not re.search(_OTHER_QUESTION, part) for part in asking)
+    return any(re.search(_ASKED_FOR, part) and not re.search(_OTHER_QUESTION, part) for part in asking)
 
 
-def in_answer(answer: str, asked: bool) -> Iterator[Span]:
+def in_answer(answer: str, question: str) -> Iterator[Span]:
     """A message of a few words has no sentence to go by, only the question before it."""
-    said = list(re.finditer(r"""[^\s`'"]*[^\s`'".,]""", answer)) if len(answer) <= 200 else []
-    for word in said if len(said) <= (8 if asked else 1) else ():
+    is_short = len(answer) <= 200 and answer.count(" ") < 8
+    said = list(re.finditer(r"""[^\s`'"]*[^\s`'".,]""", answer)) if is_short else []
+    asked = is_short and asks_for_one(question)
+    for word in said if asked or len(said) == 1 else ():
         seen = Look.REFERENCE if CODE.match(word[0]) or word[0].startswith(("/", "@")) else look(word[0])
         is_whole_answer = len(said) == 1 and len(word[0]) >= 4 and word[0].lower() not in words.REPLIES
         if seen is Look.ODD or (asked and seen >= (Look.WORD if is_whole_answer else Look.NUMBERED)):

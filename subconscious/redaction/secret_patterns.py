@@ -6,7 +6,7 @@ The scanner's provider rules miss these. Every repeat that can fail is bounded, 
 import re
 from collections.abc import Iterator
 
-from subconscious.redaction.cleaning import Span as Span
+from subconscious.redaction.cleaning import Span
 from subconscious.redaction.secret_looks import Look, look
 from subconscious.redaction.words import is_plain
 
@@ -19,32 +19,28 @@ _CODES = (
 
 # Matched against lower-case text; the one group that matched is the secret. Each starts with a literal, which lets
 # `re` skip through text many times faster than one alternation would.
-_PLACES = tuple(
-    re.compile(pattern)
-    for pattern in (
-        r"://[^\s:/]{0,100}:(?!\d{1,5}[/?#\"',])([^\s\"]{1,200})@[\w\[]",  # postgres://user:SECRET@host
-        r"://([\w-]{20,200})(?::x-oauth-basic)?@",  # https://SECRET@github.com
-        r":(?<=\w:)([^\s:/\"]{3,200})@(?:tcp|unix)\(",  # user:SECRET@tcp(host)
-        r":5432:[\w*-]{1,64}:[\w-]{1,64}:(\S{3,200})",  # a line of .pgpass
-        r"hooks\.slack\.com/\w{1,20}/([\w/]{20,})",
-        r"/api/webhooks/(\d{1,30}/[\w-]{30,})",
-        r"bearer {1,9}((?![a-z/-]{1,40}\b(?![_.~+/=]\w))[\w.~+/=-]{8,}|[\w.~+=-]{24,})",
-        r"""authorization["'\]]{0,2} ?[:=,] {0,9}["']?(?:basic|token|bot|apikey|digest) {1,9}([\w.~+/=:-]{8,})""",
-        r"""authorization["']?: ?["']?(?=[a-z]{0,40}\d)([\w.~+/=-]{16,})""",
-        r"""cookie["']?: {0,9}["']?([\w.-]{1,80}=[^\n"']{8,})""",
-        r"identified (?:with \w{1,40} )?by " + _QUOTED,
-        r"""auth(?:=| ?= ?\w{0,20}auth)\(["'][^"'\n]{1,100}["'], ?["']([^"'\n]{3,200})["']""",  # auth=("a", "SECRET")
-        r"app_?id=([0-9a-f]{32})\b",
-        r"sqlplus (?:-\w )?\w{1,40}/([^\s@]{3,200})",
-        r":thin:\w{1,40}/([^\s@]{3,200})@",
-        r"pin(?<![a-z]pin)" + _CODES,
-        r"otp" + _CODES,
-        r" code(?:(?<=backup code|access code|unlock code)|(?<=recovery code)|(?<=alarm code)|(?<=door code))" + _CODES,
-        rf"htpasswd -\w{{0,4}}b\w{{0,4}} \S{{1,200}} \S{{1,64}} {_ARGUMENT}",
-        rf"echo (?:-n )?{_ARGUMENT} ?\| ?(?:sudo -s|[^\n|]{{0,200}}?(?:chpasswd|--password-stdin|--with-token))",
-    )
-)
-
+_PLACES = list(map(re.compile, (
+    r"://[^\s:/]{0,100}:(?!\d{1,5}[/?#\"',])([^\s\"]{1,200})@[\w\[]",  # postgres://user:SECRET@host
+    r"://([\w-]{20,200})(?::x-oauth-basic)?@",  # https://SECRET@github.com
+    r":(?<=\w:)([^\s:/\"]{3,200})@(?:tcp|unix)\(",  # user:SECRET@tcp(host)
+    r":5432:[\w*-]{1,64}:[\w-]{1,64}:(\S{3,200})",  # a line of .pgpass
+    r"hooks\.slack\.com/\w{1,20}/([\w/]{20,})",
+    r"/api/webhooks/(\d{1,30}/[\w-]{30,})",
+    r"bearer {1,9}((?![a-z/-]{1,40}\b(?![_.~+/=]\w))[\w.~+/=-]{8,}|[\w.~+=-]{24,})",
+    r"""authorization["'\]]{0,2} ?[:=,] {0,9}["']?(?:basic|token|bot|apikey|digest) {1,9}([\w.~+/=:-]{8,})""",
+    r"""authorization["']?: ?["']?(?=[a-z]{0,40}\d)([\w.~+/=-]{16,})""",
+    r"""cookie["']?: {0,9}["']?([\w.-]{1,80}=[^\n"']{8,})""",
+    r"identified (?:with \w{1,40} )?by " + _QUOTED,
+    r"""auth(?:=| ?= ?\w{0,20}auth)\(["'][^"'\n]{1,100}["'], ?["']([^"'\n]{3,200})["']""",  # auth=("a", "SECRET")
+    r"app_?id=([0-9a-f]{32})\b",
+    r"sqlplus (?:-\w )?\w{1,40}/([^\s@]{3,200})",
+    r":thin:\w{1,40}/([^\s@]{3,200})@",
+    r"pin(?<![a-z]pin)" + _CODES,
+    r"otp" + _CODES,
+    r" code(?:(?<=backup code|access code|unlock code)|(?<=recovery code)|(?<=alarm code)|(?<=door code))" + _CODES,
+    rf"htpasswd -\w{{0,4}}b\w{{0,4}} \S{{1,200}} \S{{1,64}} {_ARGUMENT}",
+    rf"echo (?:-n )?{_ARGUMENT} ?\| ?(?:sudo -s|[^\n|]{{0,200}}?(?:chpasswd|--password-stdin|--with-token))",
+)))  # fmt: skip
 # The commands that take a password, or a user and a password, after each short option.
 _COMMANDS = {
     "-p": r"(?:mysql\w*|mariadb|7z|rar)\b.* -p$|(?:mongo\w*|sshpass|cqlsh)\b.* -p ?$|\w login(?: -.*)? -p $",
@@ -93,7 +89,7 @@ def by_place(text: str, lowered: str) -> Iterator[Span]:
             and look(text[start:end]) is not Look.REFERENCE
         ):
             yield start, end
-    for name in ("phrase", "mnemonic", "seed"):
+    for name in filter(lowered.__contains__, ("phrase", "mnemonic", "seed")):
         for found in re.finditer(name + _RECOVERY_WORDS, lowered):
             if sum(map(is_plain, found[1].split())) <= 2 and " the " not in found[1]:
                 yield found.span(1)

@@ -1,8 +1,5 @@
 """The little that redaction knows of human language."""
 
-UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-"""Thai, Japanese, Chinese and Korean, in which no space marks where a word ends."""
-
 FUNCTION_WORDS = frozenset(
     """a an the this that these those my our your his her its their i we you he she it they me us him them who what
     which where when why how is are was were be been being am has have had do does did don doesn didn isn can cannot
@@ -11,10 +8,6 @@ FUNCTION_WORDS = frozenset(
     also just only too very always never again already all any some each every both other same more most please thanks
     der die das den dem ein eine und ist nicht mit von zu im für el la los las un una de del en es que por para con
     le les des du et est une pour dans pas il di che em um uma não het een van и в на не что это с для от""".split()  # noqa: SIM905
-)
-CALENDAR = frozenset(
-    """january february march april may june july august september october november december
-    monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
 )
 
 # Patterns for lower-case text. The names start with a literal, for speed.
@@ -39,11 +32,9 @@ LABEL = (
 )
 IS = r"(?:is|are|was|ist|lautet|war|es|est|é|è|är|er|je|jest|adalah|là|это|—|–|-|→|->)"
 
-REPLIES = frozenset(
+REPLIES = frozenset(  # What a user says in one word instead of giving the password.
     "done skip continue proceed retry stop cancel wait later sure yeah nope none dunno next help".split()  # noqa: SIM905
 )
-"""What a user says in one word instead of giving the password."""
-
 _STATES = frozenset(
     """wrong right correct incorrect invalid valid empty blank null weak strong short long safe secure insecure optional
     secret private public hidden set unset sent kept gone lost fine good bad different unknown known stale old new
