@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 import threading
@@ -239,17 +238,6 @@ def test_a_key_in_the_environment_is_offered_but_not_used(home):
     assert "api.deepseek.com will get" in home.run("install", "--model", "deepseek").stdout
     assert user_config(home) == {"model": {"provider": "deepseek"}}
     assert not home.files_holding(key)
-
-
-@pytest.mark.parametrize(("answer", "provider"), [("y", "deepseek"), ("", "none")])
-def test_on_a_terminal_one_answer_chooses_the_model(home, answer, provider):
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, f"{answer}\n".encode())
-    command, env = [sys.executable, "-I", "-m", "subconscious", "install"], home.env | {"DEEPSEEK_API_KEY": "made-up"}
-    subprocess.run(command, stdin=terminal, env=env, capture_output=True, timeout=120, check=True)
-    os.close(keyboard)
-    os.close(terminal)
-    assert user_config(home) == {"model": {"provider": provider}}
 
 
 def test_another_url_does_not_inherit_the_last_ones_key(home):

@@ -42,3 +42,23 @@ def test_a_malformed_url_changes_nothing(home):
 def test_a_login_in_the_url_is_not_shown(home):
     home.set(model_base_url="http://me:p@ss@127.0.0.1:1/v1")
     assert saved(home, "model.base_url") == "http://…@127.0.0.1:1/v1"
+
+
+def test_a_key_in_the_urls_query_is_not_shown(home):
+    home.set(model_base_url="http://127.0.0.1:1/v1?api-version=1&key=secret")
+    assert saved(home, "model.base_url") == "http://127.0.0.1:1/v1?api-version=1&key=…"
+
+
+def test_another_model_comes_with_a_word_on_earlier_sessions(home):
+    changes = [("provider", "claude"), ("daily_calls", "9"), ("base_url", "http://127.0.0.1:1"), ("provider", "none")]
+    said = [home.run("config", f"model.{key}", value).stderr for key, value in changes]
+    assert ["Hits from earlier sessions will go to it" in text for text in said] == [True, False, True, False]
+
+
+def test_a_bare_path_joins_a_list_of_folders(home):
+    for path in ("~/code/a b", ".", "client-*", "."):
+        home.run("config", "exclude", path)
+    home.run("config", "fff.canon_roots", "notes")
+    assert saved(home, "exclude") == ["~/code/a b", str(home.project()), "client-*"]
+    assert saved(home, "fff.canon_roots") == [str(home.project() / "notes")]
+    assert "list of strings" in home.run("config", "exclude", "[~/a]", check=False).stderr

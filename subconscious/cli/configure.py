@@ -10,15 +10,20 @@ import typer
 from subconscious import settings, user_config
 from subconscious.cli import output, shared
 from subconscious.model import budget, call
-from subconscious.model.endpoint import origin
+from subconscious.model.endpoint import describe, origin
 from subconscious.records import Problem
 from subconscious.store import version
 
+EARLIER_SESSIONS = "Hits from earlier sessions will go to it too, except from the projects in model.exclude."
+_FOLDER_LISTS = ("exclude", "model.exclude", "fff.transcripts_root", "fff.canon_roots")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*|[a-z_]+")
 
 
 def config(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[KEY [VALUE]]", help="Lists are JSON.")] = None,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY [VALUE]]", help="A list is JSON. A bare path is added to a list of folders."),
+    ] = None,
     unset: Annotated[bool, typer.Option("--unset", help="Remove KEY from your file.")] = False,
     as_json: output.Json = False,
 ) -> None:
@@ -31,10 +36,7 @@ def config(
     if key and key not in defaults and not (unset and key in settings.read_file(settings.user_file())):
         raise Problem(f"{key} is not a setting. `subconscious config` lists them.")
     if key and (unset or words[1:]):
-        version.check()
-        user_config.change({key: None} if unset else _values(key, words[1], defaults))
-        if os.environ.get(settings.variable(key)):
-            output.warn(f"Saved, but {settings.variable(key)} is set and overrides it.")
+        _save(key, {key: None} if unset else _values(key, words[1], defaults))
     loaded = settings.load()
     rows = [
         {"key": name, "value": _without_login(value), "source": loaded.sources[name]}
@@ -49,13 +51,39 @@ def config(
     loaded.checked()
 
 
+def recipient(loaded: settings.Settings) -> str:
+    return "Your `claude` login" if loaded.model.provider == "claude" else describe(loaded.model)
+
+
+def _save(key: str, values: dict[str, object]) -> None:
+    version.check()
+    before = settings.load()
+    user_config.change(values)
+    after = settings.load()
+    if os.environ.get(settings.variable(key)):
+        output.warn(f"Saved, but {settings.variable(key)} is set and overrides it.")
+    if after.has_model and after.model.identity != before.model.identity:
+        output.say(f"{recipient(after)} is now the model. {EARLIER_SESSIONS}", err=True)
+
+
 def _values(key: str, text: str, defaults: dict[str, object]) -> dict[str, object]:
+    if key in _FOLDER_LISTS and text.strip() and not text.lstrip().startswith(("[", "{", '"')):
+        return {key: _with_folder(key, text.strip(), defaults)}
     value = settings.convert(key, text, defaults, "the command line")
     if key == "model.api_key_env" and value and not (value in os.environ or _VARIABLE.fullmatch(value)):
         raise Problem("model.api_key_env takes the name of a variable, such as MY_API_KEY, not the key. Not saved.")
     if key == "model.base_url" and value:
         return {**dict.fromkeys(provider_keys("openai", value)), "model.provider": "openai", key: value}
     return {**dict.fromkeys(provider_keys(value) if key == "model.provider" else ()), key: value}
+
+
+def _with_folder(key: str, path: str, defaults: dict[str, object]) -> list[str]:
+    """Added to the saved ones: if it replaced them, excluding one project would let the last one in."""
+    saved = settings.convert(key, settings.read_file(settings.user_file()).get(key, []), defaults, settings.user_file())
+    is_pattern = key.endswith("exclude") and not path.startswith(("./", "../")) and not os.path.exists(path)
+    if not is_pattern and not path.startswith("~"):
+        path = os.path.abspath(path)
+    return list(dict.fromkeys([*saved, path]))
 
 
 def provider_keys(provider: str, url: str = "") -> list[str]:
@@ -81,7 +109,9 @@ def provider_keys(provider: str, url: str = "") -> list[str]:
 
 
 def _without_login(value: object) -> object:
-    return re.sub(r"://[^/]*@", "://…@", value) if isinstance(value, str) else value
+    if not isinstance(value, str) or "://" not in value:
+        return value
+    return re.sub(r"([?&](?!api-version=)[^=&]+=)[^&]+", r"\1…", re.sub(r"://[^/]*@", "://…@", value))
 
 
 def usage(as_json: output.Json = False) -> None:

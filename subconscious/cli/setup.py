@@ -1,5 +1,6 @@
 """install, uninstall and demo."""
 
+import glob
 import os
 import sys
 import time
@@ -9,16 +10,18 @@ from typing import Annotated
 import typer
 
 from subconscious import bounded, files, hosts, locks, log, settings, state, user_config
-from subconscious.cli import choose_model, find, output, shared, showcase
+from subconscious.cli import find, output, shared, showcase
+from subconscious.cli.questions import choose_model, first_analysis
 from subconscious.index import discarding, manifest
 from subconscious.install import edits, registration
+from subconscious.model import dialect
 from subconscious.records import Problem, count
 from subconscious.redaction import redactor
 from subconscious.store import mailbox, scope, sessions
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 _DATA = ("archive", "memories", "sessions", "processed", "forgotten", "envs", "cache", "state", "format")
-_USER_FILES = ("analysis-prompt.txt", "config.toml", "config.toml.bak", "report.html")
+_USER_FILES = ("analysis-prompt.txt", "config.toml", "report.html")
 _WORKERS_S = 180
 
 
@@ -38,6 +41,7 @@ def install(
     os.chmod(files.home(), 0o700)
 
     user_config.change((values or choose_model.offer(config)) | _cache_setting(cache_dir))
+    dialect.forget_all()
     _apply(planned)
     for host in found:
         output.say(f"{registration.setup(host).TITLE} is set up.", color="green")
@@ -49,6 +53,7 @@ def install(
         output.say("Add ~/.local/bin to your PATH to use the `subconscious` command.")
     choose_model.describe(config := shared.ready())
     _first_index(config)
+    first_analysis.offer(config)
 
 
 def uninstall(
@@ -147,7 +152,8 @@ def _remove_data(config: settings.Settings, *, purge: bool) -> None:
             files.remove(f"{folder}/{redactor.RULES_FOLDER}")
             edits.remove_if_empty(folder)
         if purge:  # By name, in case the data folder is shared with other things.
-            for path in [*filter(log.read_lines, log.paths()), *map(files.home, _DATA + _USER_FILES)]:
+            backups = glob.glob(glob.escape(settings.user_file()) + ".bak*")
+            for path in [*filter(log.read_lines, log.paths()), *backups, *map(files.home, _DATA + _USER_FILES)]:
                 files.remove(path)
             edits.remove_if_empty(files.home())
         elif _saved_cache_dir() == ours:
