@@ -88,7 +88,7 @@ def test_analyze_takes_a_transcript_and_a_recording(home, model, tmp_path):
     home.settle()
     assert sent(model)[1] == "document: $ make 100% always use the quokka linker\n"
     home.run("merge")
-    assert stored(home) == [quoted["text"]] and "It linked." in home.run("guidance").stdout
+    assert stored(home) == [quoted["text"]] and quoted["text"] in home.run("guidance").stdout
     recording.write_text("always use the quokka linker", encoding="utf-16")
     assert "not UTF-8" in home.run("analyze", recording, check=False).stderr
 
