@@ -1,74 +1,102 @@
 """The forget list: ids and salted hashes, never text. One file per `forget`, so syncing causes no conflicts."""
 
-import hashlib
 import re
 import secrets
 import unicodedata
-import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 
 import msgspec
 
 from subconscious import files
 from subconscious.records import Problem, Turn, timestamp
+from subconscious.store import phrases
 from subconscious.store.archive import Header
 from subconscious.store.memories import Memory
+from subconscious.store.phrases import UNSPACED, Phrase
+from subconscious.store.scope import EVERYWHERE
 
-# Scripts written without spaces count one character as a word.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+_OLD_WORD = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")
+_NEWER_FIELDS = {"phrases", "within"}
 
 
 @dataclass
 class Entry:
-    """`items` are ids of turns, memories and note passages; `projects` are hashed keys, forgotten up to `time`."""
-
-    items: list[str] = field(default_factory=list)
+    items: list[str] = field(default_factory=list)  # ids of turns, memories and note passages
     sessions: list[str] = field(default_factory=list)
-    projects: list[str] = field(default_factory=list)
+    projects: list[str] = field(default_factory=list)  # hashed keys, forgotten up to `time`
+    phrases: list[Phrase] = field(default_factory=list)  # Each takes its whole exchange.
+    within: list[str] = field(default_factory=list)  # hashed keys of the projects that it concerns; empty for all
+    # As 0.1.0 wrote text, which takes single turns: its length in words, a hint of the first, and its hash.
     texts: list[tuple[int, int, str]] = field(default_factory=list)
     salt: str = field(default_factory=lambda: secrets.token_hex(16))
     time: str = field(default_factory=timestamp)
 
+    @property
+    def name(self) -> str:
+        return f"{self.salt[:16]}.json"
+
     def hash(self, text: str) -> str:
-        return hashlib.sha256(f"{self.salt}{text}".encode(errors="replace")).hexdigest()
+        return phrases.salted_hash(self.salt, text)
 
     def add_text(self, text: str) -> None:
-        """Its length in words, 10 bits of its first word to skip most places, and its hash."""
-        found = words(text)
-        self.texts.append((len(found), _hint(found[0]), self.hash(" ".join(found))))
+        self.phrases.append(phrases.make(text, self.salt))
+
+    def concerns(self, keys: Iterable[str]) -> bool:
+        return not self.within or any(self.hash(key) in self.within for key in keys)
 
 
 class Forgotten:
-    """`literal` is text that is being forgotten right now, which can also be found inside longer words."""
+    """`entries` are by their file's name."""
 
-    def __init__(self, entries: dict[str, Entry], literal: str = "") -> None:
+    def __init__(self, entries: dict[str, Entry]) -> None:
         self.entries = entries
         self.items = {item for entry in entries.values() for item in entry.items}
         self.sessions = {session for entry in entries.values() for session in entry.sessions}
+        self.has_text = any(entry.phrases or entry.texts for entry in entries.values())
         self._projects = [entry for entry in entries.values() if entry.projects]
-        self._texts: dict[int, list[tuple[int, str, Entry]]] = {}
+        self._finders: dict[tuple[str, ...], phrases.Finder] = {}
+        self._old_texts: dict[int, list[tuple[int, str, Entry]]] = {}
         for entry in entries.values():
             for length, hint, hashed in entry.texts:
-                self._texts.setdefault(hint, []).append((length, hashed, entry))
-        self._literal = _fold(literal)
+                self._old_texts.setdefault(hint, []).append((length, hashed, entry))
 
     def is_outdated(self) -> bool:
         """Whether something was forgotten since this was loaded."""
         return set(_names()) != self.entries.keys()
 
+    def kept(self, turns: list[Turn], header: Header) -> list[Turn]:
+        """Of a session's archived turns, those that may stay."""
+        if not self.entries:
+            return turns
+        clean = [exchange for exchange in exchanges(turns) if not self._has_phrase(exchange, header)]
+        return [turn for exchange in clean for turn in exchange if not self._covers_alone(turn, header)]
+
+    def admit(self, turns: list[Turn], header: Header, inside: bool = False) -> tuple[list[Turn], bool]:
+        """Of turns read from a transcript, those that may be archived, and `inside` for the next reading.
+
+        `inside` is whether the reading before ended in a forgotten exchange. Nothing is added to an exchange that has
+        lost a turn, since a newer release may find more in it, or give its turns other ids.
+        """
+        if not self.entries:
+            return turns, False
+        admitted = []
+        for number, exchange in enumerate(exchanges(turns)):
+            goes_on = inside and number == 0 and not _opens(exchange[0], None)
+            inside = goes_on or any(turn.id in self.items for turn in exchange) or self._has_phrase(exchange, header)
+            if not inside:
+                admitted += [turn for turn in exchange if not self._covers_alone(turn, header)]
+        return admitted, inside
+
     def covers_turn(self, turn: Turn, header: Header) -> bool:
-        return bool(self.entries) and (
-            turn.id in self.items
-            or self.covers_source(header.session, header.keys, turn.time)
-            or self.covers_text(turn.text)
-        )
+        """By itself. `kept` and `admit` also know the rest of its exchange."""
+        return bool(self.entries) and (self._covers_alone(turn, header) or self._has_phrase([turn], header))
 
     def covers_memory(self, memory: Memory) -> bool:
         return bool(self.entries) and (
             memory.id in self.items
             or self.covers_source(memory.session, memory.project, memory.date)
-            or self.covers_text(memory.all_text)
+            or self.covers_text(memory.all_text, memory.keys)
         )
 
     def covers_source(self, session: str, keys: list[str], time: str) -> bool:
@@ -76,41 +104,73 @@ class Forgotten:
             time <= entry.time and entry.hash(key) in entry.projects for entry in self._projects for key in keys
         )
 
-    def covers_text(self, text: str) -> bool:
-        if self._literal and self._literal in _fold(text):
-            return True
-        if not self._texts:
+    def covers_text(self, text: str, keys: Sequence[str] = (EVERYWHERE,)) -> bool:
+        """`keys` are the text's project's. What every project sees may hold nothing that any of them forgot."""
+        return self._finder(keys).is_in(text) or self._has_old_text(text)
+
+    def _covers_alone(self, turn: Turn, header: Header) -> bool:
+        return (
+            turn.id in self.items
+            or self.covers_source(header.session, header.keys, turn.time)
+            or self._has_old_text(turn.text)
+        )
+
+    def _has_phrase(self, exchange: list[Turn], header: Header) -> bool:
+        finder = self._finder(header.keys)
+        return any(finder.is_in(turn.text) for turn in exchange)
+
+    def _finder(self, keys: Sequence[str]) -> phrases.Finder:
+        known_as = tuple(keys)
+        if known_as not in self._finders:
+            entries = [entry for entry in self.entries.values() if EVERYWHERE in keys or entry.concerns(keys)]
+            self._finders[known_as] = phrases.Finder((e.salt, phrase) for e in entries for phrase in e.phrases)
+        return self._finders[known_as]
+
+    def _has_old_text(self, text: str) -> bool:
+        if not self._old_texts:
             return False
-        found = words(text)
-        starts = {word: texts for word in set(found) if (texts := self._texts.get(_hint(word)))}
+        words = _OLD_WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+        starts = {word for word in set(words) if phrases.hint(word) in self._old_texts}
         return bool(starts) and any(
-            entry.hash(" ".join(found[position : position + length])) == hashed
-            for position, word in enumerate(found)
+            entry.hash(" ".join(words[position : position + length])) == hashed
+            for position, word in enumerate(words)
             if word in starts
-            for length, hashed, entry in starts[word]
+            for length, hashed, entry in self._old_texts[phrases.hint(word)]
         )
 
 
-def words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+def exchanges(turns: list[Turn]) -> list[list[Turn]]:
+    """Each prompt with all that came of it, including what the user said in a refusal or to the agent's question."""
+    found: list[list[Turn]] = []
+    for turn in turns:
+        if not found or _opens(turn, found[-1][-1]):
+            found.append([])
+        found[-1].append(turn)
+    return found
+
+
+def _opens(turn: Turn, previous: Turn | None) -> bool:
+    if turn.role == "user":
+        return not previous or previous.role not in ("refused", "question")
+    return turn.role in ("task", "document")
 
 
 def folder() -> str:
     return files.home("forgotten")
 
 
-def load(literal: str = "") -> Forgotten:
+def load() -> Forgotten:
     entries = {}
     for name in _names():
         try:
             entries[name] = _entry(files.read_json(f"{folder()}/{name}"))
         except ValueError:  # Going on without it would bring back what the user wanted gone.
             raise Problem(f"{folder()}/{name} is damaged or from a newer release. Restore or remove it.") from None
-    return Forgotten(entries, literal)
+    return Forgotten(entries)
 
 
 def save(entry: Entry) -> None:
-    files.write_json(f"{folder()}/{entry.salt[:16]}.json", asdict(entry), durable=True)
+    files.write_json(f"{folder()}/{entry.name}", asdict(entry), durable=True)
 
 
 def _names() -> list[str]:
@@ -118,14 +178,7 @@ def _names() -> list[str]:
 
 
 def _entry(given: dict[str, object]) -> Entry:
-    if given.keys() != Entry.__annotations__.keys():
+    fields = Entry.__annotations__.keys()
+    if set(given) not in (set(fields), fields - _NEWER_FIELDS):
         raise ValueError("its fields are not an entry's")
     return msgspec.convert(given, Entry)
-
-
-def _hint(word: str) -> int:
-    return zlib.crc32(word.encode(errors="replace")) & 1023
-
-
-def _fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

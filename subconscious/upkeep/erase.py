@@ -1,66 +1,146 @@
 """Carry out the forget list, here or on a machine that it was synced to. The caller holds the store lock."""
 
-import json
+import functools
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 
-from subconscious import files, log, state
-from subconscious.index import discarding
-from subconscious.records import Problem
+from subconscious import files, state
+from subconscious.index import damage, discarding, layout, manifest, writer
+from subconscious.index.loading import Loader
+from subconscious.index.manifest import Entry
+from subconscious.records import Problem, Record
 from subconscious.settings import Settings
-from subconscious.store import archive, mailbox, memories, sessions, workspaces
+from subconscious.store import archive, forgotten, mailbox, memories
 from subconscious.store.forgotten import Forgotten
+from subconscious.store.scope import EVERYWHERE
+from subconscious.upkeep import prepare, reach, residue, strays
 
-_STRAY = re.compile(r"(?<!^readme)\.(?:md|txt)\b", re.I)
-_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
-
-
-def apply_new(settings: Settings, hidden: Forgotten) -> None:
-    """An entry counts as applied only at the end, so an interrupted run is simply repeated."""
-    applied = state.FORGETS_APPLIED.path()
-    if not hidden.entries:
-        return
-    scrub(strays(), hidden)  # A sync may bring these at any time, and the index never reads them.
-    if not hidden.entries.keys() - set(files.read_json(applied).get("entries", [])):
-        return
-    discard_derived(settings)
-    scrub(archive.paths() + memories.paths(), hidden)
-    _scrub_session_records(hidden)
-    for space in workspaces.every():
-        _scrub_workspace(space, hidden)
-    workspaces.publish()
-    _scrub_logs(hidden)
-    files.write_json(applied, {"entries": sorted(hidden.entries)})
+leftovers = strays.leftovers
 
 
-def discard_derived(settings: Settings) -> None:
-    """All that can be made again, or done without."""
-    discarding.discard_all(settings)
+class _Applied(Record):
+    def __init__(self) -> None:
+        self.entries: list[str] = []
+        self.rebuild: list[str] = []  # shards that an unfinished run has begun on
+
+    def save(self) -> None:
+        files.write_json(state.FORGETS_APPLIED.path(), self)
+
+
+@dataclass
+class _Affected:
+    """The sources that hold something forgotten, and the sessions among them."""
+
+    sources: list[Entry] = field(default_factory=list)
+    sessions: set[str] = field(default_factory=set)
+
+
+def apply_new(settings: Settings, hidden: Forgotten, *, with_strays: bool = True) -> None:
+    """An entry counts as applied only at the end, so an interrupted run is simply repeated.
+
+    `with_strays` also looks for what a sync may bring at any time, which takes a walk through every project.
+    """
+    applied = _Applied.of(files.read_json(state.FORGETS_APPLIED.path()))
+    new = {name: hidden.entries[name] for name in hidden.entries.keys() - set(applied.entries)}
+    if new or applied.rebuild:
+        _apply(settings, hidden, new, applied)
+    elif with_strays and hidden.entries:
+        scrub(strays.find(), hidden)
+
+
+def _apply(settings: Settings, hidden: Forgotten, new: dict[str, forgotten.Entry], applied: _Applied) -> None:
+    """Recall stops giving it before an entry is first saved, so whenever this is killed, it is hidden or not begun."""
+
+    def is_concerned(keys: list[str]) -> bool:
+        return any(entry.concerns(keys) for entry in new.values())
+
+    concerned = reach.of(settings, is_concerned)
+    affected = _find(concerned, hidden, Forgotten(new))
+    shards = {*applied.rebuild, *(concerned.shards or ()), *(source.shard for source in affected.sources)}
+    applied.rebuild = sorted(shards | {layout.SHARED} if is_concerned([EVERYWHERE]) else shards)
+    applied.save()
+
+    if concerned.shards is None:
+        discarding.discard(layout.folder(settings))
+    discarding.discard_others(settings, unused_s=0)
     mailbox.sweep(settings, everything=True)
-    for path in [*leftovers(), files.home("report.html")]:
-        files.remove(path)
+    outdated = residue.drop_session_records(concerned, affected.sessions, hidden)
+    _update_index(settings, hidden, again=affected.sources + outdated)
+    for name, entry in new.items():
+        if not os.path.exists(f"{forgotten.folder()}/{name}"):
+            forgotten.save(entry)
+
+    residue.scrub(settings, hidden, is_concerned)
+    # The archive goes last, because a repeated run learns from it what else was made from these turns.
+    paths = [source.path for kind in ("memory", "turn") for source in affected.sources if source.kind == kind]
+    scrub([*strays.find(), *paths], hidden)
+    _update_index(settings, hidden, again=[source for source in affected.sources if not os.path.exists(source.path)])
+    _update_index(settings, hidden, rebuild=applied.rebuild)  # Deleted documents stay in a shard's files until then.
+    applied.entries, applied.rebuild = sorted(hidden.entries), []
+    applied.save()
 
 
-def strays() -> Iterator[str]:
-    """What editors and sync tools leave among our files: backups, conflict copies and old versions."""
-    for root, is_ours in ((memories.folder(), memories.is_memory_file), (archive.folder(), _is_archive_file)):
-        for folder, folders, found in os.walk(root):
-            folders[:] = [name for name in folders if name != ".git"]
-            unseen = "/." in folder[len(root) :]
-            for name in found:
-                if _STRAY.search(name) and (unseen or name[0] == "." or not is_ours(name)):
-                    yield f"{folder}/{name}"
+def _find(concerned: reach.Reach, hidden: Forgotten, new: Forgotten) -> _Affected:
+    """This adds to `hidden` what the entries don't name: another machine can't have known this one's turns."""
+    affected, unnamed = _Affected(), set[str]()
+    for source in concerned.of_kind("turn"):
+        try:
+            header, turns = archive.read(source.path)
+        except FileNotFoundError:
+            affected.sources.append(source)
+        except Problem:
+            affected.sources += [source] if strays.names_or_holds(source.path, hidden) else []
+        else:
+            gone = {turn.id for turn in turns}.difference(turn.id for turn in hidden.kept(turns, header))
+            if gone:
+                affected.sources.append(source)
+                affected.sessions.add(header.session)
+                unnamed |= gone - hidden.items
+    hidden.items |= unnamed
+
+    for source in concerned.of_kind("memory"):
+        try:
+            memory = memories.read(source.path)
+        except Problem:
+            affected.sources += [source] if strays.names_or_holds(source.path, hidden) else []
+            continue
+        if hidden.covers_memory(memory) or not unnamed.isdisjoint(memory.turns):
+            hidden.items.add(memory.id)
+            affected.sources.append(source)
+
+    names_a_note = any(item.startswith("n") for item in new.items)
+    notes = concerned.of_kind("note")
+    affected.sources += [note for note in notes if names_a_note or strays.holds_text(note.path, new, note.keys)]
+    return affected
 
 
-def leftovers() -> Iterator[str]:
-    """Half-written files from processes that were killed."""
-    for name in ("archive", "memories", workspaces.OPEN, workspaces.DONE):
-        for folder, _, found in os.walk(files.home(name)):
-            yield from (f"{folder}/{file}" for file in found if file.startswith(".") and file.endswith(".tmp"))
+def _update_index(
+    settings: Settings, hidden: Forgotten, *, again: Collection[Entry] = (), rebuild: Collection[str] = ()
+) -> None:
+    """Index these sources `again` from their start. With no usable index, the next refresh builds a clean one."""
+    top = layout.folder(settings)
+    if not (again or rebuild) or not os.path.exists(top):
+        return
+    try:
+        with manifest.opened(settings, writing=True) as known:
+            for source in again:
+                source.stamp, source.resume = "", (0, "", 0)
+                known.put(source)
+            known.commit()
+        derive = functools.partial(prepare.derive, settings, hidden)
+        with damage.Watch():
+            updater = writer.Writer(Loader(settings, hidden), derive, lambda stage, done, total: None)
+            updater.update([source.path for source in again if source.kind == "turn"], rebuild)
+    except (damage.Unusable, FileNotFoundError):
+        discarding.discard(top)
+    for name in rebuild:  # What a killed update may have left of a shard that is gone by now.
+        files.remove(f"{top}/{name}.old")
+        files.remove(f"{top}/{name}.new")
 
 
 def scrub(paths: Iterable[str], hidden: Forgotten) -> None:
+    """Take what is forgotten out of these archive files and memories."""
     for path in paths:
         try:
             if path.startswith(archive.folder() + "/"):
@@ -70,89 +150,19 @@ def scrub(paths: Iterable[str], hidden: Forgotten) -> None:
         except FileNotFoundError:
             continue  # A sync tool has just moved it.
         except Problem:  # A file that can't be parsed must not become a hiding place.
-            if names_or_holds(path, hidden):
-                files.remove(path)
-
-
-def names_or_holds(path: str, hidden: Forgotten) -> bool:
-    """For a file that can't be parsed."""
-    name = os.path.basename(path).lstrip(".").partition(".")[0]
-    return name in hidden.items or name in map(files.safe_name, hidden.sessions) or _holds_text(path, hidden)
-
-
-def _is_archive_file(name: str) -> bool:
-    return name.endswith(".txt")
-
-
-def _scrub_workspace(space: workspaces.Workspace, hidden: Forgotten) -> None:
-    """The workspace itself stays, so that its session is not analysed again. A worker in it starts afresh."""
-    whole = hidden.covers_source(space.session_id, space.keys, space.created)
-    scrub(files.walk(space.path("proposed")), hidden)
-    if not (
-        whole
-        or len(space.proposal_paths()) < space.proposed
-        or not hidden.items.isdisjoint(space.turn_ids())
-        or hidden.covers_text(space.summary)
-        or any(_holds_text(path, hidden) for path in files.walk(space.path("chunks")))
-    ):
-        return
-    for path in (space.path("chunks"), state.SUMMARY.path(space.session_id)):
-        files.remove(path)
-    if whole:
-        files.remove(space.path("proposed"))
-    left = memories.load_all(lambda problem: None, paths := space.proposal_paths())
-    with workspaces.claimed(space.id) as idle:
-        space = idle or workspaces.load(space.id) or space
-        space.summary, space.proposed = "", len(paths)
-        space.supersedes = [old for memory in left for old in memory.supersedes]
-        if (whole and idle) or (space.status == "ready" and not paths):
-            space.status, space.error = "empty", None
-        space.save()
-        if space.status == "empty" and space.shelf == workspaces.OPEN:
-            space.move(workspaces.DONE)
-
-
-def _scrub_session_records(hidden: Forgotten) -> None:
-    """The two that hold a model's words."""
-    for session in sessions.known():
-        for path in (state.SUMMARY.path(session), state.REVIEWS.path(session)):
-            if _holds_text(path, hidden):
+            if strays.names_or_holds(path, hidden):
                 files.remove(path)
 
 
 def _scrub_archive(path: str, hidden: Forgotten) -> None:
     header, turns = archive.read(path)
-    if not (gone := {turn.id for turn in turns if hidden.covers_turn(turn, header)}):
+    kept = hidden.kept(turns, header)
+    if len(kept) == len(turns):
         return
-    hidden.items |= gone  # Another machine's `forget` can't have known this one's turns, or its workspaces.
     files.remove(state.SUMMARY.path(header.session))
-    if kept := [turn for turn in turns if turn.id not in gone]:
+    if kept:
         archive.write(path, header, kept)
-    else:
-        files.remove(path)
-        if not os.listdir(os.path.dirname(path)):
-            os.rmdir(os.path.dirname(path))
-
-
-def _holds_text(path: str, hidden: Forgotten) -> bool:
-    if not os.path.isfile(path):
-        return False
-    with open(path, encoding="utf-8", errors="replace") as file:
-        return _line_holds_text(file.read(), hidden)
-
-
-def _line_holds_text(text: str, hidden: Forgotten) -> bool:
-    """Also as JSON writes it."""
-    unescaped = _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
-    return hidden.covers_text(text) or (unescaped != text and hidden.covers_text(unescaped))
-
-
-def _scrub_logs(hidden: Forgotten) -> None:
-    """A model's note or flag may put what is forgotten in other words, so the text of every one goes."""
-    for path in log.paths():
-        kept = [line for line in log.read_lines(path) if not _line_holds_text(line, hidden)]
-        if path.endswith(".jsonl"):
-            rows = log.read_activity(kept)
-            kept = [json.dumps({key: value for key, value in row.items() if key != "text"}) for row in rows]
-        if os.path.exists(path):
-            log.replace_lines(path, kept)
+        return
+    files.remove(path)
+    if not os.listdir(os.path.dirname(path)):
+        os.rmdir(os.path.dirname(path))

@@ -1,0 +1,119 @@
+"""What some projects hold of a thing that is to be forgotten, for the user to see first."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from subconscious import files
+from subconscious.index.loading import Loader
+from subconscious.index.sources import Source
+from subconscious.records import Problem, Turn, clip
+from subconscious.settings import Settings
+from subconscious.store import archive, forgotten, memories, workspaces
+from subconscious.store.archive import Header
+from subconscious.store.forgotten import Forgotten
+from subconscious.store.memories import Memory
+from subconscious.store.scope import EVERYWHERE
+from subconscious.upkeep import reach, strays
+
+_TEXT_CHARS = 100
+_LEAST_QUOTED = 20
+
+
+class Match(NamedTuple):
+    kind: str
+    id: str
+    project: str
+    text: str
+    keys: list[str]
+
+
+class Holdings:
+    """Of the projects with one of `keys`, or with None, of all; and what every project sees."""
+
+    def __init__(self, keys: list[str] | None, settings: Settings) -> None:
+        self._keys, self._settings = keys, settings
+        self._reach = reach.of(settings, self._is_own)
+        staged = [space for space in workspaces.every((workspaces.OPEN,)) if self._is_own(space.keys)]
+        self._memory_paths = [source.path for source in self._reach.of_kind("memory")]
+        self._memory_paths += [path for space in staged for path in space.proposal_paths()]
+        self._memories = memories.load_all(lambda problem: None, self._memory_paths)
+
+    def sessions(self) -> Iterator[tuple[Header, list[Turn]]]:
+        """Subagents come last."""
+        own = [source.path for source in self._reach.of_kind("turn") if self._is_own(source.keys)]
+        return read_all(sorted(own, key=lambda path: os.path.basename(path).count(".")))
+
+    def turns(self, hidden: Forgotten) -> list[Match]:
+        """A subagent that was started in an exchange is part of it."""
+        found, spans = [], defaultdict[str, list[tuple[str, str]]](list)
+        for header, turns in self.sessions():
+            is_part = header.agent and turns and any(a <= turns[0].time <= b for a, b in spans[header.session])
+            kept = set() if is_part else {turn.id for turn in hidden.kept(turns, header)}
+            lost = [turn for turn in turns if turn.id not in kept]
+            found += [of_turn(turn, header) for turn in lost]
+            if hidden.has_text and not header.agent:
+                spans[header.session] += [(gone[0].time, gone[-1].time) for gone in forgotten.exchanges(lost)]
+        return found
+
+    def memories(self, hidden: Forgotten) -> list[Match]:
+        return [_of_memory(memory) for memory in self._memories if hidden.covers_memory(memory)]
+
+    def derived_from(self, turns: Iterable[str]) -> list[Match]:
+        quoted = set(turns)
+        return [_of_memory(memory) for memory in self._memories if not quoted.isdisjoint(memory.turns)]
+
+    def quoting(self, text: str) -> list[Match]:
+        """A memory's very words, as in the `remember` command that an agent ran."""
+        if len(text) < _LEAST_QUOTED:
+            return []
+        entry = forgotten.Entry()
+        entry.add_text(text)
+        quoted = Forgotten({entry.name: entry})
+        turns = [of_turn(t, header) for header, turns in self.sessions() for t in turns if quoted.covers_text(t.text)]
+        return turns + self.memories(quoted)
+
+    def notes(self, hidden: Forgotten, whole: Collection[str]) -> list[Match]:
+        """`whole` are the keys of projects that go altogether, and with them the notes that a host keeps on them."""
+        found, loader = [], Loader(self._settings, forgotten.load())
+        names_a_note = any(item.startswith("n") for item in hidden.items)
+        for note in self._reach.of_kind("note"):
+            goes = EVERYWHERE not in note.keys and any(key in whole for key in note.keys)
+            if not (goes or names_a_note or strays.holds_text(note.path, hidden, note.keys)):
+                continue
+            for item in loader.load(Source(note.path, "note", files.Stamp())).passages:
+                if goes or item.id in hidden.items or hidden.covers_text(item.searchable, note.keys):
+                    text = clip(f"{item.who}: {item.text}", _TEXT_CHARS)
+                    found.append(Match("note", item.id, project_name(note.keys, note.places), text, note.keys))
+        return found
+
+    def broken_files(self, hidden: Forgotten) -> list[Match]:
+        paths = {source.path for source in self._reach.of_kind("turn") if source.problem}
+        paths |= set(self._memory_paths) - {memory.path for memory in self._memories}
+        holding = [path for path in sorted(paths) if strays.names_or_holds(path, hidden)]
+        return [Match("broken file", "", "", path, []) for path in holding]
+
+    def _is_own(self, keys: list[str]) -> bool:
+        return self._keys is None or not set(keys).isdisjoint(self._keys)
+
+
+def read_all(paths: Iterable[str]) -> Iterator[tuple[Header, list[Turn]]]:
+    for path in paths:
+        try:
+            yield archive.read(path)
+        except (Problem, FileNotFoundError):
+            continue  # Erasing searches a broken file as plain text.
+
+
+def of_turn(turn: Turn, header: Header) -> Match:
+    return Match("turn", turn.id, project_name(header.keys, header.places), clip(turn.text, _TEXT_CHARS), header.keys)
+
+
+def project_name(keys: list[str], places: list[str]) -> str:
+    return "(every project)" if EVERYWHERE in keys else os.path.basename((places or keys)[-1]) or "/"
+
+
+def _of_memory(memory: Memory) -> Match:
+    project = project_name(memory.keys, memory.places)
+    return Match("memory", memory.id, project, clip(memory.text, _TEXT_CHARS), memory.keys)
