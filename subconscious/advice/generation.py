@@ -29,7 +29,7 @@ def at_prompt(event: Event, settings: Settings) -> None:
     text = redactor.redact(event.prompt, settings)[:_PROMPT_CHARS]
     if not os.path.exists(layout.folder(settings)):  # The cache was deleted.
         refresh.run(settings, [event.transcript], wait_s=settings.timeout_ms / 1000)
-    if not forgotten.load().covers_text(text):
+    if not forgotten.load().covers_text(text, projects.identify(event.cwd).keys):
         _run(event, settings, [Turn("", timestamp(), "user", text)])
 
 

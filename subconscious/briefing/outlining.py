@@ -22,7 +22,7 @@ _LEAST_ASKED_BYTES = 14
 def read(path: str, stock: set[int], hidden: Forgotten) -> tuple[archive.Header, list[Turn]]:
     """A session without what is forgotten, and without the wrappers around its prompts."""
     header, turns = archive.read(path)
-    turns = [turn for turn in turns if not hidden.covers_turn(turn, header)]
+    turns = hidden.kept(turns, header)
     for turn in turns:
         if turn.role == "user":
             turn.text = wrappers.strip(turn.text, stock)

@@ -76,7 +76,7 @@ def _last(reader: Reader, prefix: str, config: Settings) -> dict[str, Any]:
         recent = said[max(0, at - 2) : at + 1]
         for turn in recent:
             turn.text = redactor.redact(turn.text, config) if live else turn.text
-            turn.text = "" if hidden.covers_text(turn.text) else turn.text
+            turn.text = "" if hidden.covers_text(turn.text, own[name].keys) else turn.text
         prompt, history = recent[-1].text, recent[:-1]
     return {"session": name, "time": own[name].time, **_described(reader, own[name], prompt, history)}
 

@@ -72,7 +72,8 @@ class Loader:
         if not data.startswith(b"\n## ", offset) or files.checksum(data[:offset]) != seal:
             offset = first = 0
         parsed = archive.parse_turns(data)
-        turns = [(start, turn) for start, turn in parsed if not self.forgotten.covers_turn(turn, header)]
+        kept = set(self.forgotten.kept([turn for _, turn in parsed], header))
+        turns = [(start, turn) for start, turn in parsed if turn in kept]
         loaded.first, loaded.holds_forgotten = first, len(turns) < len(parsed)
         entry.keys, entry.places, entry.last = header.keys, header.places, turns[-1][1].time if turns else ""
         entry.session = _describe(header, [turn for _, turn in turns], self.stock.get(entry.shard, set()))
@@ -122,7 +123,7 @@ class Loader:
         title = cleaning.plain(os.path.basename(source.path))
         for headings, body in splitting.sections(redactor.redact(text, self.settings)):
             name = "n" + archive.make_id(f"{headings}\0{' '.join(body.split())}")[:10]
-            if name not in self.forgotten.items and not self.forgotten.covers_text(f"{headings}\n{body}"):
+            if name not in self.forgotten.items and not self.forgotten.covers_text(f"{headings}\n{body}", entry.keys):
                 item = Passage(name, "note", entry.last, who=title, text=body)
                 item.asked, item.stamp = headings, entry.stamp
                 loaded.passages.append(item)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from subconscious import files, state
+from subconscious import files, log, state
 from subconscious.index import damage, discarding, layout, manifest, writer
 from subconscious.index.loading import Loader
 from subconscious.index.manifest import Entry
@@ -124,7 +124,7 @@ def _update_index(
         return
     try:
         with manifest.opened(settings, writing=True) as known:
-            for source in again:
+            for source in filter(None, [known.get(source.path) for source in again]):
                 source.stamp, source.resume = "", (0, "", 0)
                 known.put(source)
             known.commit()
@@ -133,6 +133,7 @@ def _update_index(
             updater = writer.Writer(Loader(settings, hidden), derive, lambda stage, done, total: None)
             updater.update([source.path for source in again if source.kind == "turn"], rebuild)
     except (damage.Unusable, FileNotFoundError):
+        log.write("index", "the index was deleted or damaged while forgetting; rebuilding it")
         discarding.discard(top)
     for name in rebuild:  # What a killed update may have left of a shard that is gone by now.
         files.remove(f"{top}/{name}.old")

@@ -108,9 +108,11 @@ def _distinct(matches: list[Match], but: Iterable[Match] = ()) -> list[Match]:
 
 
 def _add_repeats(found: Plan, target: Target, held: Holdings, settings: Settings) -> None:
-    """It may have been given under its own id, a passage's, or that of a memory made from it."""
+    """It may have been given under its own id, a passage's, a derived memory's or, in a briefing, its session's."""
     ids = {target.name, *(memory.id for memory in held.derived_from(target.turns) if target.kind == "item")}
-    ids |= {name for _, turns in held.sessions() for name in repeats.passages_holding(set(target.turns), turns)}
+    for header, turns in held.sessions():
+        if holding := repeats.passages_holding(set(target.turns), turns):
+            ids |= {*holding, header.session}
     given, among = repeats.Given(), held.sessions()
     if EVERYWHERE in target.keys or settings.scope == "all":
         receivers = given.receivers(ids)

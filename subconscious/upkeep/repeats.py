@@ -71,7 +71,8 @@ def passages_holding(ids: set[str], turns: list[Turn]) -> set[str]:
     """The ids under which recall may have given those of the turns that have one of these."""
     exchanges = [exchange for exchange in forgotten.exchanges(turns) if any(turn.id in ids for turn in exchange)]
     items = [item for exchange in exchanges for item in splitting.exchange(exchange)]
-    return {item.id for item in items if not ids.isdisjoint(item.turns)} | {name[:10] for name in ids}
+    own = {turn.id[:10] for turn in turns if turn.id in ids}
+    return own | {item.id for item in items if not ids.isdisjoint(item.turns)}
 
 
 def _saying(fact: set[str], header: Header, turns: list[Turn]) -> list[Reply]:
