@@ -3,13 +3,18 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from subconscious import files, state
-from subconscious.records import Problem, Turn
+import msgspec
 
+from subconscious import files, state
+from subconscious.hosts.transcript import Cursor
+from subconscious.records import Problem
+
+READER = 2
+"""Raise it when reading changes, and every transcript that is still there is read again."""
 _TABLES = """
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS transcripts (path BLOB PRIMARY KEY, record TEXT NOT NULL);
@@ -24,19 +29,56 @@ class Damaged(Problem):
     pass
 
 
+class Record(msgspec.Struct, omit_defaults=True):
+    """One transcript. It holds nothing that was said."""
+
+    reader: int = 1
+    stamp: str = ""
+    problem: str = ""
+    host: str = ""
+    session: str = ""
+    alias: str = ""
+    agent: str = ""
+    folder: str = ""  # where the session began
+    headless: bool = False
+    cursor: Cursor = Cursor()
+    echoes: Any = None
+    prompts: int = 0
+    began: str = ""
+    undone: list[tuple[str, str]] = []  # the spans of time that the user rewound
+    cwd: str = ""  # where the agent last was
+    about: str = ""  # the folder that the last turn was about
+    withheld: dict[str, list[str]] = {}  # the excluded folders that it was in, each with its places
+    archives: dict[str, str] = {}  # the files that it went to, with their stamps
+    excluded: bool = False  # only from reader 1, which kept no places
+
+
 class Ledger:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def records(self) -> dict[str, dict[str, Any]]:
+    def records(self) -> dict[str, Record]:
         rows = self._database.execute("SELECT path, record FROM transcripts")
-        try:
-            return {os.fsdecode(path): json.loads(record) for path, record in rows}
-        except (ValueError, TypeError):
-            raise sqlite3.DatabaseError("a record is not JSON") from None
+        return {os.fsdecode(path): _unpack(record) for path, record in rows}
 
-    def save(self, path: str, record: dict[str, Any]) -> None:
-        self._database.execute("REPLACE INTO transcripts VALUES (?, ?)", (os.fsencode(path), json.dumps(record)))
+    def records_of(self, paths: Iterable[str]) -> dict[str, Record]:
+        run, query = self._database.execute, "SELECT record FROM transcripts WHERE path = ?"
+        return {path: _unpack(record) for path in paths for (record,) in run(query, (os.fsencode(path),))}
+
+    def save(self, path: str, record: Record) -> None:
+        """Through json, which unlike msgspec can write a path that isn't Unicode."""
+        packed = json.dumps(msgspec.to_builtins(record, enc_hook=str))
+        self._database.execute("REPLACE INTO transcripts VALUES (?, ?)", (os.fsencode(path), packed))
+
+    def is_settled(self) -> bool:
+        """Whether this reader has been through the whole history once."""
+        return bool(self._database.execute("PRAGMA user_version").fetchone()[0] >= READER)
+
+    def settle(self) -> None:
+        self._database.execute(f"PRAGMA user_version = {READER}")
+
+    def has_claims(self) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM turns LIMIT 1").fetchone())
 
     def drop(self, path: str) -> None:
         self._database.execute("DELETE FROM transcripts WHERE path = ?", (os.fsencode(path),))
@@ -44,9 +86,9 @@ class Ledger:
     def commit(self) -> None:
         self._database.commit()
 
-    def claim(self, session: str, root: str, turns: list[Turn]) -> dict[str, str]:
-        """Record the turns as this session's. Returns those that another session of the project had first."""
-        run, name = self._database.execute, files.safe_name(session)
+    def claim(self, name: str, root: str, turns: list[str]) -> dict[str, str]:
+        """Record these ids as `name`'s. Returns those that another of the project had first, with its name."""
+        run = self._database.execute
         run("INSERT OR IGNORE INTO sessions (session) VALUES (?)", (name,))
         (number,) = run("SELECT number FROM sessions WHERE session = ?", (name,)).fetchone()
         keys = _keys(root, turns)
@@ -58,19 +100,26 @@ class Ledger:
         self._database.executemany("INSERT OR IGNORE INTO forked VALUES (?)", [(key,) for key in owners])
         return {keys[key]: owner for key, owner in owners.items()}
 
-    def release(self, session: str, root: str, turns: list[Turn]) -> set[str]:
+    def release(self, name: str, root: str, turns: list[str]) -> set[str]:
         """Give up turns that their session has left behind, and return their ids. Those that a fork holds stay."""
         query = "SELECT 1 FROM turns JOIN sessions ON owner = number WHERE key = ? AND session != ?"
         query += " UNION ALL SELECT 1 FROM forked WHERE key = ?"
-        keys, name = _keys(root, turns), files.safe_name(session)
+        keys = _keys(root, turns)
         free = [key for key in keys if not self._database.execute(query, (key, name, key)).fetchone()]
         self._database.executemany("DELETE FROM turns WHERE key = ?", [(key,) for key in free])
         return {keys[key] for key in free}
 
 
-def _keys(root: str, turns: list[Turn]) -> dict[int, str]:
+def _unpack(text: str) -> Record:
+    try:
+        return msgspec.convert(json.loads(text), Record)
+    except (ValueError, TypeError):
+        raise sqlite3.DatabaseError("a record can't be read") from None
+
+
+def _keys(root: str, turns: list[str]) -> dict[int, str]:
     salt = int(files.checksum(root), 16)
-    return {int(turn.id, 16) >> 1 ^ salt: turn.id for turn in turns}
+    return {int(turn, 16) >> 1 ^ salt: turn for turn in turns}
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def after_reply(event: Event, settings: Settings) -> None:
     from subconscious.upkeep import refresh
 
     conversation.wait_for_reply(event)
-    refresh.run(settings, [event.transcript])
+    refresh.run(settings, [event.transcript], only=True)
     queue.catch_up(settings)
     generation.after_reply(event, settings)
 

@@ -69,13 +69,13 @@ def config_folder() -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
 
 
-def transcripts_folder() -> str:
-    return config_folder() + "/projects"
+def transcripts_folders() -> list[str]:
+    return [config_folder() + "/projects"]
 
 
 def memory_folder(project: str) -> str:
     """Where Claude Code keeps its own memory files for the project in this folder."""
-    return f"{transcripts_folder()}/{_slug(project)}/memory"
+    return f"{config_folder()}/projects/{_slug(project)}/memory"
 
 
 def instruction_files(folders: list[str]) -> list[str]:
@@ -93,8 +93,11 @@ def header(row: Row, path: str) -> Owner | None:
     """Who the transcript belongs to, if this row says."""
     if not (string(row, "sessionId") and string(row, "cwd")):
         return None
+    name = os.path.splitext(os.path.basename(path))[0]
+    is_named_for_session = [len(part) for part in name.split("-")] == [8, 4, 4, 4, 12] and not row.get("isSidechain")
     return {
-        "session": row["sessionId"],
+        "session": name if is_named_for_session else row["sessionId"],  # A fork's first rows may name its parent.
+        "alias": row["sessionId"],
         "folder": _start_folder(row["cwd"], path),
         "agent": string(row, "agentId") if row.get("isSidechain") else "",
         "headless": _is_headless(string(row, "entrypoint")),

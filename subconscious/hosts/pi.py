@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from subconscious.hosts import pi_rows
-from subconscious.hosts.rows import required, string, table
+from subconscious.hosts.rows import parse, required, string, table
 from subconscious.records import Answer, Event
 
 TYPE_CHECKING = False
@@ -47,9 +47,16 @@ def config_folder() -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"))
 
 
-def transcripts_folder() -> str:
+def transcripts_folders() -> list[str]:
+    """A relative `sessionDir` lies in each project, where only the extension's events lead us."""
+    try:
+        with open(config_folder() + "/settings.json", "rb") as file:
+            chosen = os.path.expanduser(string(parse(file.read()) or {}, "sessionDir"))
+    except OSError:
+        chosen = ""
     moved = os.environ.get("PI_CODING_AGENT_SESSION_DIR")
-    return os.path.abspath(os.path.expanduser(moved)) if moved else config_folder() + "/sessions"
+    usual = os.path.abspath(os.path.expanduser(moved)) if moved else config_folder() + "/sessions"
+    return [usual, os.path.normpath(chosen)] if os.path.isabs(chosen) and "\0" not in chosen else [usual]
 
 
 def memory_folder(project: str) -> str:
@@ -65,7 +72,24 @@ def instruction_files(folders: list[str]) -> list[str]:
 def header(row: Row, path: str) -> Owner | None:
     if row.get("type") != "session" or not (string(row, "id") and string(row, "cwd")):
         return None
-    return {"session": row["id"], "folder": row["cwd"], "agent": "", "headless": False}
+    parent = _parent_session(path)
+    agent = row["id"] if parent else ""
+    return {"session": parent or row["id"], "alias": row["id"], "folder": row["cwd"], "agent": agent, "headless": False}
+
+
+def _parent_session(path: str) -> str:
+    """Extensions keep a subagent's session somewhere in a folder that is named like its parent's file."""
+    found, folder = "", os.path.dirname(path)
+    while folder != os.path.dirname(folder):
+        above, name = os.path.split(folder)
+        if os.path.isfile(folder + ".jsonl"):
+            with open(folder + ".jsonl", "rb") as file:
+                first = parse(file.readline(100_000)) or {}
+            found = string(first, "id") if first.get("type") == "session" else found
+        elif os.path.basename(above).startswith("--") and above.endswith("--"):  # The parent's file is gone.
+            found = name.partition("_")[2] or name
+        folder = above
+    return found
 
 
 def is_compaction(row: Row) -> bool:

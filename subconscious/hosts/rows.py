@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         folder: str  # where the session began
         agent: str  # a subagent's id
         headless: bool
-        alias: NotRequired[str]  # the session that the rows name, if it is another
+        alias: NotRequired[str]  # the session that the rows name, which may be another
         host: NotRequired[str]
 
 

@@ -4,17 +4,19 @@
     ## 2026-09-03T10:00:00.000Z user 9f2c41d07be3a655 main
       The text, indented so that it can't pass for a heading.
 
-Each machine writes files of its own, so syncing the folder causes no conflicts.
+Each machine writes files of its own, so syncing the folder causes no conflicts. A session has a file in each project
+that it worked in.
 """
 
-import contextlib
 import dataclasses
 import functools
 import hashlib
+import heapq
 import json
 import os
 import re
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import msgspec
@@ -25,6 +27,8 @@ from subconscious.store.projects import Project
 from subconscious.store.version import FORMAT
 
 _HEADER = b"# session "
+_LONGEST_HEADER = 4_000_000
+_FILED = state.SessionEntry("filed")  # capture.transcripts, under STORE: a live session's archive files
 _HEADING = re.compile(rb"\n## (\d{4}-\d\d-\d\dT\S+) (\w+) (\w+) ?([^\r\n]*)")
 _NOT_INDENTED = re.compile(r"\n(?!  )[^\n]+")
 
@@ -57,13 +61,24 @@ def header_for(session: str, host: str, project: Project, agent: str = "", headl
     return Header(session, host, project.keys, project.places, project.worktree, project.root, agent, headless)
 
 
+def with_places(header: Header, more: Iterable[str]) -> Header:
+    """The first place stays where the session began, and the last the project's root."""
+    new = [place for place in dict.fromkeys(more) if place not in header.places]
+    if not new:
+        return header
+    return dataclasses.replace(header, places=[*(header.places[:-1] or header.places), *new, *header.places[-1:]])
+
+
 def project_folder(root: str) -> str:
     return f"{folder()}/{files.safe_name(os.path.basename(root))[:40]}-{files.checksum(root)}"
 
 
+def name_of(session: str, agent: str) -> str:
+    return ".".join([files.safe_name(part) for part in (session, agent) if part])
+
+
 def path_for(header: Header) -> str:
-    parts = [files.safe_name(part) for part in (header.session, header.agent) if part]
-    return f"{project_folder(header.root)}/{'.'.join(parts)}.{_machine(state.MACHINE.path())}.txt"
+    return f"{project_folder(header.root)}/{name_of(header.session, header.agent)}.{_machine(state.MACHINE.path())}.txt"
 
 
 def paths() -> list[str]:
@@ -71,26 +86,13 @@ def paths() -> list[str]:
 
 
 def write(path: str, header: Header, turns: list[Turn], *, durable: bool = True) -> None:
-    files.write(path, _whole(header, turns), durable=durable)
+    files.write(path, whole(header, turns), durable=durable)
 
 
 def append(path: str, turns: list[Turn]) -> None:
-    """A torn append changes the file's size, which makes the next capture `mend` it from the transcript."""
+    """A torn append changes the file's size, which makes the next capture mend it from the transcript."""
     with open(path, "ab") as file:
         file.write(_render(turns).encode())
-
-
-def mend(path: str, header: Header, turns: list[Turn], dropped: set[str]) -> list[Turn]:
-    """Bring a file in line with a full reading, keeping what the transcript no longer holds. Returns what is new."""
-    with open(path, "rb") as file:
-        data = file.read()
-    with contextlib.suppress(NoHeader):
-        header = parse_header(data, path)
-    old = {turn.id: turn for _, turn in parse_turns(data) if turn.text and turn.id not in dropped}
-    text = _whole(header, list((old | {turn.id: turn for turn in turns}).values()))
-    if text.encode() != data:
-        files.write(path, text, durable=True)
-    return [turn for turn in turns if turn.id not in old]
 
 
 def read(path: str) -> tuple[Header, list[Turn]]:
@@ -101,20 +103,53 @@ def read(path: str) -> tuple[Header, list[Turn]]:
 
 def read_header(path: str) -> Header:
     with open(path, "rb") as file:
-        return parse_header(file.read(64_000), path)
+        return parse_header(file.read(1000) + file.readline(_LONGEST_HEADER), path)
+
+
+def by_session(folders: Iterable[str] | None = None) -> dict[str, list[str]]:
+    """The files in these project folders, or in all, by their name up to the machine's mark."""
+    found: dict[str, list[str]] = {}
+    for project in [f"{folder()}/{name}" for name in files.names(folder())] if folders is None else folders:
+        for name in files.names(project):
+            if name.endswith(".txt"):
+                found.setdefault(name.rsplit(".", 2)[0], []).append(f"{project}/{name}")
+    return found
+
+
+def note_files(session: str, found: Iterable[str]) -> None:
+    """Spares `parts_of` listing the archive."""
+    known = files.read_json(_FILED.path(session)).get("files")
+    present = sorted(path for path in {*(known or ()), *found} if os.path.exists(path))
+    if present != known:
+        files.write_json(_FILED.path(session), {"files": present})
+
+
+def parts_of(session: str, among: list[str] | None = None) -> list[tuple[Header, list[Turn]]]:
+    """A session's own turns, without its subagents', for each project. `among` saves looking for its files."""
+    if among is None:
+        among = files.read_json(_FILED.path(session)).get("files")
+        if among is None or not all(path.startswith(folder()) and os.path.exists(path) for path in among):
+            among = by_session().get(files.safe_name(session), [])
+    projects: dict[str, list[tuple[Header, list[Turn]]]] = {}
+    for path in among:
+        if os.path.basename(path).count(".") == 2:
+            projects.setdefault(os.path.dirname(path), []).append(read(path))
+    return [_merged(parts) for parts in projects.values()]
 
 
 def turns_of(session: str, among: list[str] | None = None) -> tuple[Header | None, list[Turn]]:
-    """A session's own turns from every machine, without its subagents'. `among` saves listing the archive."""
-    header, found, start = None, dict[str, Turn](), files.safe_name(session) + "."
-    if among is None:
-        projects = [f"{folder()}/{name}" for name in files.names(folder())]
-        among = [f"{project}/{name}" for project in projects for name in files.names(project) if name.startswith(start)]
-    for path in among:
-        if os.path.basename(path).count(".") == 2:
-            header, turns = read(path)
-            found |= {turn.id: turn for turn in turns}
-    return header, list(found.values())
+    """All of `parts_of`, under the header of the largest with the places of all."""
+    parts = parts_of(session, among)
+    return _merged(parts) if parts else (None, [])
+
+
+def _merged(parts: list[tuple[Header, list[Turn]]]) -> tuple[Header, list[Turn]]:
+    if len(parts) == 1:
+        return parts[0]
+    header = max(parts, key=lambda part: len(part[1]))[0]
+    turns = heapq.merge(*(turns for _, turns in parts), key=lambda turn: turn.time)
+    places = [place for other, _ in parts for place in other.places]
+    return with_places(header, places), list({turn.id: turn for turn in turns}.values())
 
 
 def parse_header(data: bytes, path: str) -> Header:
@@ -140,7 +175,7 @@ def parse_turns(data: bytes, start: int = 0) -> list[tuple[int, Turn]]:
     return found
 
 
-def _whole(header: Header, turns: list[Turn]) -> str:
+def whole(header: Header, turns: list[Turn]) -> str:
     return f"{_HEADER.decode()}{json.dumps({'format': FORMAT, **dataclasses.asdict(header)})}\n{_render(turns)}"
 
 

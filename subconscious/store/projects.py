@@ -1,8 +1,17 @@
-"""Which project a folder belongs to, read from `.git` without running git."""
+"""Which project a folder belongs to.
+
+A project's keys are its origin, and a `dir:` key for each path that it has had. projects/ in the data folder
+remembers each repository that was seen, by path and by marks that move with it. So a renamed one keeps its keys, one
+that takes another's path gets a key of its own, and a removed worktree is still known.
+"""
 
 from __future__ import annotations
 
 import os
+
+from subconscious import files
+from subconscious.records import Record
+from subconscious.store import git_folder
 
 
 class Project:
@@ -11,67 +20,131 @@ class Project:
     def __init__(self, folder: str, worktree: str, root: str, keys: list[str]) -> None:
         self.folder, self.worktree, self.root, self.keys = folder, worktree, root, keys
         self.places = list(dict.fromkeys((folder, worktree, root)))
+        self.git = ""  # its repository's git folder, if it has one
+
+
+class _Sighting(Record):
+    """A repository as it was last seen."""
+
+    def __init__(self, root: str = "", origin: str = "", born: str = "") -> None:
+        self.root, self.origin, self.born = root, origin, born
+        self.commit = ""
+        self.paths: list[str] = []  # its `dir:` keys, the present one first
+
+    @property
+    def keys(self) -> list[str]:
+        return [*self.paths, self.origin] if self.origin else self.paths
 
 
 def identify(folder: str) -> Project:
-    real = os.path.realpath(folder)
+    real = worktree = os.path.realpath(folder)
     home = os.path.realpath(os.path.expanduser("~"))
-    worktree = real
     while worktree not in (home, "/") and not os.path.lexists(worktree + "/.git"):
+        gone = None if os.path.exists(worktree) else _recall("at", worktree)
+        if gone:
+            return _project(folder, worktree, gone, gone.root + "/.git")
         worktree = os.path.dirname(worktree)
     if worktree in (home, "/"):
-        return Project(folder, real, real, ["dir:" + real])
-    common = _common_folder(worktree)
-    root = os.path.dirname(common) if os.path.basename(common) == ".git" else common
-    if common == _git_folder(worktree) and "/worktrees/" not in common:
+        return _project(folder, real, _sight(real, ""), "")
+    own = git_folder.own(worktree)
+    git = git_folder.common(own)
+    root = os.path.dirname(git) if os.path.basename(git) == ".git" else git
+    if git == own and "/worktrees/" not in git:
         root = worktree  # Its own repository, wherever the git folder is kept: a submodule, for one.
-    origin = _origin(_read(common + "/config"))
-    return Project(folder, worktree, root, ["dir:" + root, *([_origin_key(origin, root)] if origin else [])])
+    return _project(folder, worktree, _sight(root, git), git)
+
+
+def remember(project: Project) -> None:
+    """Writes only what has changed. If that fails, the project is still known by its path and origin."""
+    if not os.path.isdir(project.git):
+        return
+    seen = _sight(project.root, project.git)
+    seen.commit = git_folder.first_commit(project.git)
+    try:
+        for kind, name in {("at", project.root), ("at", project.worktree), ("born", seen.born), ("has", seen.commit)}:
+            _note(kind, name, seen)
+    except OSError:
+        return
+
+
+def remember_former(root: str, keys: list[str], until: float) -> None:
+    """For history from before repositories were remembered: the project at `root` had these keys `until` then."""
+    project, origins = identify(root), [key for key in keys if key.startswith("origin:")]
+    born = git_folder.birth(project.git)[0] / 1e9
+    if project.root == root and born > until and origins and origins[0] not in project.keys:
+        files.remove(_file("born", _born(project.git)))
+        former = _Sighting(root, origins[0], "earlier")
+        former.paths = ["dir:" + root]
+        _note("at", root, former)
+    remember(project)
+
+
+def own_keys(keys: list[str], root: str) -> list[str]:
+    """Without those of a folder above the project, which its turns also have if their session began there."""
+    return [key for key in keys if not f"dir:{root}".startswith(key.partition("/#")[0].rstrip("/") + "/")] or keys
 
 
 def branch(project: Project) -> str:
-    head = _read(_git_folder(project.worktree) + "/HEAD").strip()
+    head = git_folder.read(git_folder.own(project.worktree) + "/HEAD").strip()
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
 
 
-def _read(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.read(200_000))
-    except OSError:
-        return ""
+def _project(folder: str, worktree: str, seen: _Sighting, git: str) -> Project:
+    project = Project(folder, worktree, seen.root, seen.keys)
+    project.git = git
+    return project
 
 
-def _git_folder(worktree: str) -> str:
-    pointer = _read(worktree + "/.git").partition("gitdir:")[2].strip()
-    return os.path.realpath(os.path.join(worktree, pointer)) if pointer else worktree + "/.git"
+def _sight(root: str, git: str) -> _Sighting:
+    seen = _Sighting(root, git and git_folder.origin_key(git, root), git and _born(git))
+    itself = _recall("born", seen.born)
+    if itself and itself.root == root:
+        seen.paths = itself.paths
+        return seen
+    before, key = _recall("at", root), "dir:" + root
+    if before and before.root == root and _is_same(before, seen, git):
+        seen.paths = before.paths
+    elif before and before.root == root:
+        seen.paths = [f"{key}/#{files.checksum(before.paths[0])}"]
+    else:
+        seen.paths = [key]
+    moved = itself or _moved_by_copying(git)
+    seen.paths = list(dict.fromkeys(seen.paths + moved.paths)) if moved else seen.paths
+    return seen
 
 
-def _common_folder(worktree: str) -> str:
-    git = _git_folder(worktree)
-    if pointer := _read(git + "/commondir").strip():
-        return os.path.realpath(os.path.join(git, pointer))
-    parent = os.path.dirname(git)
-    return os.path.dirname(parent) if parent.endswith("/.git/worktrees") else git
+def _is_same(before: _Sighting, now: _Sighting, git: str) -> bool:
+    """Whether what was at this path is still there, or has been restored or cloned again."""
+    if not git:
+        return not before.born
+    if not (before.born and now.born):
+        return True  # There is nothing to tell them apart by.
+    same_time = before.born.partition(":")[0] == now.born.partition(":")[0]
+    return same_time or bool(now.origin and now.origin == before.origin) or git_folder.has_commit(git, before.commit)
 
 
-def _origin(config: str) -> str:
-    inside = False
-    for line in config.splitlines():
-        line = line.strip()
-        if line.startswith("["):
-            inside = line.lower().replace(" ", "").startswith('[remote"origin"]')
-        elif inside and line.partition("=")[0].strip().lower() == "url":
-            return line.partition("=")[2].split(" #")[0].split(" ;")[0].strip().strip('"')
-    return ""
+def _moved_by_copying(git: str) -> _Sighting | None:
+    """As a move to another disk is. While the original is still there, a copy is a project of its own."""
+    found = _recall("has", git and git_folder.first_commit(git))
+    return found if found and not os.path.lexists(found.root + "/.git") else None
 
 
-def _origin_key(url: str, root: str) -> str:
-    """The same for every way to spell a remote, and free of credentials."""
-    url = url.removeprefix("file://")
-    if url.startswith(("/", ".", "~")) or ":" not in url:
-        return "dir:" + os.path.realpath(os.path.join(root, os.path.expanduser(url))).removesuffix("/.git")
-    rest = url.partition("://")[2] or url
-    host, _, path = rest.rpartition("@")[2].partition("/" if "://" in url else ":")
-    path = path.partition("?")[0].strip("/").removesuffix(".git")
-    return f"origin:{host.partition(':')[0]}/{path}".lower()
+def _born(git: str) -> str:
+    time, inode = git_folder.birth(git)
+    return f"{time}:{inode}" if time else ""
+
+
+def _file(kind: str, name: str) -> str:
+    return files.home("projects", f"{kind}-{files.checksum(name)}{files.checksum(name[::-1])}")
+
+
+def _recall(kind: str, name: str) -> _Sighting | None:
+    path = _file(kind, name)
+    seen = _Sighting.of(files.read_json(path)) if name and os.path.exists(path) else None
+    return seen if seen and seen.paths else None
+
+
+def _note(kind: str, name: str, seen: _Sighting) -> None:
+    known = _recall(kind, name)
+    if name and (not known or vars(known) != vars(seen)):
+        files.write_json(_file(kind, name), seen, durable=True)

@@ -35,12 +35,12 @@ def may_use_model(settings: Settings, places: list[str]) -> bool:
 
 
 def matches(globs: list[str], places: list[str]) -> bool:
-    """Whether a place, or a folder above it, fits a glob. Letter case is ignored, as it is on macOS."""
+    """Whether a place, or a folder above it, fits a glob. Letter case and Unicode form are ignored, as on macOS."""
     if not globs:
         return False
     from fnmatch import fnmatchcase
 
-    paths = [place.casefold() + "/" for place in places]
+    paths = [_folded(place) + "/" for place in places]
     return any(
         path.startswith(pattern) or (any(c in pattern for c in "*?[") and fnmatchcase(path, pattern + "*"))
         for glob in globs
@@ -53,11 +53,19 @@ _known: dict[str, set[str]] = {}
 
 
 def _spellings(glob: str) -> set[str]:
-    if glob not in _known:
-        path = os.path.expanduser(glob.strip()).rstrip("/").removesuffix("/**")
+    path = os.path.expanduser(glob.strip()).rstrip("/").removesuffix("/**")
+    if path not in _known:
         forms = (path, os.path.realpath(path)) if path.startswith("/") else ("*/" + path.removeprefix("**/"),)
-        _known[glob] = {form.casefold().rstrip("/") + "/" for form in forms}
-    return _known[glob]
+        _known[path] = {_folded(form).rstrip("/") + "/" for form in forms}
+    return _known[path]
+
+
+def _folded(path: str) -> str:
+    if path.isascii():
+        return path.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", normalize("NFD", path).casefold())
 
 
 def _home() -> str:

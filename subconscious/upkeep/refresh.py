@@ -35,23 +35,26 @@ def run(
     *,
     rebuild: bool = False,
     with_capture: bool = True,
+    only: bool = False,
     wait_s: float | None = None,
 ) -> Done:
-    """Whoever gets the lock does all pending work, so those who waited for it usually find none."""
+    """`extra` are transcripts that may lie outside the usual folders. With `only`, no other session is looked at."""
     with _explained(), locks.Held(state.STORE, wait_s):
-        started, hidden, turns = time.monotonic(), forgotten.load(), 0
+        started, hidden, got = time.monotonic(), forgotten.load(), transcripts.Captured(0, None, [])
         sessions.move_old_skips()
         erase.apply_new(settings, hidden)
         if with_capture and settings.mode != "off":
             try:
-                turns = transcripts.capture(settings, hidden, extra, progress)
+                got = transcripts.capture(settings, hidden, extra, progress, only=only)
             except ledger.Damaged as problem:
                 log.write("capture", str(problem))
-                turns = transcripts.capture(settings, hidden, extra, progress)
-        update = reindex(settings, hidden, progress, rebuild=None if rebuild else ())
-    changes = f"archived {count(turns, 'turn')}, indexed {count(update.changed, 'file')}"
-    log.write("index", f"{changes if turns or update.changed else 'nothing new'} ({time.monotonic() - started:.1f} s)")
-    return Done(turns, update.changed, update.problems)
+                got = transcripts.capture(settings, hidden, extra, progress)
+        update = reindex(settings, hidden, progress, among=got.changed, rebuild=None if rebuild else ())
+    changes = f"archived {count(got.turns, 'turn')}, indexed {count(update.changed, 'file')}"
+    log.write(
+        "index", f"{changes if got.turns or update.changed else 'nothing new'} ({time.monotonic() - started:.1f} s)"
+    )
+    return Done(got.turns, update.changed, got.problems + update.problems)
 
 
 def reindex(

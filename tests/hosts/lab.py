@@ -125,6 +125,20 @@ class Terminal:
         self.expect(text)  # Enter would otherwise count as part of a paste.
         self._tmux("send-keys", "Enter")
 
+    def press(self, *keys):
+        """One at a time, each once the screen has answered the last."""
+        for key in keys:
+            before = self.screen()
+            self._tmux("send-keys", key)
+            wait_for(lambda before=before: self.screen() != before)
+
+    def choose(self, option):
+        """Move down a numbered menu to this option."""
+        number = int(re.findall(rf"(\d)\. {option}", self.screen())[-1])
+        for step in range(2, number + 1):
+            self.press("Down")
+            self.expect(f"❯ {step}.")
+
     def close(self):
         self._tmux("kill-server")
         self._folder.cleanup()

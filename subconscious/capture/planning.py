@@ -1,0 +1,165 @@
+"""Decide which transcripts need reading, from where, and in what order."""
+
+import functools
+import os
+from dataclasses import dataclass
+
+import msgspec
+
+from subconscious import files
+from subconscious.capture import finding
+from subconscious.capture.ledger import READER, Ledger, Record
+from subconscious.capture.placement import Locator, usable
+from subconscious.hosts import transcript
+from subconscious.records import Problem
+from subconscious.settings import Settings
+from subconscious.store import archive, scope, sessions
+from subconscious.store.forgotten import Forgotten
+from subconscious.store.projects import Project
+
+_LONGEST_PATH = 4096
+
+
+@dataclass
+class Task:
+    path: str
+    stamp: files.Stamp
+    record: Record
+    header: archive.Header  # of the project where the session began
+    cursor: transcript.Cursor
+    earlier: list[str]  # archive files that may hold some of it
+    skipped: bool
+    is_live: bool  # whether the hooks have seen the session
+
+    @property
+    def size(self) -> int:
+        return max(0, self.stamp.size - self.cursor.offset)
+
+
+def is_current(record: Record | None, stamp: str, settings: Settings) -> bool:
+    return record is not None and record.stamp == stamp and _can_continue(record, settings)
+
+
+def _can_continue(record: Record, settings: Settings) -> bool:
+    """Whether the archive is as the last capture left it, and all that was kept out is still excluded."""
+    return (
+        record.reader == READER
+        and all(files.stamp(path) == stamp for path, stamp in record.archives.items())
+        and all(scope.matches(settings.exclude, places) for places in record.withheld.values())
+    )
+
+
+class Planner:
+    """`only` confines it to these transcripts and their subagents'; otherwise they are read besides all others."""
+
+    def __init__(self, settings: Settings, book: Ledger, forgotten: Forgotten, given: list[str], only: bool) -> None:
+        self._settings, self._book, self._forgotten, self._only = settings, book, forgotten, only
+        paths = finding.with_subagents(given)
+        for path in filter(None, given) if only else ():
+            if not book.records_of([path]):  # It may be the fork of one that is kept out, which must claim its turns.
+                paths += finding.skipped_beside(path)
+        self.records = book.records_of(paths) if only else book.records()
+        self._paths = dict.fromkeys(paths if only else [*finding.everywhere(settings), *paths, *self.records])
+        self.parents = {record.session: record for record in self.records.values() if not record.agent}
+        self.locate = Locator()
+        self.unreadable: list[str] = []
+        self._listing = functools.cache(archive.by_session)
+
+    def tasks(self) -> list[Task]:
+        changed = []
+        for path in self._paths:
+            try:
+                changed += self._if_changed(path)
+            except OSError as error:
+                self.unreadable.append(f"{path} can't be read ({error.strerror}).")
+        changed.sort(key=lambda found: bool(found[2].agent))  # Subagents belong where their session began.
+        tasks = [task for found in changed if (task := self._task(*found))]
+        return sorted(tasks, key=_turn_to_read)
+
+    def _if_changed(self, path: str) -> list[tuple[str, files.Stamp, Record]]:
+        stamp, known = files.stamp(path), self.records.get(path)
+        if not stamp:
+            if self.records.pop(path, None):
+                self._book.drop(path)
+            return []
+        if is_current(known, stamp, self._settings):
+            return []
+        is_file = os.path.isfile(path)
+        owner = transcript.identify(path) if is_file else None
+        if not owner or len(owner["session"] + owner["folder"]) > _LONGEST_PATH:
+            self._save(path, Record(READER, stamp, finding.why_unread(path, self._settings) if is_file else ""))
+            return []
+        record = msgspec.convert(owner, Record)
+        if known and (known.session, known.agent) == (record.session, record.agent):
+            known.alias = record.alias
+            return [(path, stamp, known)]
+        if known and known.session == record.alias and self._is_kept_out(record.alias):
+            sessions.skip(record.agent or record.session)  # It used to be taken for that session.
+        return [(path, stamp, record)]
+
+    def _task(self, path: str, stamp: files.Stamp, record: Record) -> Task | None:
+        seen, parent = sessions.Seen.read(record.session), self.parents.get(record.session)
+        if record.agent and parent:
+            record.folder = parent.folder
+        elif not record.stamp:
+            record.folder = seen.cwd or record.folder
+        if not record.agent:
+            self.parents[record.session] = record
+        has_grown = stamp.size > files.Stamp(record.stamp).size  # Otherwise it was rewritten.
+        cursor = record.cursor if has_grown and _can_continue(record, self._settings) else transcript.Cursor()
+        project = self.locate(record.folder)
+        earlier = list(record.archives) if cursor.offset else self._earlier(record, project)
+        filed = [*earlier, *parent.archives] if record.agent and parent else earlier
+        header = _start_header(record, project, filed, record.headless or seen.headless)
+        if self._withholds(path, stamp, record, [*project.places, *header.places]):
+            return None
+        is_skipped = any(map(self._is_kept_out, filter(None, (record.session, record.agent))))
+        self.records[path] = record
+        return Task(path, stamp, record, header, cursor, earlier, is_skipped, bool(seen.host))
+
+    def _withholds(self, path: str, stamp: files.Stamp, record: Record, places: list[str]) -> bool:
+        """Whether the session began in an excluded project. Its places are kept, as its worktree may not be."""
+        exclude = self._settings.exclude
+        if record.excluded and exclude and not os.path.exists(usable(record.folder)):
+            return True
+        places = list(dict.fromkeys([*record.withheld.get(record.folder, ()), *places]))
+        if not scope.matches(exclude, places):
+            return False
+        record.reader, record.stamp, record.cursor = READER, stamp, transcript.Cursor()
+        record.withheld, record.archives = {record.folder: places}, {}
+        self._save(path, record)
+        return True
+
+    def _earlier(self, record: Record, project: Project) -> list[str]:
+        listing = self._listing((archive.project_folder(project.root),) if self._only else None)
+        found = [*record.archives, *listing.get(archive.name_of(record.session, record.agent), ())]
+        if record.agent and record.agent == record.alias:  # It used to be taken for a session of its own.
+            found += listing.get(archive.name_of(record.alias, ""), ())
+        return list(dict.fromkeys(found))
+
+    def _is_kept_out(self, session: str) -> bool:
+        return sessions.is_skipped(session) or session in self._forgotten.sessions
+
+    def _save(self, path: str, record: Record) -> None:
+        self.records[path] = record
+        self._book.save(path, record)
+
+
+def _start_header(record: Record, project: Project, earlier: list[str], headless: bool) -> archive.Header:
+    """What is already archived knows best: the folder may since have gone, or gone to another repository."""
+    for path in earlier:
+        try:
+            filed = archive.read_header(path)
+        except (Problem, FileNotFoundError):
+            continue
+        if filed.places[:1] == project.places[:1]:
+            project = Project(project.folder, filed.worktree, filed.root, filed.keys)
+            headless = headless or filed.headless
+            break
+    return archive.header_for(record.session, record.host, project, record.agent, headless)
+
+
+def _turn_to_read(task: Task) -> tuple[bool, bool, bool, float]:
+    """The first to be read keeps the turns that it shares, so forks and subagents come after what they copied."""
+    is_known_fork = bool(task.record.stamp and sessions.inherited(task.record.session))
+    return bool(task.record.agent), not task.skipped, is_known_fork, task.stamp.modified

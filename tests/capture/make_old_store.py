@@ -1,0 +1,79 @@
+"""Writes tests/samples/release-0.1.0 with that release's own command.
+
+    PYTHONPATH=tests python tests/capture/make_old_store.py PATH/TO/0.1.0/subconscious
+"""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from support.capturing import History
+from support.home import SAMPLES
+from support.transcripts import SAID, agent, bash, claude_rows, lines, put, tool, user
+
+PARENT, FORK = "11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"
+PLAN = "Implement the following plan:\n\n# {}\n\nIf you need specific details from before exiting plan mode, read /x"
+MAIN = [
+    user(PLAN.format("Cache in memcached")),
+    *bash("npm install", SAID + "use pnpm", True),
+    *bash("make", "Exit code 2\nerror: no rule", True),
+    user("Operation stopped by hook: locked"),
+    user('<teammate-message teammate_id="t">drop it</teammate-message>'),
+    agent("It is PKey<Private> now, rotated monthly.", uuid="point"),
+    user("use 250"),
+    user("fix login", parentUuid="point"),
+]
+
+
+def write_history(history):
+    history.claude(MAIN, PARENT)
+    put(history, FORK + ".jsonl", lines(row | {"sessionId": FORK} for row in claude_rows([*MAIN, user("go on")], PARENT)))
+    os.utime(history.path / f".claude/projects/any/{PARENT}.jsonl", (1e9, 1e9))
+    history.claude([user("summarise the diff", entrypoint="sdk-cli")], "headless")
+    history.claude([user("its transcript is gone")], "gone")
+    history.pi([user("ask a helper")], "main", name="t_main.jsonl")
+    history.pi([user("Task: survey"), agent("40 tests.")], "sub", name="t_main/run/session.jsonl")
+    refusal = bash("rm -r x", SAID + "walrus again", True)
+    history.claude([user(PLAN.format("Gibbon")), *bash("test -f y", "Exit code 1", True), agent("A <private key> too")], "by-id")
+    history.claude([user("the quokka account"), *tool("Edit", {}, SAID + "no, the quokka stays", True), user("kept")], "by-text")
+    history.claude([user("walrus"), *refusal], "by-session")
+    history.claude([user("walrus"), *refusal], "by-project", "/work/client")
+    history.claude([user("walrus"), *refusal], "off")
+
+
+def main(command):
+    with tempfile.TemporaryDirectory() as folder:
+        history = History(Path(folder).resolve(), None)
+        env = {"HOME": str(history.path), "PATH": "/usr/bin:/bin", "FFF_SUBCONSCIOUS_LOG_DIR": folder}
+
+        def run(*arguments):
+            return subprocess.run([command, *arguments], env=env, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
+
+        write_history(history)
+        (history.data / "state/skipped").mkdir(parents=True)
+        (history.data / "state/skipped/off").touch()  # As its hooks leave it.
+        run("index")
+        (passage,) = json.loads(run("search", "--json", "--all-projects", "gibbon"))
+        for target in ([passage["id"]], ["quokka"], ["by-session"], ["--project", "client"]):
+            run("forget", "--yes", *target)
+        (history.path / ".claude/projects/any/gone.jsonl").unlink()
+        freeze(history, SAMPLES / "release-0.1.0")
+
+
+def freeze(history, target):
+    shutil.rmtree(target, ignore_errors=True)
+    for name in (".claude", ".pi", ".subconscious"):
+        unwanted = shutil.ignore_patterns("cache", "locks", "capture.db", "settings.json", "activity.jsonl")
+        shutil.copytree(history.path / name, target / name[1:], ignore=unwanted)
+    ledger = "\n".join(sqlite3.connect(history.data / "state/capture.db").iterdump())
+    home = str(history.path)
+    (target / "ledger.sql").write_text(ledger.replace(home, "{home}").replace(home.encode().hex().upper(), "{hex}") + "\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
