@@ -48,7 +48,7 @@ def test_git_carries_history_memories_and_forgetting(machines):
     sync_by_git(one, two)
     assert one.search("ocelot") and two.search("walrus") and len(stored(one)) == 2 and stored(one) == stored(two)
     one.run("forget", "--yes", "quokka")
-    session.add("Gibbon backups rotate weekly.", "And the quokka account again.").end()
+    session.add("Gibbon backups rotate weekly.", "Fine.", "And the quokka account again.").end()
     for _ in range(2):
         sync_by_git(one, two)
         for home in machines:

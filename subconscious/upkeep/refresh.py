@@ -51,9 +51,8 @@ def run(
                 got = transcripts.capture(settings, hidden, extra, progress)
         update = reindex(settings, hidden, progress, among=got.changed, rebuild=None if rebuild else ())
     changes = f"archived {count(got.turns, 'turn')}, indexed {count(update.changed, 'file')}"
-    log.write(
-        "index", f"{changes if got.turns or update.changed else 'nothing new'} ({time.monotonic() - started:.1f} s)"
-    )
+    outcome = changes if got.turns or update.changed else "nothing new"
+    log.write("index", f"{outcome} ({time.monotonic() - started:.1f} s)")
     return Done(got.turns, update.changed, got.problems + update.problems)
 
 

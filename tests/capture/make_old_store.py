@@ -1,6 +1,6 @@
 """Writes tests/samples/release-0.1.0 with that release's own command.
 
-    PYTHONPATH=tests python tests/capture/make_old_store.py PATH/TO/0.1.0/subconscious
+PYTHONPATH=tests python tests/capture/make_old_store.py PATH/TO/0.1.0/subconscious
 """
 
 import json
@@ -13,7 +13,6 @@ import tempfile
 from pathlib import Path
 
 from support.capturing import History
-from support.home import SAMPLES
 from support.transcripts import SAID, agent, bash, claude_rows, lines, put, tool, user
 
 PARENT, FORK = "11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"
@@ -32,15 +31,21 @@ MAIN = [
 
 def write_history(history):
     history.claude(MAIN, PARENT)
-    put(history, FORK + ".jsonl", lines(row | {"sessionId": FORK} for row in claude_rows([*MAIN, user("go on")], PARENT)))
+    rows = claude_rows([*MAIN, user("go on")], PARENT)
+    forked = [row | {"sessionId": FORK} for row in rows if row["message"]["content"] != "use 250"]
+    put(history, FORK + ".jsonl", lines(forked))
     os.utime(history.path / f".claude/projects/any/{PARENT}.jsonl", (1e9, 1e9))
     history.claude([user("summarise the diff", entrypoint="sdk-cli")], "headless")
     history.claude([user("its transcript is gone")], "gone")
     history.pi([user("ask a helper")], "main", name="t_main.jsonl")
     history.pi([user("Task: survey"), agent("40 tests.")], "sub", name="t_main/run/session.jsonl")
     refusal = bash("rm -r x", SAID + "walrus again", True)
-    history.claude([user(PLAN.format("Gibbon")), *bash("test -f y", "Exit code 1", True), agent("A <private key> too")], "by-id")
-    history.claude([user("the quokka account"), *tool("Edit", {}, SAID + "no, the quokka stays", True), user("kept")], "by-text")
+    history.claude(
+        [user(PLAN.format("Gibbon")), *bash("test -f y", "Exit code 1", True), agent("A <private key> too")], "by-id"
+    )
+    history.claude(
+        [user("the quokka account"), *tool("Edit", {}, SAID + "no, the quokka stays", True), user("kept")], "by-text"
+    )
     history.claude([user("walrus"), *refusal], "by-session")
     history.claude([user("walrus"), *refusal], "by-project", "/work/client")
     history.claude([user("walrus"), *refusal], "off")
@@ -62,7 +67,7 @@ def main(command):
         for target in ([passage["id"]], ["quokka"], ["by-session"], ["--project", "client"]):
             run("forget", "--yes", *target)
         (history.path / ".claude/projects/any/gone.jsonl").unlink()
-        freeze(history, SAMPLES / "release-0.1.0")
+        freeze(history, Path(__file__).parents[1] / "samples/release-0.1.0")
 
 
 def freeze(history, target):
@@ -72,7 +77,9 @@ def freeze(history, target):
         shutil.copytree(history.path / name, target / name[1:], ignore=unwanted)
     ledger = "\n".join(sqlite3.connect(history.data / "state/capture.db").iterdump())
     home = str(history.path)
-    (target / "ledger.sql").write_text(ledger.replace(home, "{home}").replace(home.encode().hex().upper(), "{hex}") + "\n")
+    (target / "ledger.sql").write_text(
+        ledger.replace(home, "{home}").replace(home.encode().hex().upper(), "{hex}") + "\n"
+    )
 
 
 if __name__ == "__main__":
