@@ -1,0 +1,95 @@
+"""Whether something that the agent did sets off a trigger: a fragment of a command or an error, a path or a glob."""
+
+from __future__ import annotations
+
+from subconscious.action import shell
+
+FILE, COMMAND, ERROR = 1, 2, 3
+_PUNCTUATION = "!\"#$%&'()+,-./:;<=>@[\\]^_`{|}~‘’“”"
+_APART = str.maketrans(_PUNCTUATION + "*?", " " * (len(_PUNCTUATION) + 2))
+_APART_BUT_WILDCARDS = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
+_UNSPACED = "\u2e80"
+_COMMAND_CHARS = 2000
+_MOST_WORDS_BETWEEN = 2
+
+
+class Action:
+    """What was run, the file that was touched, relative to the project, and the lines of any error."""
+
+    def __init__(self, command: str = "", path: str = "", errors: list[str] | None = None) -> None:
+        self.steps = [shell.unquoted(step) for step in shell.steps(command[:_COMMAND_CHARS].lower())]
+        self.path = path.lower()
+        self.errors = " ".join(" ".join(errors or []).split())
+
+    def words(self) -> set[str]:
+        return set(words(" ".join([*map(" ".join, self.steps), self.path, self.errors])))
+
+    def weight(self, trigger: str) -> int:
+        """0 unless it sets the trigger off. An error says more than a command, and that more than a file."""
+        if holds(self.errors, trigger):
+            return ERROR
+        if any(_runs(step, trigger) for step in self.steps if not shell.only_looks(step) or " " in trigger):
+            return COMMAND
+        return FILE if _names(self.path, trigger) else 0
+
+
+def words(text: str) -> list[str]:
+    """Those of scripts that have spaces, even where they touch text of one that has none."""
+    spaced = text if text.isascii() else "".join([c if c < _UNSPACED else " " for c in text])
+    return spaced.translate(_APART).split()
+
+
+def anchor(trigger: str) -> str:
+    """Its longest word that whatever sets it off must hold too, or nothing."""
+    whole = [word for word in trigger.translate(_APART_BUT_WILDCARDS).split() if word.isascii() and word.isalnum()]
+    return max(whole, key=len, default="")
+
+
+def holds(text: str, phrase: str) -> bool:
+    """As whole words, in scripts that have them."""
+    position = -1
+    while (position := text.find(phrase, position + 1)) >= 0:
+        end = position + len(phrase)
+        if not (_joins(text[position - 1 : position], phrase[0]) or _joins(phrase[-1], text[end : end + 1])):
+            return True
+    return False
+
+
+def _joins(left: str, right: str) -> bool:
+    return all(character.isalnum() and character < _UNSPACED for character in (left, right))
+
+
+def _runs(step: list[str], trigger: str) -> bool:
+    """`git push` is also in `git -C app push`."""
+    if holds(" ".join(step), trigger) or (_is_glob(trigger) and any(_names(word, trigger) for word in step)):
+        return True
+    program, _, rest = trigger.partition(" ")
+    if not rest or program not in step:
+        return False
+    after = step[step.index(program) + 1 :]
+    if _is_glob(trigger):
+        return _fits(" ".join([program, *after]), trigger + "*")
+    skipped = after[_MOST_WORDS_BETWEEN:] if after[:1] and after[0].startswith("-") else []
+    return f"{' '.join(skipped)} ".startswith(rest + " ")
+
+
+def _names(path: str, trigger: str) -> bool:
+    if not path or not _is_glob(trigger):
+        return holds(path, trigger)
+    patterns = {trigger, trigger.replace("**/", "")}
+    return trigger in path or any(_fits(f"/{path}", pattern) or _fits(f"/{path}", f"*/{pattern}") for pattern in patterns)
+
+
+def _is_glob(trigger: str) -> bool:
+    return "*" in trigger
+
+
+def _fits(text: str, pattern: str) -> bool:
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(text, pattern.replace("[", "[[]"))  # Brackets are far more often a route's name than a set.
+
+
+def relative(path: str, worktree: str) -> str:
+    """The folders above the project are in every path."""
+    return path.removeprefix(worktree + "/")

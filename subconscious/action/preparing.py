@@ -1,0 +1,79 @@
+"""Keep a shard's fixes and triggers up to date with its sessions and memories. The caller holds the store lock."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from subconscious import files
+from subconscious.action import casebook, fixes, habits, learning, survey, triggers
+from subconscious.action.episode import FIXED, Episode
+from subconscious.index.manifest import Entry
+from subconscious.index.writer import Change
+from subconscious.records import Problem, Turn
+from subconscious.redaction import cleaning, redactor
+from subconscious.settings import Settings
+from subconscious.store import archive, memories
+from subconscious.store.archive import Header
+from subconscious.store.forgotten import Forgotten
+
+
+def derive(settings: Settings, hidden: Forgotten, change: Change) -> None:
+    folder = change.shard.folder
+    sessions = [entry for entry in change.changed if entry.kind == "turn"]
+    ended = [entry.path for entry in change.gone if entry.kind == "turn"]
+    if sessions or ended:
+        learn(folder, _read(sessions, hidden), [*ended, *(entry.path for entry in sessions)])
+    changed = {entry.path: ("", list[str]()) for entry in change.gone if entry.kind == "memory"}
+    changed |= {entry.path: _triggers(entry, settings) for entry in change.changed if entry.kind == "memory"}
+    if changed:
+        triggers.save(folder, changed)
+
+
+def _read(entries: list[Entry], hidden: Forgotten) -> Iterator[tuple[str, Header, list[Turn]]]:
+    """An older session in which nothing failed has nothing to teach, and is not parsed."""
+    newest_first = sorted((entry for entry in entries if not entry.problem), key=lambda entry: entry.last, reverse=True)
+    for rank, entry in enumerate(newest_first):
+        with open(entry.path, "rb") as file:
+            data = file.read()
+        if rank < habits.MOST_SESSIONS or b"Z error " in data:
+            header = archive.parse_header(data, entry.path)
+            turns = [turn for _, turn in archive.parse_turns(data) if not hidden.covers_turn(turn, header)]
+            yield entry.path, header, turns
+
+
+def _triggers(entry: Entry, settings: Settings) -> tuple[str, list[str]]:
+    try:
+        memory = memories.read(entry.path) if entry.count else None
+    except (Problem, OSError, UnicodeDecodeError):
+        memory = None  # It was changed just now, so the next update reads it again.
+    if not memory or memory.superseded_by or not memory.when:
+        return "", []
+    return memory.id, redactor.redact_cleaned(list(map(cleaning.plain, memory.when)), settings)  # People edit these.
+
+
+def learn(folder: str, sessions: Iterable[tuple[str, Header, list[Turn]]], gone: Iterable[str] = ()) -> None:
+    """`sessions` are the archive files that changed, each with all its turns. What `gone` taught before is dropped."""
+    learnt: dict[str, list[Episode]] = {path: [] for path in gone}
+    recent = habits.Recent(folder)
+    recent.drop(learnt)
+    for path, header, turns in sessions:
+        learnt[path] = [_placed(episode, header) for episode in learning.episodes(turns)]
+        recent.add(path, turns)
+    recent.save()
+    if any(learnt.values()) or (learnt and casebook.exists(folder)):
+        _record(folder, learnt)
+
+
+def _placed(episode: Episode, header: Header) -> Episode:
+    episode.session, episode.agent = header.session, header.agent
+    episode.project_keys, episode.places = header.keys, header.places
+    return episode
+
+
+def _record(folder: str, learnt: dict[str, list[Episode]]) -> None:
+    with casebook.Casebook(folder, writing=True) as book:
+        changed = [path for path, episodes in learnt.items() if book.replace(path, episodes)]
+        solved = [episode for path in changed for episode in learnt[path] if episode.outcome in FIXED]
+        for key in {key for episode in solved for line in episode.keys for key in line}:
+            os.close(files.open_private(f"{folder}/{fixes.KEYS}/{key}", os.O_WRONLY))
+        if changed:
+            files.write_json(f"{folder}/{fixes.TRAPS}", {"traps": survey.traps(book)})
