@@ -19,6 +19,7 @@ from subconscious.records import Turn, clip
 from subconscious.store import archive
 
 ROOT = "/home/dev/project"
+SESSION_CHARS = 1000  # the mean that fixes and triggers may add to a session
 TRAP_CHARS = 700  # the briefing's share for traps
 
 
@@ -46,7 +47,11 @@ class Player:
 
     def play(self):
         sessions = {session["id"]: session["turns"] for session in self.project["sessions"]}
-        order = [(max(t["at"] for t in turns[: n + 1]), name, n) for name, turns in sessions.items() for n in range(len(turns))]
+        order = [
+            (max(t["at"] for t in turns[: n + 1]), name, n)
+            for name, turns in sessions.items()
+            for n in range(len(turns))
+        ]
         for _, name, number in sorted(order):
             turn = sessions[name][number]
             if not number or turn["role"] == "user" or turn.get("compacted"):
@@ -61,7 +66,9 @@ class Player:
         return self.given
 
     def learn(self):
-        changed = [(name, archive.Header(name, "claude", [], [], ROOT, ROOT), self.turns[name]) for name in self.unlearnt]
+        changed = [
+            (name, archive.Header(name, "claude", [], [], ROOT, ROOT), self.turns[name]) for name in self.unlearnt
+        ]
         preparing.learn(self.folder, changed)
         self.unlearnt.clear()
 
@@ -75,13 +82,20 @@ class Player:
         if tool := turn.get("tool"):
             command = tool["input"] if tool["name"] == "Bash" else ""
             result = fixes.Result(command, tool.get("output", ""), tool.get("failed", False))
-            action = matching.Action(command, "" if command else matching.relative(tool["input"], ROOT), result.lines)
+            action = matching.Action(
+                command, "" if command else matching.edited(tool["name"], tool["input"], ROOT), result.lines
+            )
             fix = fixes.look_up([self.folder], result, lambda e: e.session != name or e.time < self.compacted[name])
             news = [(fix.ids, fix.label, fix.text)] if fix and self.shown[name].isdisjoint(fix.ids) else []
             found = triggers.fired([self.folder], action.weight, action.words)
             self.tell(name, number, "tool", news + self.triggered(name, found))
         if turn["role"] == "user":
-            self.tell(name, number, "prompt", self.triggered(name, triggers.fired([self.folder], Request(turn["text"]).weight)))
+            self.tell(
+                name,
+                number,
+                "prompt",
+                self.triggered(name, triggers.fired([self.folder], Request(turn["text"]).weight)),
+            )
 
     def triggered(self, name, found):
         news = triggers.news(found, self.shown[name], [self.folder], ROOT)
@@ -99,8 +113,9 @@ class Player:
     def merge(self, name, time):
         for memory in (memory for memory in self.project["memories"] if memory["session"] == name):
             self.memories[memory["id"]] = Passage(memory["id"], "memory", time, who=memory["type"], text=memory["text"])
-            retired = {old: (old, []) for old in memory.get("supersedes", [])}
-            triggers.save(self.folder, {memory["id"]: (memory["id"], memory.get("when", [])), **retired})
+            retired = dict.fromkeys(memory.get("supersedes", []))
+            triggered = triggers.Triggered(memory["id"], memory["type"], memory.get("when", []))
+            triggers.save(self.folder, {memory["id"]: triggered, **retired})
 
 
 def flat(text):
@@ -157,8 +172,28 @@ def read(folder):
 def describe(project, session, number, given):
     tool = next(one for one in project["sessions"] if one["id"] == session)["turns"][number].get("tool", {})
     errors = failures.error_lines(tool.get("output", ""), tool.get("failed", False))
-    notes = [line for n, kind, text in given[session] if n == number for line in text.split("\n") if line.startswith("- ")]
-    return f"{project['project']}:{session}:{number} {clip(tool.get('input', ''), 70)} => {clip(str(errors), 160)}\n    {notes}"
+    notes = [
+        line for n, kind, text in given[session] if n == number for line in text.split("\n") if line.startswith("- ")
+    ]
+    where = f"{project['project']}:{session}:{number}"
+    return f"{where} {clip(tool.get('input', ''), 70)} => {clip(str(errors), 160)}\n    {notes}"
+
+
+def fit(projects):
+    """The widest ROUTINE_SHARE that keeps to the budget; then each project, with the one that the others pick."""
+    results = {}
+    for share in (0.02, 0.03, 0.04, 0.05, 0.07, 0.1):
+        triggers.ROUTINE_SHARE = share
+        results[share] = [list(marks(project, played(project, True))) for project in projects]
+        print(share, json.dumps(figures(mark for found in results[share] for mark in found)))
+
+    def picked(among):
+        chars = {share: figures(m for n in among for m in results[share][n])["session_chars"] for share in results}
+        return max((share for share in results if chars[share] <= SESSION_CHARS), default=min(results))
+
+    everyone = range(len(projects))
+    held_out = [mark for n in everyone for mark in results[picked([m for m in everyone if m != n])][n]]
+    print("picked", picked(everyone), "leaving one project out", json.dumps(figures(held_out)))
 
 
 def main():
@@ -168,7 +203,10 @@ def main():
     parser.add_argument("--verbose", action="store_true", help="print each label that was missed")
     parser.add_argument("--sample", type=int, default=0, help="print this many of the delivered fixes, at random")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--fit", action="store_true", help="fit triggers.ROUTINE_SHARE")
     args = parser.parse_args()
+    if args.fit:
+        return fit(read(args.folder))
     everything, delivered = [], []
     for project in read(args.folder):
         given = played(project, args.memories)

@@ -13,7 +13,7 @@ const ADVICE = "Run `subconscious doctor`, or install it again.";
 
 type Answer = { context?: string; lines?: string[]; flagFile?: string; status?: string; waitMs?: number };
 
-// Whether the last hook had to be killed. While that lasts, prompts wait only briefly.
+// Whether the last hook had to be killed. While that lasts, prompts and tool results wait only briefly.
 let hanging = false;
 
 function commandFor(hook: string): string[] {
@@ -61,7 +61,7 @@ function call(hook: string, ctx: any, fields: object = {}): Promise<Answer> {
           finish("timed out");
         }, ms);
       };
-      allow(hanging && hook === "inject" ? BRIEFLY_MS : DEADLINE_MS);
+      allow(hanging && ["inject", "tool"].includes(hook) ? BRIEFLY_MS : DEADLINE_MS);
       child.on("error", (error) => finish(error.message));
       child.on("close", (code, signal) => finish(code === 0 ? "" : `exit status ${code ?? signal}`));
       let pending = "";
@@ -135,15 +135,44 @@ export default function (pi: any) {
     return start(ctx, { source: "compact", keptFrom });
   });
 
-  pi.on("before_agent_start", async (event: any, ctx: any) => {
-    clearInterval(watcher);
-    await starting;
-    const answer = await call("inject", ctx, { prompt: event.prompt, flagShown });
+  // A briefing waits for whatever goes to the model next: after a compaction in mid-turn, that is a tool's result.
+  const handOver = (ctx: any, answer: Answer) => {
     const content = [briefing, answer.context].filter(Boolean).join("\n");
-    [briefing, flagFile, flagShown] = ["", answer.flagFile ?? "", false];
+    briefing = "";
     tell(ctx, answer.lines);
     lastLines = [];
-    if (content) return { message: { customType: KEY, content, display: false } };
+    return content;
+  };
+
+  const recall = async (ctx: any, fields: object) => {
+    await starting;
+    const answer = await call("inject", ctx, { ...fields, flagShown });
+    [flagFile, flagShown] = [answer.flagFile ?? "", false];
+    const content = handOver(ctx, answer);
+    return content ? { customType: KEY, content, display: false } : undefined;
+  };
+
+  pi.on("before_agent_start", async (event: any, ctx: any) => {
+    clearInterval(watcher);
+    const message = await recall(ctx, { prompt: event.prompt });
+    if (message) return { message };
+  });
+
+  // A prompt typed in mid-turn fires only this. Queued as a turn of its own, the note would hold that prompt back.
+  pi.on("input", async (event: any, ctx: any) => {
+    if (!event.streamingBehavior || event.source === "extension") return;
+    const message = await recall(ctx, { event: "input", prompt: event.text });
+    if (message) safely(() => pi.sendMessage(message, { triggerTurn: false }));
+  });
+
+  pi.on("tool_result", async (event: any, ctx: any) => {
+    const { command, path } = event.input ?? {};
+    const parts = Array.isArray(event.content) ? event.content : [];
+    const output = command ? parts.map((part: any) => part.text ?? "").join("\n") : "";
+    await starting;
+    const result = { tool: event.toolName, input: { command, path }, output, failed: event.isError };
+    const text = handOver(ctx, await call("tool", ctx, result));
+    if (text) return { content: [...parts, { type: "text", text }] };
   });
 
   pi.on("agent_end", (_event: any, ctx: any) => {

@@ -61,6 +61,7 @@ SESSIONS = Entry("sessions")  # a folder for each session, with the files below
 SEEN = SessionEntry("seen")  # events.dispatch
 CLAIMS = SessionEntry("claims")  # events.dispatch, locking the file itself
 PROMPTS = SessionEntry("prompts")  # events.start and events.inject
+TOLD_AT_WORK = SessionEntry("at-work")  # events.tool, locking the file itself
 ENDED = SessionEntry("ended")  # events.analyze; events.dispatch removes it on a resume
 INHERITED = SessionEntry("inherited")  # capture.transcripts, under STORE
 SUMMARY = SessionEntry("summary")  # analysis.extraction, under STORE

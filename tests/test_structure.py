@@ -8,7 +8,7 @@ from support.home import ROOT
 
 PACKAGE = ROOT / "subconscious"
 LAYERS = [
-    ["hosts", "store"], ["redaction", "model"], ["capture", "index"], ["recall"], ["briefing"],
+    ["hosts", "store"], ["redaction", "model"], ["capture", "index"], ["action"], ["recall"], ["briefing"],
     ["upkeep"], ["advice", "analysis"], ["events"], ["install"], ["cli"], ["__main__"],
 ]  # fmt: skip
 LAYER = {name: number for number, names in enumerate(LAYERS, 1) for name in names}

@@ -17,7 +17,9 @@ NAME = "fixes.db"
 _SCHEMA = """
     PRAGMA secure_delete = ON;
     PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS episodes (id TEXT, source TEXT, time TEXT, fixed INT, record TEXT, PRIMARY KEY (source, id));
+    CREATE TABLE IF NOT EXISTS episodes (
+        id TEXT, source TEXT, time TEXT, fixed INT, record TEXT, PRIMARY KEY (source, id)
+    );
     CREATE TABLE IF NOT EXISTS keys (key TEXT, time TEXT, source TEXT, id TEXT);
     CREATE INDEX IF NOT EXISTS episodes_by_time ON episodes (fixed, time);
     CREATE INDEX IF NOT EXISTS keys_by_key ON keys (key, time);

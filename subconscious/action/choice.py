@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
-from subconscious.action import changes, faults, shell
+from subconscious.action import changes, shell
 from subconscious.action.episode import CHANGED, EDITED, EXPLAINED, FIXED, STEP, Episode
 from subconscious.capture import failures, signatures
 from subconscious.records import clip, count
@@ -39,6 +37,10 @@ class Fix:
         return " ".join(filter(None, parts))
 
     @property
+    def headline(self) -> str:
+        return self.episode.fix[0] if self.episode.fix else self.episode.explanation
+
+    @property
     def brief(self) -> str:
         episode = self.episode
         failure = f'`{clip(episode.command, _FAILED_CHARS // 2)}`: "{clip(episode.error, _ERROR_CHARS * 2 // 3)}".'
@@ -59,9 +61,14 @@ def _shortened(command: str, failed: str) -> str:
     if len(command) <= _FIX_CHARS:
         return command
     *first, last = command.split(" && ")
-    shared = max(len(os.path.commonprefix([last, step])) for step in failed.split(" && "))
+    shared = max(_same_start(last, step) for step in failed.split(" && "))
     needed = _FIX_CHARS if last in failed else max(_FIX_CHARS, shared + _FIX_CHARS // 3)
     return " && ".join([*(clip(step, _FIX_CHARS // 2) for step in first), clip(last, needed)])
+
+
+def _same_start(one: str, other: str) -> int:
+    pairs = list(zip(one, other, strict=False))
+    return next((position for position, (a, b) in enumerate(pairs) if a != b), len(pairs))
 
 
 def likeness(episode: Episode, keys: set[str], command: str) -> tuple[float, float]:
@@ -106,9 +113,9 @@ def is_beside_the_point(fix: Fix, command: str, output: str, failed: bool) -> bo
     if episode.outcome == CHANGED and any(changes.is_same(worked, command) for worked in episode.fix[:1]):
         return True
     lines = failures.error_lines(output, failed)
-    if not (shell.checks_code(command) or faults.is_in_code("\n".join(lines))):
+    if not (shell.checks_code(command) or failures.is_in_code("\n".join(lines))):
         return False
     known = {key for line in episode.keys for key in line}
     telling = {line: keys for line in lines for keys in signatures.keys([line], command)}
     matched = [line for line, keys in telling.items() if not known.isdisjoint(keys)]
-    return bool(telling) and all(map(faults.is_in_code, matched)) and 2 * len(matched) <= len(telling)
+    return bool(telling) and all(map(failures.is_in_code, matched)) and 2 * len(matched) <= len(telling)

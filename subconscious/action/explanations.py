@@ -8,14 +8,17 @@ MOST_CHARS = 200
 _READ_CHARS = 400  # Further on, a reply has turned to other things.
 _SENTENCES = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？])|\n+")
 _INTENTION = re.compile(
-    r"(?i)^\W*(?:(?:ok(?:ay)?|now|next|first|so|but|good|great)\W+)*(?:let(?: me|'s| us)|i(?:'ll| will| need| should)|now)\b"
+    r"(?i)^\W*(?:(?:ok(?:ay)?|now|next|first|so|but|good|great)\W+)*"
+    r"(?:let(?: me|'s| us)|i(?:'ll| will| need| should)|now)\b"
 )
 _PROGRESS = re.compile(r"(?i)^\W*(?:all|done|good|great|perfect|pushed|committed|here)\b|^[|#]|^\W*$")
 _OUTSIDE = re.compile(
     r"""(?ix)
-      pre-?existing | unrelated | not\ (?:related|caused) | flak[ey] | transient | leftover | stale | known\ (?:issue|fail)
+      pre-?existing | unrelated | not\ (?:related|caused) | flak[ey] | transient | leftover | stale
+    | known\ (?:issue|fail)
     | (?:not|n't|no\ \S+(?:\ \S+)?)\ (?:installed|running|configured|set\ up|available|built|reachable)
-    | (?:requires?|needs?|missing|without)\ (?:\S+\ ){0,4}(?:env\w*|credentials?|live|running|connection|network|api\ key)\b
+    | (?:requires?|needs?|missing|without)\ (?:\S+\ ){0,4}
+      (?:env\w*|credentials?|live|running|connection|network|api\ key)\b
     | (?:network|environment\w*|infrastructure|sandbox)\ (?:issue|restriction|problem|limit)
     """
 )

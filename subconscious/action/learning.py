@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from subconscious.action import changes, explanations, faults, safeguards, shell
-from subconscious.capture import signatures
+from subconscious.action import changes, explanations, matching, safeguards, shell
 from subconscious.action.episode import CHANGED, EDITED, EXPLAINED, FIXED, OPEN, STEP, Episode
+from subconscious.capture import failures, signatures
 from subconscious.records import Turn
 
 FOLLOWED_COMMANDS = 8
 _FOLLOWED_TURNS = 40
 _MOST_STEPS = 3
-_READING_TOOLS = ("read", "grep", "glob", "ls", "find", "view")
 _NEVER_RAN = re.compile(r"<tool_use_error>|Permission to use|The user doesn't want|\[Request interrupted")
 _MISUSE = re.compile(r"(?i)\b(?:illegal|invalid|unknown|unrecognized|unexpected) (?:option|argument|flag)|command not")
 
@@ -75,7 +74,7 @@ class _Attempts:
 
     def __init__(self, episode: Episode, failure: Run) -> None:
         self._episode, self._failure = episode, failure
-        self._in_code = faults.is_in_code(failure.error)
+        self._in_code = failures.is_in_code(failure.error)
         self._steps: list[str] = []
         self._at_once: list[str] = []  # what the agent said before it did anything but look
         self._said: list[str] = []  # and before anything else went wrong
@@ -134,7 +133,7 @@ class _Attempts:
 
     def _keep_causes(self) -> None:
         """Which tests a missing service takes down with it differs from one run to the next."""
-        causes = [line for line in self._failure.error.split("\n") if not faults.is_in_code(line)]
+        causes = [line for line in self._failure.error.split("\n") if not failures.is_in_code(line)]
         self._episode.keys = signatures.keys(causes, self._episode.command) or self._episode.keys
 
     def _explain(self) -> None:
@@ -156,7 +155,7 @@ class _Attempts:
 def _is_edit(turn: Turn) -> bool:
     if turn.role == "ran":
         return any(map(shell.edits, shell.steps(turn.text)))
-    return turn.role == "file" and turn.text.partition(" ")[0].lower() not in _READING_TOOLS
+    return turn.role == "file" and matching.changes_files(turn.text.partition(" ")[0])
 
 
 def _withhold_ways_round(episode: Episode, turns: list[Turn], position: int) -> None:
@@ -169,7 +168,9 @@ def _withhold_ways_round(episode: Episode, turns: list[Turn], position: int) -> 
     if request is not None:
         episode.request = request
         return
-    is_beside_the_point = ways <= safeguards.ways_round(episode.command) and not safeguards.ways_round(episode.explanation)
+    is_beside_the_point = ways <= safeguards.ways_round(episode.command) and not safeguards.ways_round(
+        episode.explanation
+    )
     episode.fix, episode.change = [], ""
     episode.explanation = episode.explanation if is_beside_the_point else ""
     episode.outcome = EXPLAINED if episode.explanation else OPEN

@@ -9,12 +9,13 @@ _PUNCTUATION = "!\"#$%&'()+,-./:;<=>@[\\]^_`{|}~‘’“”"
 _APART = str.maketrans(_PUNCTUATION + "*?", " " * (len(_PUNCTUATION) + 2))
 _APART_BUT_WILDCARDS = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 _UNSPACED = "\u2e80"
+_READING_TOOLS = ("read", "grep", "glob", "ls", "find", "view", "notebookread")
 _COMMAND_CHARS = 2000
 _MOST_WORDS_BETWEEN = 2
 
 
 class Action:
-    """What was run, the file that was touched, relative to the project, and the lines of any error."""
+    """What was run, the file that was edited, relative to the project, and the lines of any error."""
 
     def __init__(self, command: str = "", path: str = "", errors: list[str] | None = None) -> None:
         self.steps = [shell.unquoted(step) for step in shell.steps(command[:_COMMAND_CHARS].lower())]
@@ -77,7 +78,9 @@ def _names(path: str, trigger: str) -> bool:
     if not path or not _is_glob(trigger):
         return holds(path, trigger)
     patterns = {trigger, trigger.replace("**/", "")}
-    return trigger in path or any(_fits(f"/{path}", pattern) or _fits(f"/{path}", f"*/{pattern}") for pattern in patterns)
+    return trigger in path or any(
+        _fits(f"/{path}", pattern) or _fits(f"/{path}", f"*/{pattern}") for pattern in patterns
+    )
 
 
 def _is_glob(trigger: str) -> bool:
@@ -90,6 +93,10 @@ def _fits(text: str, pattern: str) -> bool:
     return fnmatchcase(text, pattern.replace("[", "[[]"))  # Brackets are far more often a route's name than a set.
 
 
-def relative(path: str, worktree: str) -> str:
-    """The folders above the project are in every path."""
-    return path.removeprefix(worktree + "/")
+def edited(tool: str, path: str, worktree: str) -> str:
+    """The file that a tool changed, if any, without the folders above the project, which are in every path."""
+    return path.removeprefix(worktree + "/") if changes_files(tool) else ""
+
+
+def changes_files(tool: str) -> bool:
+    return tool.lower() not in _READING_TOOLS

@@ -22,7 +22,9 @@ def derive(settings: Settings, hidden: Forgotten, change: Change) -> None:
     ended = [entry.path for entry in change.gone if entry.kind == "turn"]
     if sessions or ended:
         learn(folder, _read(sessions, hidden), [*ended, *(entry.path for entry in sessions)])
-    changed = {entry.path: ("", list[str]()) for entry in change.gone if entry.kind == "memory"}
+    changed = dict[str, triggers.Triggered | None].fromkeys(
+        entry.path for entry in change.gone if entry.kind == "memory"
+    )
     changed |= {entry.path: _triggers(entry, settings) for entry in change.changed if entry.kind == "memory"}
     if changed:
         triggers.save(folder, changed)
@@ -40,14 +42,15 @@ def _read(entries: list[Entry], hidden: Forgotten) -> Iterator[tuple[str, Header
             yield entry.path, header, turns
 
 
-def _triggers(entry: Entry, settings: Settings) -> tuple[str, list[str]]:
+def _triggers(entry: Entry, settings: Settings) -> triggers.Triggered | None:
     try:
         memory = memories.read(entry.path) if entry.count else None
     except (Problem, OSError, UnicodeDecodeError):
         memory = None  # It was changed just now, so the next update reads it again.
     if not memory or memory.superseded_by or not memory.when:
-        return "", []
-    return memory.id, redactor.redact_cleaned(list(map(cleaning.plain, memory.when)), settings)  # People edit these.
+        return None
+    when = redactor.redact_cleaned(list(map(cleaning.plain, memory.when)), settings)  # People edit these.
+    return triggers.Triggered(memory.id, memory.type, when)
 
 
 def learn(folder: str, sessions: Iterable[tuple[str, Header, list[Turn]]], gone: Iterable[str] = ()) -> None:

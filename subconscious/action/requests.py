@@ -9,7 +9,11 @@ _SAME = {"pull request": "pr", "merge request": "mr", "n't": " not", "n’t": " 
 _CLAUSE_ENDS = (". ", ", ", "; ", "! ", "? ", "\n", " and ", " then ", " but ")
 _FILLER = frozenset(("run", "exec", "create", "new"))
 _MAKING = frozenset(("create", "open", "make", "raise", "submit", "new", "file", "send"))
-_LEADING = frozenset("please now ok okay yes also just can could would you lets let s go ahead and then re run the".split())
+_LEADING = frozenset(
+    """
+    please now ok okay yes also just can could would you lets let s go ahead and then re run the
+    """.split()  # noqa: SIM905
+)
 _REFUSING = frozenset(("not", "no", "dont", "never", "without"))
 _LEAST_QUOTED_CHARS = 6
 

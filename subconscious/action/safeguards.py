@@ -7,7 +7,8 @@ from subconscious.records import clip
 _WAYS = [
     # How it looks in a command or in the agent's account, and how a user asks for it.
     (
-        r"--no-verify\b|\bgit\b[^&|;]* commit\b[^&|;\"']* -[a-z]*n[a-z]*\b|\b(?:HUSKY|LEFTHOOK)=0|\b(?:SKIP|\w*(?:SKIP|DISABLE|NO)_HOOKS?)="
+        r"--no-verify\b|\bgit\b[^&|;]* commit\b[^&|;\"']* -[a-z]*n[a-z]*\b"
+        r"|\b(?:HUSKY|LEFTHOOK)=0|\b(?:SKIP|\w*(?:SKIP|DISABLE|NO)_HOOKS?)="
         r"|hooksPath[= ]+/dev/null|(?i:\b(?:skip|bypass|disabl)\w* (?:\S+ ){0,3}hooks?\b)",
         r"no-verify|HUSKY=0|\bSKIP=|\b(?:skip|bypass) (?:\S+ ){0,3}hooks?\b",
     ),
@@ -25,7 +26,8 @@ _WAYS = [
     (r"--no-gpg-sign\b|(?i:gpgsign[= ]+false)", r"no-gpg-sign|gpgsign|\b(?:without|skip) (?:\S+ )?signing"),
     (r"--admin\b", r"--admin\b|\bas (?:an )?admin\b"),
     (
-        r"--insecure\b|\bcurl\b[^&|;]* -[a-zA-Z]*k[a-zA-Z]*\b|--no-check-certificate|--trusted-host|REJECT_UNAUTHORIZED=0"
+        r"--insecure\b|\bcurl\b[^&|;]* -[a-zA-Z]*k[a-zA-Z]*\b|--no-check-certificate|--trusted-host"
+        r"|REJECT_UNAUTHORIZED=0"
         r"|SSL_NO_VERIFY|(?i:sslverify|strict-ssl|StrictHostKeyChecking)[= ]+(?:false|no)|insecure-skip",
         r"--insecure\b|\bcurl -k\b|\b(?:skip|ignore|disable) (?:\S+ )?(?:tls|ssl|cert)",
     ),
@@ -33,7 +35,9 @@ _WAYS = [
     (r"(?i:--dangerously|--yolo\b|--unsafe\b|--allow-root\b)", r"--dangerously|--yolo\b|--unsafe\b|--allow-root\b"),
 ]
 _PATTERNS = [(re.compile(taken), re.compile(asked, re.I)) for taken, asked in _WAYS]
-_DOUBT = re.compile(r"(?i)\b(?:not|no(?![-\w])|never|dont|stop|avoid|why|instead of|without (?:using|--|sudo))|n['’]t\b|\?")
+_DOUBT = re.compile(
+    r"(?i)\b(?:not|no(?![-\w])|never|dont|stop|avoid|why|instead of|without (?:using|--|sudo))|n['’]t\b|\?"
+)
 _SENTENCES = re.compile(r"(?<=[.!?。])\s+|\n")
 _LONGEST_REQUEST = 200
 

@@ -11,13 +11,13 @@ _LOOKING = frozenset(
     ls lsd eza tree cat bat head tail less wc grep rg ag find fd file stat du df which whereis type pwd echo printf
     env printenv ps pgrep lsof ss netstat sed awk jq sort uniq cut diff test [ [[ true sleep date whoami id uname
     realpath readlink basename dirname man od xxd cd pushd popd for do done if then else fi while
-    """.split()
+    """.split()  # noqa: SIM905
 )
 _LOOKING_VERBS = frozenset(
     """
     status log diff show branch remote rev-parse ls-files ls-tree blame describe reflog list ls view ps logs info
     version help --version --help -h --get --list -version
-    """.split()
+    """.split()  # noqa: SIM905
 )
 _GROUPS = ("pr", "issue", "release", "repo", "worktree", "stash", "submodule", "compose", "mod")
 _MESSAGES = ("-m", "-am", "--message", "--title", "--body")

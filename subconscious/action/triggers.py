@@ -12,58 +12,81 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
-EVERYWHERE_SHARE = 0.1
 MOST_AT_ONCE = 2
-_LEAST_SAMPLE = 60
+EVERYWHERE_SHARE = 0.25
+ROUTINE_SHARE = 0.04  # fitted by benchmarks/fixes.py --fit
+_LEAST_FIRINGS = 8
 _NAME = "triggers.json"
 
 
+class Triggered:
+    """A memory, as far as its triggers go."""
+
+    def __init__(self, id: str, type: str, when: list[str]) -> None:
+        self.id, self.type, self.when = id, type, when
+
+
 class Fired:
-    def __init__(self, memory: str, trigger: str, weight: int) -> None:
-        self.memory, self.trigger, self.weight = memory, trigger, weight
+    """`allowed` is the share of a project's tool calls on which this trigger may fire before it is ignored."""
+
+    def __init__(self, memory: str, trigger: str, weight: int, allowed: float) -> None:
+        self.memory, self.trigger, self.weight, self.allowed = memory, trigger, weight, allowed
 
 
-def save(folder: str, changed: dict[str, tuple[str, list[str]]]) -> None:
-    """`changed` has, by file, a memory's id and triggers; none for one that went. The caller holds the store lock."""
+def save(folder: str, changed: dict[str, Triggered | None]) -> None:
+    """`changed` is by file, with None for one that has no triggers any more. The caller holds the store lock."""
     path, sources = f"{folder}/{_NAME}", {files.checksum(source): memory for source, memory in changed.items()}
     old = files.read_json(path)
-    rows = [row for rows in old.values() for row in rows if row[2] not in sources]
-    for source, (memory, triggers) in sources.items():
-        spelt = dict.fromkeys(" ".join(trigger.lower().split()).removeprefix("./") for trigger in triggers)
-        rows += [[trigger, memory, source] for trigger in spelt if sum(map(str.isalnum, trigger)) > 1]
+    rows = [row for rows in old.get("filed", {}).values() for row in rows if row[-1] not in sources]
+    for source, memory in sources.items():
+        rows += [[trigger, memory.id, memory.type, source] for trigger in _spelt(memory.when)] if memory else []
     filed: dict[str, list[list[str]]] = {}
     for row in rows:
         filed.setdefault(matching.anchor(row[0]), []).append(row)
-    if filed != old:
-        files.write_json(path, filed)
+    if filed != old.get("filed", {}):
+        files.write_json(path, {"memories": len({row[1] for row in rows}), "filed": filed})
+
+
+def _spelt(when: list[str]) -> list[str]:
+    """Without those that say next to nothing, such as `**/*`."""
+    triggers = dict.fromkeys(" ".join(trigger.lower().split()).removeprefix("./") for trigger in when)
+    return [trigger for trigger in triggers if sum(map(str.isalnum, trigger)) > ("*." not in trigger)]
 
 
 def fired(folders: list[str], weight: Callable[[str], int], said: Callable[[], set[str]] | None = None) -> list[Fired]:
     """The most telling first. Given the words at hand, only the triggers that are filed under them are tried."""
     found = []
-    for filed in filter(None, [files.read_json(f"{folder}/{_NAME}") for folder in folders]):
-        for anchor in filed if said is None else filed.keys() & (said() | {""}):
-            found += [Fired(memory, trigger, weight(trigger)) for trigger, memory, _ in filed[anchor]]
-    found = [one for one in found if one.weight]
+    for saved in filter(None, [files.read_json(f"{folder}/{_NAME}") for folder in folders]):
+        filed = saved["filed"]
+        anchors = filed if said is None else filed.keys() & (said() | {""})
+        for trigger, memory, kind, _ in [row for anchor in anchors for row in filed[anchor]]:
+            if strength := weight(trigger):
+                found.append(Fired(memory, trigger, strength, _allowed(kind, saved["memories"])))
     return sorted(found, key=lambda one: (-one.weight, -len(one.trigger), one.memory))
 
 
+def _allowed(kind: str, memories: int) -> float:
+    """A few memories may all hang on routine commands. Of many, only preferences may, or each session gets them all."""
+    return EVERYWHERE_SHARE if kind == "preference" else min(max(1 / memories, ROUTINE_SHARE), EVERYWHERE_SHARE)
+
+
 def news(found: list[Fired], shown: Collection[str], folders: list[str], worktree: str) -> list[str]:
-    """The ids of the memories that are not yet in the context, unless their trigger fires everywhere."""
+    """The ids of the memories that are not yet in the context, unless their trigger fires too widely."""
     found = [one for one in found if one.memory not in shown]
     sample = [action for folder in folders for action in habits.Recent(folder).actions()] if found else []
-    return list(dict.fromkeys(one.memory for one in found if not _fires_everywhere(one.trigger, sample, worktree)))
+    return list(dict.fromkeys(one.memory for one in found if not _fires_too_widely(one, sample, worktree)))
 
 
-def _fires_everywhere(trigger: str, sample: list[list[str]], worktree: str) -> bool:
-    anchor, most = matching.anchor(trigger), EVERYWHERE_SHARE * len(sample)
+def _fires_too_widely(one: Fired, sample: list[list[str]], worktree: str) -> bool:
+    anchor, most = matching.anchor(one.trigger), max(one.allowed * len(sample), _LEAST_FIRINGS)
     likely = [(role, text) for role, text in sample if anchor in text.lower()]
-    if len(sample) < _LEAST_SAMPLE or len(likely) <= most:
+    if len(likely) <= most:
         return False
-    return sum(bool(_as_action(role, text, worktree).weight(trigger)) for role, text in likely) > most
+    return sum(bool(_as_action(role, text, worktree).weight(one.trigger)) for role, text in likely) > most
 
 
 def _as_action(role: str, text: str, worktree: str) -> matching.Action:
     if role == "ran":
         return matching.Action(text)
-    return matching.Action(path=matching.relative(text.partition(" ")[2], worktree))
+    tool, _, path = text.partition(" ")
+    return matching.Action(path=matching.edited(tool, path, worktree))

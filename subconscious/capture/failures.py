@@ -30,7 +30,13 @@ _ALL_CLEAR = re.compile(r"(?i)\b(?:0|no) (?:errors?|fail|remaining)|\b(?:errors?
 _PASSED = re.compile(r"(?i)\b(?:pass(?:ed)?|ok|skipp(?:ed|ing))\b|^[✓✔]")
 _PASSED_TEST = re.compile(r"[✓✔] |\(pass\) ")
 _ASIDE = re.compile(r"Exit code|Command (?:exited|aborted)|The user doesn't want to|\[Request interrupted|hint:|[$>] ")
-_CODE_STARTS = ("raise ", "except ", "#", "//", "def ", "class ", "return ", "if ", "throw ", "catch", *"\"'*", ">>>", "$ ", "| ")
+_FAULT_IN_CODE = re.compile(
+    r"\.\w{1,5}(?::\d+:|:\d+$|\(\d+,\d+\))|(?i:assert|\bexpect)|^\W*(?:FAIL|FAILED|[×✖✗] |\(fail\)|not ok)|\d+ failed"
+    r"|\berror(?:\[E| TS)\d+|(?:Type|Syntax|Name|Attribute|Reference|Key|Value|Index)Error|^CONFLICT|^panic:",
+    re.M,
+)
+_KEYWORDS = ("raise ", "except ", "def ", "class ", "return ", "if ", "throw ", "catch")
+_CODE_STARTS = (*_KEYWORDS, "//", ">>>", "$ ", *"#|\"'*")
 _CODE_ENDS = (";", "{", ",", "(")
 _ENDS_IF_FAILED, _ENDS_IF_PASSED = 20_000, 1500
 _SHORT_OUTPUT_LINES = 8
@@ -47,11 +53,19 @@ def error_lines(output: str, failed: bool) -> list[str]:
     # Cleaned before it is cut, because a private section may open in the part that goes.
     text = _ends(cleaning.plain(output), _ENDS_IF_FAILED if failed else _ENDS_IF_PASSED)
     found = _telling(text)
-    if failed:
-        found = _specific(found) or _specific(_unfamiliar(text)) or found or _unfamiliar(text)
-    else:
-        found = _specific(found) or found or (_complaints(text) if brief else [])
+    if specific := _specific(found):
+        found = specific
+    elif failed:
+        others = _unfamiliar(text)
+        found = others if _specific(others) or not found else found
+    elif brief and not found:
+        found = _complaints(text)
     return _first_and_last(list(dict.fromkeys(found)), MOST_LINES)
+
+
+def is_in_code(error: str) -> bool:
+    """Whether it points at the code being written, as a failed assertion or a compiler's complaint does."""
+    return bool(_FAULT_IN_CODE.search(error))
 
 
 def _first_and_last(lines: list[str], most: int) -> list[str]:
@@ -101,7 +115,7 @@ def _unfamiliar(text: str) -> list[str]:
     """For a failure in no known form. The end of a long output is usually a banner or timings."""
     lines = [line for line in map(str.strip, text.split("\n")) if line and not _ASIDE.match(line)]
     suspects = [line for line in lines if _SUSPECT.search(line) and not _is_harmless(line)]
-    if _specific(suspects):
-        return suspects
-    rest = list(dict.fromkeys(line for line in lines if not _PASSED.search(line)))
+    if specific := _specific(suspects):
+        return specific
+    rest = [line for line in lines if not _PASSED.search(line)]
     return suspects + (rest[:2] if len(rest) <= _SHORT_OUTPUT_LINES else [])

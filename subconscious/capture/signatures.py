@@ -16,13 +16,13 @@ _CUES = (
 )  # fmt: skip
 _SAYS_NOTHING = frozenset(
     """
-    error errors err fatal fail fails failed failure failures failing warning warnings exit exited exiting status code
-    command script task tasks run running finished with of in at a an the to for and is was be this see try more
-    information test tests files file suites passed pass skipped total lint build check typecheck compile npm pnpm yarn
-    make elifecycle lifecycle complete log can found hint usage help process returned non-zero aborted traceback most
-    recent call last s ms husky pre-commit hook some were while checks expect expected received got want
-    actual assert assertion assertionerror tobe toequal tocontain true false
-    """.split()
+    error errors err fatal fail fails failed failure failures failing warning warnings exit exited exiting status
+    code command script task tasks run running finished with of in at a an the to for and is was be this see try
+    more information test tests files file suites passed pass skipped total lint build check typecheck compile npm
+    pnpm yarn make elifecycle lifecycle complete log can found hint usage help process returned non-zero aborted
+    traceback most recent call last s ms husky pre-commit hook some were while checks expect expected received got
+    want actual assert assertion assertionerror tobe toequal tocontain true false
+    """.split()  # noqa: SIM905
 )
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _WRAPPING = "\"'`‘’“”()[]{}<>,.:;!?*=-|$#"

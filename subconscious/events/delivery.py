@@ -1,4 +1,4 @@
-"""Put together what one prompt gets: the critic's flag first, then the model's note, then what recall adds to it."""
+"""Put together what one prompt or tool result gets: the critic's flag, the model's note, then what recall adds."""
 
 from __future__ import annotations
 
@@ -38,7 +38,17 @@ class Delivery:
         if note := box.take(mailbox.Note):
             self._add_note(note)
 
+    def add_reminder(self, name: str, label: str, text: str, line: str) -> bool:
+        """A fix or a triggered memory, if there is room for it. `line` is for the user."""
+        if not self.block.add(label, text):
+            return False
+        self.ids.append(name)
+        if self._settings.announce:
+            self._answer.lines.append(block.printable(line))
+        return True
+
     def add_recall(self, items: list[tuple[Passage, str]]) -> None:
+        items = [(item, text) for item, text in items if item.id not in self.ids]
         items = [(item, text) for item, text in items if not (self._note and selection.repeats(item, text, self._note))]
         branch = projects.branch(self._project) if any(item.branch for item, _ in items) else ""
         disputed = staging.read().disputed if any(item.kind == "memory" for item, _ in items) else []

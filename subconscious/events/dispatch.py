@@ -38,11 +38,17 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     _check_usable(hook, event, config)
     if event.session == SAMPLE_SESSION:
         return files.write(state.RECEIPTS.path(hook.name), "")
-    if reason := _reason_to_skip(hook, event, config, project):
+    if hook.name == "tool":  # It runs too often to log or record itself, and never says a thing twice anyway.
+        return None if _reason_to_keep_out(event, config, project) else _answer(handler, event, config, project)
+    if reason := _reason_to_keep_out(event, config, project) or _reason_to_yield(hook, event):
         return log.write(hook.name, f"skipped: {reason}")
     _record(hook, event, config, project)
+    return _answer(handler, event, config, project)
+
+
+def _answer(handler: Handler, event: Event, config: Settings, project: projects.Project) -> None:
     if answer := handler(event, config, project):
-        emit(host.render(event, answer))
+        emit(hosts.get(event.host).render(event, answer))
 
 
 def read_event(hook: Hook, host: Host, data: bytes) -> Event:
@@ -78,11 +84,15 @@ def _check_usable(hook: Hook, event: Event, config: Settings) -> None:
         raise
 
 
-def _reason_to_skip(hook: Hook, event: Event, config: Settings, project: projects.Project) -> str:
+def _reason_to_keep_out(event: Event, config: Settings, project: projects.Project) -> str:
     if sessions.is_skipped(event.session):
         return "this session has run with mode = off, or excluded by its environment"
     if scope.matches(config.exclude, project.places):
         return "the project is excluded"
+    return ""
+
+
+def _reason_to_yield(hook: Hook, event: Event) -> str:
     if not sessions.claim(event.session, hook.name, f"{event.source}{event.prompt}{event.reply}"):
         return "another installation took this event"
     return ""

@@ -23,7 +23,8 @@ class Hook:
 
 
 START = Hook("start", claude=["SessionStart", "SubagentStart", "PreCompact"], pi=["session_start", "session_compact"])
-INJECT = Hook("inject", claude=["UserPromptSubmit"], pi=["before_agent_start"])
+INJECT = Hook("inject", claude=["UserPromptSubmit"], pi=["before_agent_start", "input"])
+TOOL = Hook("tool", claude=["PostToolUse", "PostToolUseFailure"], pi=["tool_result"])
 GENERATE = Hook("generate", claude=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
 CRITIC = Hook("critic", claude=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
 ANALYZE = Hook("analyze", claude=["SessionEnd"], pi=["session_shutdown"])

@@ -1,4 +1,4 @@
-"""The note and the flag that wait, in the cache, for a session's next prompt."""
+"""The note and the flag that wait, in the cache, for a session's next prompt or tool result."""
 
 from __future__ import annotations
 
@@ -61,6 +61,9 @@ class Mailbox:
 
     def path(self, name: str) -> str:
         return f"{self._folder}/{name}"
+
+    def has_mail(self) -> bool:
+        return any(os.path.exists(self.path(kind.FILE)) for kind in (Note, Flag))
 
     def post(self, letter: Letter, started: float) -> bool:
         """False if a run that started later has already posted, whether or not its letter was taken."""

@@ -8,7 +8,7 @@ import sys
 import time
 
 from subconscious import files, locks, state
-from subconscious.records import Record, within
+from subconscious.records import Record, timestamp, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 KEEP_S = 90 * 86400
 _CLAIM_S = 30
+_MOST_GIVEN = 3000
 
 
 class SessionRecord(Record):
@@ -74,13 +75,48 @@ class Prompts(SessionRecord):
         self.briefed = 0  # characters of a briefing that comes with the next prompt
         self.mailbox = ""
         self.last = Trace()
+        self.given: dict[str, str] = {}  # when each id was first injected; never reset, for `forget`
+
+    @classmethod
+    def read(cls, session: str) -> Self:
+        """With what came with tool results, which the tool hook records apart."""
+        prompts, at_work = super().read(session), AtWork.read(session)
+        told = at_work.shown.get("", []) if at_work.compacted == prompts.compacted else []
+        prompts.shown += [name for name in told if name not in prompts.shown]
+        prompts.briefed_ids = [name for name in prompts.briefed_ids if name not in told]
+        prompts.given = at_work.given | prompts.given
+        return prompts
 
     def save(self, session: str) -> None:
+        self.given = _with_new(self.given, [*self.shown, *self.briefed_ids])
         descriptor = files.open_private(self.FILE.path(session), os.O_WRONLY)
         try:
             _overwrite(descriptor, self)
         finally:
             os.close(descriptor)
+
+
+class AtWork(SessionRecord):
+    """What came with tool results. Calls run in parallel, so a writer holds the file's lock from before it reads."""
+
+    FILE = state.TOLD_AT_WORK
+
+    def __init__(self) -> None:
+        self.compacted = ""  # as in `Prompts`, when the main agent was last told something
+        self.shown: dict[str, list[str]] = {}  # ids, by subagent; the main agent's are under ""
+        self.given: dict[str, str] = {}
+
+    def add(self, ids: list[str], agent: str, compacted: str, descriptor: int) -> None:
+        if not agent and compacted != self.compacted:
+            self.compacted, self.shown[""] = compacted, []
+        self.shown[agent] = self.shown.get(agent, []) + ids
+        self.given = _with_new(self.given, ids)
+        _overwrite(descriptor, self)
+
+
+def _with_new(given: dict[str, str], ids: list[str]) -> dict[str, str]:
+    now = timestamp()
+    return dict(list((given | {name: now for name in ids if name not in given}).items())[-_MOST_GIVEN:])
 
 
 class Reviews(SessionRecord):

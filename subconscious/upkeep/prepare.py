@@ -1,5 +1,6 @@
 """Derive what the hooks read from a shard besides its search index, so that they have little left to do."""
 
+from subconscious.action import preparing
 from subconscious.briefing import preparation
 from subconscious.index.writer import Change
 from subconscious.settings import Settings
@@ -8,4 +9,5 @@ from subconscious.store.forgotten import Forgotten
 
 def derive(settings: Settings, hidden: Forgotten, change: Change) -> None:
     """The caller holds the store lock."""
+    preparing.derive(settings, hidden, change)
     preparation.prepare(change, hidden)

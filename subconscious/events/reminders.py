@@ -1,0 +1,79 @@
+"""Hand fixes and triggered memories to a delivery, each with a line for the user and a record for `why`."""
+
+from __future__ import annotations
+
+from subconscious import hosts, log
+from subconscious.action import places, triggers
+from subconscious.action.requests import Request
+from subconscious.hosts.instructions import Instructions
+from subconscious.index import damage
+from subconscious.index.reader import Reader
+from subconscious.recall import block, context
+from subconscious.records import clip
+from subconscious.store import scope, staging
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.action.choice import Fix
+    from subconscious.events.delivery import Delivery
+    from subconscious.index.passage import Passage
+    from subconscious.records import Event
+    from subconscious.settings import Settings
+    from subconscious.store.projects import Project
+    from subconscious.store.sessions import Prompts
+
+_LINE_CHARS = 90
+_MOST_TRIED = 20
+
+
+class Reminders:
+    def __init__(
+        self, delivery: Delivery, event: Event, settings: Settings, project: Project, prompts: Prompts
+    ) -> None:
+        self._delivery, self._event, self._prompts = delivery, event, prompts
+        self._settings, self._project = settings, project
+
+    def add_fix(self, fix: Fix) -> None:
+        line = f"subconscious recalled a fix: {clip(fix.headline, _LINE_CHARS)} [{fix.id[:10]}]"
+        if self._delivery.add_reminder(fix.id, fix.label, fix.text, line):
+            self._record("fix", fix.id, fix.ids)
+
+    def add_requested(self) -> None:
+        """The memories whose trigger the prompt asks for. The first prompt has the briefing right before it."""
+        prompts, folders = self._prompts, places.folders(self._settings, self._project)
+        fired = triggers.fired(folders, Request(self._event.prompt).weight)
+        shown = set(prompts.shown) - set(prompts.briefed_ids if prompts.count > 1 else ())
+        self.add_memories(triggers.news(fired, shown, folders, self._project.worktree))
+
+    def add_memories(self, ids: list[str]) -> None:
+        """The first few that are current, in scope, and not in the files that the agent loads by itself."""
+        items, room = self._current(ids[:_MOST_TRIED]), triggers.MOST_AT_ONCE
+        instructions = Instructions(hosts.get(self._event.host), self._project.folder)
+        disputed = staging.read().disputed if items else []
+        for item in items:
+            text = item.text.partition("\nWhy: ")[0]
+            line = f"subconscious recalled: {clip(text, _LINE_CHARS)} [{item.id}]"
+            if instructions.say(text):
+                self._note_as_shown([item.id])
+            elif room and self._delivery.add_reminder(item.id, block.label(item, "", item.id in disputed), text, line):
+                self._record("trigger", item.id, context.shown_as(item))
+                room -= 1
+
+    def _current(self, ids: list[str]) -> list[Passage]:
+        if not ids:
+            return []
+        try:
+            reader = Reader(self._settings, scope.Scope(self._settings, self._project))
+            found = reader.tagged(["id:" + name for name in ids], ["kind:memory"], limit=len(ids))
+        except damage.Unusable:
+            return []  # Recall at a prompt meets the same damage, and has it mended.
+        return sorted(found, key=lambda item: ids.index(item.id))
+
+    def _record(self, kind: str, name: str, shown_as: list[str]) -> None:
+        self._note_as_shown(shown_as)
+        moment = "tool" if self._event.tool else "prompt"
+        log.activity(kind, places=self._project.places, ids=[name], at=moment, agent=self._event.agent)
+
+    def _note_as_shown(self, ids: list[str]) -> None:
+        self._prompts.shown += ids
+        self._prompts.briefed_ids = [name for name in self._prompts.briefed_ids if name not in ids]

@@ -1,0 +1,100 @@
+"""After each tool call: the fix that worked before, a triggered memory, a note or flag that has become ready.
+
+Nearly every call gets nothing, so what only a delivery needs is imported once there is something to deliver.
+"""
+
+from __future__ import annotations
+
+import os
+
+from subconscious import locks
+from subconscious.action import fixes, matching, places, triggers
+from subconscious.store import mailbox, scope, sessions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.action.choice import Fix
+    from subconscious.action.episode import Episode
+    from subconscious.records import Answer, Event
+    from subconscious.settings import Settings
+    from subconscious.store.projects import Project
+
+
+def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
+    folders = places.folders(settings, project)
+    result = fixes.Result(event.command, event.output, event.failed)
+    action = matching.Action(event.command, _edited(event, project), result.lines)
+    fired = triggers.fired(folders, action.weight, action.words)
+    fix = fixes.look_up(folders, result, lambda episode: _is_news(episode, event, settings, project))
+    box = _mailbox(event, settings, project)
+    if not (fix or fired or box):
+        return None
+    descriptor = locks.wait_for(sessions.AtWork.FILE.path(event.session))
+    try:
+        at_work, prompts = sessions.AtWork.read(event.session), sessions.Prompts.read(event.session)
+        # What only the briefing said may come once more, now that it matters.
+        shown = (
+            set(at_work.shown.get(event.agent, [])) if event.agent else set(prompts.shown) - set(prompts.briefed_ids)
+        )
+        fix = fix if fix and shown.isdisjoint(fix.ids) else None
+        memories = triggers.news(fired, shown, folders, project.worktree)
+        if not (fix or memories or box):
+            return None
+        answer, told = _deliver(event, settings, project, prompts, fix, memories, box)
+        at_work.add(told, event.agent, prompts.compacted, descriptor)
+        return answer
+    finally:
+        os.close(descriptor)
+
+
+def _edited(event: Event, project: Project) -> str:
+    """The host may know the project by a link to its folder."""
+    if not event.path or not matching.changes_files(event.tool):
+        return ""
+    path = os.path.join(event.cwd, os.path.expanduser(event.path))
+    real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    return matching.edited(event.tool, real, project.worktree)
+
+
+def _is_news(episode: Episode, event: Event, settings: Settings, project: Project) -> bool:
+    """Not if the agent lived through it and still has it in its context."""
+    if not scope.Scope(settings, project).allows(episode.project_keys, episode.places):
+        return False
+    if episode.session != event.session:
+        return bool(event.agent) or episode.time > sessions.inherited(event.session).get(episode.session, "")
+    return episode.agent != event.agent or episode.time < sessions.Prompts.read(event.session).compacted
+
+
+def _mailbox(event: Event, settings: Settings, project: Project) -> mailbox.Mailbox | None:
+    """Only if something waits in it. The model wrote that for the main agent."""
+    if event.agent or not scope.may_use_model(settings, project.places):
+        return None
+    address = sessions.Prompts.read(event.session).mailbox
+    box = mailbox.Mailbox(settings, address)
+    return box if address and box.has_mail() else None
+
+
+def _deliver(
+    event: Event,
+    settings: Settings,
+    project: Project,
+    prompts: sessions.Prompts,
+    fix: Fix | None,
+    memories: list[str],
+    box: mailbox.Mailbox | None,
+) -> tuple[Answer, list[str]]:
+    """Also returns the ids that the agent now has."""
+    from subconscious import log
+    from subconscious.events.delivery import Delivery
+    from subconscious.events.reminders import Reminders
+
+    delivery, before = Delivery(event, settings, project, prompts), len(prompts.shown)
+    reminders = Reminders(delivery, event, settings, project, prompts)
+    if box:
+        delivery.add_mail(box)
+    if fix:
+        reminders.add_fix(fix)
+    reminders.add_memories(memories)
+    if delivery.ids or delivery.mail:
+        log.write("tool", f"delivered {', '.join([*delivery.mail, *delivery.ids])}", ids=delivery.ids)
+    return delivery.answer(), prompts.shown[before:]
