@@ -75,7 +75,7 @@ class Player:
     def start(self, name, number, turn):
         self.shown[name], self.compacted[name], room = set(), turn["at"], TRAP_CHARS
         for trap in fixes.traps(self.folder):
-            if (room := room - len(trap.label + trap.text)) >= 0:
+            if (room := room - len(trap.text)) >= 0:
                 self.given[name].append((number, "briefing", trap.text))
 
     def act(self, name, number, turn):

@@ -73,7 +73,7 @@ class Casebook:
         """The latest of each key. A fork or another machine may hold the same episode, which counts once."""
         query = """SELECT id, record FROM keys JOIN episodes USING (source, id)
                    WHERE key = ? AND keys.time < ? ORDER BY keys.time DESC LIMIT ?"""
-        records = {}
+        records: dict[str, str] = {}
         for key in sorted(keys):
             records.update(self._database.execute(query, [key, before or _NEVER, _MOST_PER_KEY]))
         return [Episode.of(json.loads(record)) for record in records.values()]

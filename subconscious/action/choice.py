@@ -8,19 +8,27 @@ from subconscious.capture import failures, signatures
 from subconscious.records import clip, count
 
 LEAST_SHARE = 0.5
+ID_CHARS = 10
+_MOST_SHOWN_AS = 5
 _PROVEN_TIMES = 3  # From then on, what the agent said on one of those occasions adds nothing.
 _FIX_CHARS, _FAILED_CHARS, _ERROR_CHARS = 150, 50, 90
 
 
 class Fix:
-    """`episode` is the latest in which it worked. `ids` stand for it in what a context was shown."""
+    """`episode` is the latest in which it worked. `ids` are of all that solved this error, the latest first."""
 
     def __init__(self, worked: list[Episode], met: list[Episode]) -> None:
         self.episode = max(worked, key=lambda episode: (bool(episode.explanation), episode.time))
-        self.id, self.date = self.episode.id, max(episode.time for episode in worked)[:10]
+        self.id, self.date = self.episode.id[:ID_CHARS], max(episode.time for episode in worked)[:10]
         self.times = len(worked)
         self.sessions = len({episode.session for episode in met})
-        self.ids = [episode.id for episode in met if episode.outcome in FIXED]
+        latest_first = sorted(met, key=lambda episode: episode.time, reverse=True)
+        self.ids = [episode.id[:ID_CHARS] for episode in latest_first if episode.outcome in FIXED]
+
+    @property
+    def shown_as(self) -> list[str]:
+        """Whichever fix the same error finds next has one of these among its `ids`."""
+        return list(dict.fromkeys([self.id, *self.ids[:_MOST_SHOWN_AS]]))
 
     @property
     def label(self) -> str:

@@ -24,13 +24,11 @@ TRAPS = "traps.json"
 
 
 class Trap(Record):
-    """A fix that several sessions needed. `ids` stand for it in what a context was shown."""
+    """A fix that several sessions needed."""
 
     def __init__(self) -> None:
         self.id = ""
-        self.label = ""
         self.text = ""
-        self.ids: list[str] = []
         self.project_keys: list[str] = []
         self.places: list[str] = []
 

@@ -6,17 +6,16 @@ from collections.abc import Iterable, Iterator
 from subconscious import files
 from subconscious.action import casebook, fixes, habits, learning, survey, triggers
 from subconscious.action.episode import FIXED, Episode
+from subconscious.index import passage
 from subconscious.index.manifest import Entry
 from subconscious.index.writer import Change
-from subconscious.records import Problem, Turn
-from subconscious.redaction import cleaning, redactor
-from subconscious.settings import Settings
-from subconscious.store import archive, memories
+from subconscious.records import Turn
+from subconscious.store import archive
 from subconscious.store.archive import Header
 from subconscious.store.forgotten import Forgotten
 
 
-def derive(settings: Settings, hidden: Forgotten, change: Change) -> None:
+def derive(hidden: Forgotten, change: Change) -> None:
     folder = change.shard.folder
     sessions = [entry for entry in change.changed if entry.kind == "turn"]
     ended = [entry.path for entry in change.gone if entry.kind == "turn"]
@@ -25,7 +24,7 @@ def derive(settings: Settings, hidden: Forgotten, change: Change) -> None:
     changed = dict[str, triggers.Triggered | None].fromkeys(
         entry.path for entry in change.gone if entry.kind == "memory"
     )
-    changed |= {entry.path: _triggers(entry, settings) for entry in change.changed if entry.kind == "memory"}
+    changed |= {entry.path: _triggers(entry) for entry in change.changed if entry.kind == "memory"}
     if changed:
         triggers.save(folder, changed)
 
@@ -38,19 +37,12 @@ def _read(entries: list[Entry], hidden: Forgotten) -> Iterator[tuple[str, Header
             data = file.read()
         if rank < habits.MOST_SESSIONS or b"Z error " in data:
             header = archive.parse_header(data, entry.path)
-            turns = [turn for _, turn in archive.parse_turns(data) if not hidden.covers_turn(turn, header)]
-            yield entry.path, header, turns
+            yield entry.path, header, hidden.kept([turn for _, turn in archive.parse_turns(data)], header)
 
 
-def _triggers(entry: Entry, settings: Settings) -> triggers.Triggered | None:
-    try:
-        memory = memories.read(entry.path) if entry.count else None
-    except (Problem, OSError, UnicodeDecodeError):
-        memory = None  # It was changed just now, so the next update reads it again.
-    if not memory or memory.superseded_by or not memory.when:
-        return None
-    when = redactor.redact_cleaned(list(map(cleaning.plain, memory.when)), settings)  # People edit these.
-    return triggers.Triggered(memory.id, memory.type, when)
+def _triggers(entry: Entry) -> triggers.Triggered | None:
+    memory = passage.decode(entry.memory.encode()) if entry.memory else None
+    return triggers.Triggered(memory.id, memory.who, memory.when) if memory and memory.when else None
 
 
 def learn(folder: str, sessions: Iterable[tuple[str, Header, list[Turn]]], gone: Iterable[str] = ()) -> None:

@@ -4,13 +4,21 @@ from collections.abc import Iterator
 
 from subconscious.action import casebook, choice
 from subconscious.action.casebook import Casebook
-from subconscious.action.choice import Fix
+from subconscious.action.choice import ID_CHARS, Fix
 from subconscious.action.episode import Episode
 from subconscious.action.fixes import Trap
 
 LEAST_SESSIONS = 2
 _MOST_TRAPS = 8
 _RECENT_EPISODES = 150
+
+
+def traps_before(folders: list[str], time: str) -> list[Trap]:
+    found = []
+    for folder in filter(casebook.exists, folders):
+        with Casebook(folder) as book:
+            found += traps(book, time)
+    return found
 
 
 def traps(book: Casebook, before: str = "") -> list[Trap]:
@@ -31,8 +39,7 @@ def _is_trap(fix: Fix) -> bool:
 
 def _as_trap(fix: Fix) -> Trap:
     trap = Trap()
-    trap.id, trap.text, trap.ids = fix.id, fix.brief, fix.ids
-    trap.label = f"met in {fix.sessions} sessions, last {fix.date}, id {fix.id}"
+    trap.id, trap.text = fix.id, f"[{fix.sessions} sessions, last {fix.date}] {fix.brief}"
     trap.project_keys, trap.places = fix.episode.project_keys, fix.episode.places
     return trap
 
@@ -41,13 +48,13 @@ def _distinct(book: Casebook, episodes: list[Episode], before: str = "") -> Iter
     """One fix for each error among them."""
     covered: set[str] = set()
     for episode in episodes:
-        if episode.id not in covered:
+        if episode.id[:ID_CHARS] not in covered:
             keys = {key for line in episode.keys for key in line}
             alike = book.with_keys(keys, before)
             fix = choice.choose(alike, keys, episode.command)
             if fix and fix.id not in covered:
                 yield fix
-            covered.update(fix.ids if fix else [one.id for one in alike if one.keys == episode.keys])
+            covered.update(fix.ids if fix else [one.id[:ID_CHARS] for one in alike if one.keys == episode.keys])
 
 
 def search(folders: list[str], query: str) -> list[Fix]:
@@ -62,7 +69,7 @@ def search(folders: list[str], query: str) -> list[Fix]:
     for folder in filter(casebook.exists, folders):
         with Casebook(folder) as book:
             matching = [episode for episode in book.fixed() if 2 * held(episode) >= len(words)]
-            scores = {episode.id: held(episode) for episode in matching}
+            scores = {episode.id[:ID_CHARS]: held(episode) for episode in matching}
             found += [(max(scores.get(name, 0) for name in fix.ids), fix) for fix in _distinct(book, matching)]
     return [fix for _, fix in sorted(found, key=lambda pair: (pair[0], pair[1].date), reverse=True)]
 

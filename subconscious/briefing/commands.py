@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from subconscious.action import safeguards
 from subconscious.briefing.materials import Outline
 from subconscious.records import Turn
 
@@ -18,7 +19,7 @@ _EVERYDAY = frozenset(
 _STEPS = re.compile(r"&&|\|\||;")
 _PLUMBING = re.compile(r" (?:\d?>|&>|\|).*| &$")
 _PROGRAM = re.compile(r"(?:\w+=\S* )*([\w./-]+)(?: ([\w-]+))?")
-_ONE_OFF = re.compile(r"""["'`\n…$(){}<]|\[redacted\]| -[ce] | --(?:help|version|no-verify|force)\b|/tmp/""")
+_ONE_OFF = re.compile(r"""["'`\n…$(){}<]|\[redacted\]| -[ce] | --(?:help|version)\b|/tmp/""")
 _LOOKING = ("whoami", "view", "info", "list", "ls", "version", "status", "install", "ps", "logs", "show")
 
 
@@ -64,7 +65,7 @@ def _steps(line: str) -> list[str]:
 
 def _is_telling(step: str) -> bool:
     program = _PROGRAM.match(step)
-    if not program or _ONE_OFF.search(step):
+    if not program or _ONE_OFF.search(step) or safeguards.ways_round(step):
         return False
     wrapped = program[2] in _EVERYDAY and program[2] not in ("test", "env", "export", "open", "source", "set")
     return program[1].rpartition("/")[2] not in _EVERYDAY and not wrapped and program[2] not in _LOOKING

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from subconscious import files
+from subconscious.action import fixes
 from subconscious.index import damage, layout
 from subconscious.records import Record
 from subconscious.store import scope
@@ -80,6 +81,8 @@ def read(settings: Settings, project: Project) -> Materials:
         found.outlines += filter(is_visible, outlines)
         if all(map(is_visible, outlines)):  # These are drawn from all of them.
             found.commands += [command for command in sessions.get("commands", ()) if command not in found.commands]
+        traps = [trap for trap in fixes.traps(shard.folder) if visible.allows(trap.project_keys, trap.places)]
+        found.traps += [(trap.id, trap.text) for trap in traps]
         found.facts += filter(is_visible, map(Fact.of, facts.get("facts", ())))
         found.further_facts += facts.get("further", 0)
     found.outlines = newest_first(found.outlines)

@@ -1,5 +1,6 @@
 """The materials for a briefing as they stood at an earlier time, for `replay`."""
 
+from subconscious.action import places, survey
 from subconscious.briefing import commands, materials, outlining, preparation
 from subconscious.briefing.materials import Materials, Outline
 from subconscious.index import manifest, wrappers
@@ -16,6 +17,7 @@ class Past:
         own = manifest.sessions(settings, reader.scope.project.keys)
         self.entries = [(entry, session) for entry, session in own if reader.scope.allows(entry.keys, entry.places)]
         self._reader, self._stock, self._hidden = reader, wrappers.stock_of(reader.shards), forgotten.load()
+        self.folders = places.folders(settings, reader.scope.project)
         self._sessions: dict[str, tuple[archive.Header, list[Turn]]] = {}
         self._outlines: dict[tuple[str, int], Outline] = {}
 
@@ -38,6 +40,8 @@ class Past:
         known = materials.newest_first(list(filter(None, outlines)))
         found = Materials()
         found.outlines, found.commands = preparation.thin(known), commands.habits(known)
+        traps, visible = survey.traps_before(self.folders, before), self._reader.scope
+        found.traps = [(trap.id, trap.text) for trap in traps if visible.allows(trap.project_keys, trap.places)]
         self._reader.rewind(before)
         found.facts = list(map(preparation.fact, self._reader.tagged(["kind:memory"], limit=10_000)))
         return found

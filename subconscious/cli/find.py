@@ -9,6 +9,7 @@ from subconscious.cli import output, shared
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
 from subconscious.recall import block, excerpts, fff, surroundings
+from subconscious.recall import fixes as found_fixes
 from subconscious.recall import query as queries
 from subconscious.recall import search as searching
 from subconscious.records import Problem, clip, count
@@ -24,28 +25,34 @@ def search(
     query: Annotated[list[str], typer.Argument(help="Words to look for.")],
     limit: Limit = 10,
     since: shared.Since = "",
-    kind: Annotated[list[str] | None, typer.Option(help="turn, note, memory, or a memory's type.")] = None,
+    kind: Annotated[list[str] | None, typer.Option(help="turn, note, memory, fix, or a memory's type.")] = None,
     all_projects: Everywhere = False,
     as_json: output.Json = False,
 ) -> None:
     """Search past sessions, notes and memories, best first."""
 
     config, start = shared.ready(), shared.start_date(since)
-    tags = [f"{'kind' if name in KINDS else 'type'}:{name}" for name in map(str.lower, kind or [])]
+    kinds = list(map(str.lower, kind or []))
+    tags = [f"{'kind' if name in KINDS else 'type'}:{name}" for name in kinds if name != "fix"]
 
     def work(reader: Reader) -> None:
         for name in tags:
             if name.startswith("type:") and name[5:] not in _TYPES and not reader.tagged([name], limit=1):
-                raise Problem(f"--kind takes {', '.join(KINDS)} or a memory's type, not {name[5:]!r}.")
+                raise Problem(f"--kind takes {', '.join(KINDS)}, fix or a memory's type, not {name[5:]!r}.")
         asked = queries.build(reader, " ".join(query), [], literal=True)
-        hits = searching.run(reader, asked, limit, tags, start)
+        solved = found_fixes.search(reader, " ".join(query), start)[:limit] if "fix" in kinds else []
+        hits = searching.run(reader, asked, limit, tags, start)[: limit - len(solved)] if tags or not kinds else []
         if as_json:
-            return output.dump([{**_fields(hit.item), "score": round(hit.score, 3)} for hit in hits])
+            rows = [{**_fields(hit.item), "score": round(hit.score, 3)} for hit in hits]
+            return output.dump([*map(found_fixes.fields, solved), *rows])
+        for fix in solved:
+            output.say(fix.label + (f", in {fix.episode.places[-1]}" if all_projects else ""), bold=True)
+            output.say(output.indent(fix.text))
         for hit in hits:
             where = f", in {hit.item.places[-1]}" if all_projects and hit.item.places else ""
             output.say(block.label(hit.item) + where, bold=True)
             output.say(output.indent(excerpts.excerpt(hit.item, asked, 400) or clip(hit.item.clues, 400)))
-        if not hits:
+        if not (hits or solved):
             output.say("Nothing found" + ("." if all_projects else " in this project. Try --all-projects."))
 
     shared.reading(config, work, wide=all_projects)
@@ -63,6 +70,9 @@ def show(
     config = shared.ready()
 
     def work(reader: Reader) -> None:
+        for fix in [] if reader.has("id:" + id) else found_fixes.with_id(reader, id)[:1]:
+            output.say(f"fix, {fix.date}, id {fix.id} (session {fix.episode.session})", bold=True)
+            return output.say(found_fixes.in_full(fix))
         for item in reader.tagged(["id:" + id], limit=1) or reader.tagged(reader.tags_from("id:" + id), limit=1):
             if item.kind == "retired":
                 memory = memories.read(item.source)

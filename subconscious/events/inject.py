@@ -11,6 +11,7 @@ from subconscious.advice import pacing
 from subconscious.briefing import materials, recap
 from subconscious.events import dispatch, table, worker
 from subconscious.events.delivery import Delivery
+from subconscious.events.reminders import Reminders
 from subconscious.hosts import tail
 from subconscious.hosts.instructions import Instructions
 from subconscious.index import damage, wrappers
@@ -52,6 +53,8 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     if with_model:
         prompts.mailbox = prompts.mailbox or mailbox.address(event.cwd, event.session)
         delivery.add_mail(mailbox.Mailbox(settings, prompts.mailbox))
+    if not ineligible or (ineligible == eligibility.TOO_SHORT and settings.mode == "every"):
+        Reminders(delivery, event, settings, project, prompts).add_requested()  # "push" is short, and names an action.
     delivery.add_recall(found.items)
     answer = delivery.answer()
     answer.lines += notices.take(event.headless)
@@ -122,6 +125,8 @@ def _start_once(job: worker.Job, event: Event) -> None:
 
 def _start_model(event: Event, settings: Settings) -> int | None:
     """Start the generate pass on this very prompt. Returns a pipe that closes when it is done."""
+    if event.name == "input":
+        return None  # pi's prompt in mid-turn must not wait, or it would come too late to steer.
     if event.host not in settings.wait_for_model or pacing.too_soon(event, settings):
         return None
     done, running = os.pipe()

@@ -34,9 +34,9 @@ class Reminders:
         self._settings, self._project = settings, project
 
     def add_fix(self, fix: Fix) -> None:
-        line = f"subconscious recalled a fix: {clip(fix.headline, _LINE_CHARS)} [{fix.id[:10]}]"
+        line = f"subconscious recalled a fix: {clip(fix.headline, _LINE_CHARS)} [{fix.id}]"
         if self._delivery.add_reminder(fix.id, fix.label, fix.text, line):
-            self._record("fix", fix.id, fix.ids)
+            self._record("fix", fix.id, fix.shown_as)
 
     def add_requested(self) -> None:
         """The memories whose trigger the prompt asks for. The first prompt has the briefing right before it."""

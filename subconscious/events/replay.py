@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from subconscious.action import fixes
+from subconscious.action.episode import Episode
 from subconscious.briefing import handover
 from subconscious.briefing.past import Past
 from subconscious.index.reader import Reader
@@ -52,6 +54,25 @@ class Replay:
         for at in range(prompts[0], len(turns)):
             if turns[at].role == "user":
                 yield Step("prompt", header.session, turns[at], self._recall(turns[:at], turns[at], context))
+            elif turns[at].role == "error" and turns[at - 1].role == "ran":
+                yield Step(
+                    "failure", header.session, turns[at - 1], self._fix(turns[at - 1], turns[at], context, briefing)
+                )
+
+    def _fix(self, command: Turn, error: Turn, context: Context, briefing: handover.Handover) -> str:
+        def is_usable(episode: Episode) -> bool:
+            return episode.session != context.session and self._reader.scope.allows(
+                episode.project_keys, episode.places
+            )
+
+        fix = fixes.look_up(self._past.folders, fixes.Result(command.text, error.text, True), is_usable, command.time)
+        if not fix or not context.shown.difference(briefing.ids).isdisjoint(fix.ids):
+            return ""
+        context.shown.update(fix.shown_as)
+        briefing.ids = [name for name in briefing.ids if name not in fix.shown_as]  # It has now come once more.
+        out = block.Block(self._settings.max_chars)
+        out.add(fix.label, fix.text)
+        return out.text()
 
     def _recall(self, earlier: list[Turn], prompt: Turn, context: Context) -> str:
         is_dialog = bool(earlier) and earlier[-1].role in ("question", "refused")  # No hook runs for those.

@@ -9,5 +9,5 @@ from subconscious.store.forgotten import Forgotten
 
 def derive(settings: Settings, hidden: Forgotten, change: Change) -> None:
     """The caller holds the store lock."""
-    preparing.derive(settings, hidden, change)
+    preparing.derive(hidden, change)
     preparation.prepare(change, hidden)
