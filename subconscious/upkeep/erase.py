@@ -98,6 +98,7 @@ def _find(concerned: reach.Reach, hidden: Forgotten, new: Forgotten) -> _Affecte
                 affected.sessions.add(header.session)
                 unnamed |= gone - hidden.items
     hidden.items |= unnamed
+    takes_derived = any(entry.phrases for entry in new.entries.values())
 
     for source in concerned.of_kind("memory"):
         try:
@@ -105,7 +106,7 @@ def _find(concerned: reach.Reach, hidden: Forgotten, new: Forgotten) -> _Affecte
         except Problem:
             affected.sources += [source] if strays.names_or_holds(source.path, hidden) else []
             continue
-        if hidden.covers_memory(memory) or not unnamed.isdisjoint(memory.turns):
+        if hidden.covers_memory(memory) or (takes_derived and not unnamed.isdisjoint(memory.turns)):
             hidden.items.add(memory.id)
             affected.sources.append(source)
 

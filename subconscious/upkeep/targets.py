@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from subconscious import files
-from subconscious.index import layout, manifest
+from subconscious.index import layout, manifest, terms
 from subconscious.records import Problem
 from subconscious.settings import Settings
 from subconscious.store import archive, memories, phrases, projects, workspaces
@@ -58,12 +58,11 @@ class _Ids:
         self._staged = memories.load_all(lambda problem: None, staged)
 
     def find(self, given: str, kind: Kind | None) -> Target | None:
-        """A word is an id only in full: `deploy` is text, even if a memory has the id `deploy-rules`."""
         name = given.strip().lower() if _looks_like_an_id(given) else given
-        is_coded = _looks_like_an_id(name) or (re.search(r"\d", name) and re.search(r"[a-z]", name))
-        may_be_prefix = len(name) >= _LEAST_PREFIX and (kind or is_coded)
-        found = [*self._memories(name), *self._indexed(name), *self._sessions(name)]
-        if not found and _looks_like_an_id(name):
+        may_be_prefix = len(name) >= _LEAST_PREFIX and (bool(kind) or self._is_no_word(name))
+        tags = self._reader.tags_from("id:" + name) if may_be_prefix else ["id:" + name]
+        found = [*self._memories(name), *self._indexed(tags), *self._sessions(name)]
+        if not found and (kind == "session" or _looks_like_an_id(name)):
             found = self._turns(name) or self._sessions_of_memories(name)
         found = [target for target in found if kind in (None, target.kind)]
         exact = [target for target in found if target.name == name]
@@ -75,11 +74,17 @@ class _Ids:
             found[0].keys = list(dict.fromkeys(key for target in found for key in target.keys))
         return found[0] if found else None
 
+    def _is_no_word(self, name: str) -> bool:
+        """`deploy` and `e2ee` are text, even if an id happens to start like that."""
+        is_mixed = bool(re.search(r"\d", name) and re.search(r"[a-z]", name))
+        return _looks_like_an_id(name) or (is_mixed and not all(map(self._reader.frequency, terms.of(name))))
+
     def _memories(self, start: str) -> list[Target]:
         return [_of_memory(memory) for memory in self._staged if memory.id.startswith(start)]
 
-    def _indexed(self, start: str) -> list[Target]:
-        tags, found = self._reader.tags_from("id:" + start) if len(start) >= _LEAST_PREFIX else [], []
+    def _indexed(self, tags: list[str]) -> list[Target]:
+        """The item in each project that has it."""
+        found = []
         keys = {key for shard in self._reader.shards for key in shard.keys}
         while tags and (items := self._reader.tagged(tags, ["key:" + key for key in keys], limit=1)):
             item = items[0]
@@ -115,7 +120,7 @@ class _Ids:
     def _sessions_of_memories(self, start: str) -> list[Target]:
         """Its archive file may have been deleted."""
         stored = [*self._staged, *memories.load_all(lambda problem: None)]
-        return [Target("session", m.session, m.project) for m in stored if m.session.startswith(start)]
+        return [Target("session", m.session, m.project) for m in stored if m.session and m.session.startswith(start)]
 
 
 def _of_memory(memory: Memory) -> Target:
