@@ -6,6 +6,8 @@ from hypothesis import settings
 from support.home import Home
 from support.model import ModelServer
 
+from subconscious.redaction import scanner
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
@@ -31,11 +33,9 @@ def no_real_home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def compiled_rules(tmp_path_factory):
     """A cache folder with the secret scanner's rules, which take seconds to compile."""
-    from kingfisher_sdk import Rules
-
     cache = tmp_path_factory.mktemp("cache")
     (cache / "secret-rules").mkdir(0o700)
-    Rules(cache_dir=cache / "secret-rules")
+    scanner.needs(str(cache / "secret-rules"))
     return cache
 
 

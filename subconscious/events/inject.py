@@ -8,7 +8,6 @@ import time
 
 from subconscious import files, hosts, locks, log, processes, state
 from subconscious.advice import pacing
-from subconscious.briefing import materials, recap
 from subconscious.events import dispatch, table, worker
 from subconscious.events.delivery import Delivery
 from subconscious.events.reminders import Reminders
@@ -23,6 +22,7 @@ from subconscious.store import mailbox, notices, scope, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from subconscious.briefing.page import Story
     from subconscious.records import Answer, Event, Turn
     from subconscious.settings import Settings
     from subconscious.store.projects import Project
@@ -43,10 +43,11 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     ineligible = _not_eligible(event, settings, prompts, history)
     with_model = scope.may_use_model(settings, project.places)
     thinking = _start_model(event, settings) if with_model and not ineligible else None
-    delivery = Delivery(event, settings, project, prompts)
-    found = (
-        selection.Selection(ineligible) if ineligible else _recall(event, settings, project, prompts, history, delivery)
-    )
+    delivery, found = Delivery(event, settings, project, prompts), selection.Selection(ineligible)
+    if not ineligible:
+        prompts.recalled = True
+        in_context = [turn for turn in history if turn.time >= prompts.compacted]
+        found = _recall(event, scope.Scope(settings, project), settings, _context(event, project, prompts), in_context)
     if thinking is not None:
         _wait(thinking, event, settings)
 
@@ -55,6 +56,8 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         delivery.add_mail(mailbox.Mailbox(settings, prompts.mailbox))
     if not ineligible or (ineligible == eligibility.TOO_SHORT and settings.mode == "every"):
         Reminders(delivery, event, settings, project, prompts).add_requested()  # "push" is short, and names an action.
+    if found.asks_for_recap:
+        delivery.add_recap(_recap(event, settings, project))
     delivery.add_recall(found.items)
     answer = delivery.answer()
     answer.lines += notices.take(event.headless)
@@ -88,25 +91,19 @@ def _not_eligible(event: Event, settings: Settings, prompts: sessions.Prompts, h
     return ""
 
 
-def _recall(
-    event: Event,
-    settings: Settings,
-    project: Project,
-    prompts: sessions.Prompts,
-    history: list[Turn],
-    delivery: Delivery,
-) -> selection.Selection:
-    prompts.recalled = True
+def _context(event: Event, project: Project, prompts: sessions.Prompts) -> Context:
     context = Context(event.session, prompts)
     context.instructions = Instructions(hosts.get(event.host), project.folder)
     # A fork has no transcript until its first reply, so which turns it already holds is unknown.
     context.no_turns = prompts.forked and not os.path.exists(event.transcript)
+    return context
+
+
+def _recall(
+    event: Event, visible: scope.Scope, settings: Settings, context: Context, history: list[Turn]
+) -> selection.Selection:
     try:
-        if recap.is_asked_for(event.prompt):
-            earlier = [one for one in materials.read(settings, project).outlines if one.session != event.session]
-            delivery.add_recap(recap.stories(event.prompt, earlier, project.worktree))
-            return selection.Selection("the prompt asks about past sessions")
-        reader = Reader(settings, scope.Scope(settings, project))
+        reader = Reader(settings, visible)
         typed = wrappers.strip(event.prompt, wrappers.stock_of(reader.shards))
         found = selection.select(reader, typed, history, context)
     except damage.Unusable as problem:
@@ -117,6 +114,13 @@ def _recall(
     return found
 
 
+def _recap(event: Event, settings: Settings, project: Project) -> list[Story]:
+    from subconscious.briefing import materials, recap  # Few prompts need these.
+
+    earlier = [outline for outline in materials.read(settings, project).outlines if outline.session != event.session]
+    return recap.stories(event.prompt, earlier, project.worktree)
+
+
 def _start_once(job: worker.Job, event: Event) -> None:
     lock = locks.take(state.REPAIR.path())
     if lock is not None:
@@ -124,10 +128,12 @@ def _start_once(job: worker.Job, event: Event) -> None:
 
 
 def _start_model(event: Event, settings: Settings) -> int | None:
-    """Start the generate pass on this very prompt. Returns a pipe that closes when it is done."""
-    if event.name == "input":
-        return None  # pi's prompt in mid-turn must not wait, or it would come too late to steer.
-    if event.host not in settings.wait_for_model or pacing.too_soon(event, settings):
+    """Start the generate pass on this very prompt. If the prompt waits for it, returns a pipe that closes at its end."""
+    if not settings.generate.enabled or pacing.too_soon(event, settings):
+        return None
+    is_mid_turn = event.name == "input"  # pi's must not wait, or it would come too late to steer.
+    if is_mid_turn or event.host not in settings.wait_for_model:
+        worker.start(worker.at_prompt, event)
         return None
     done, running = os.pipe()
     worker.start(worker.at_prompt, event, keep=[running])
@@ -139,7 +145,7 @@ def _wait(pipe: int, event: Event, settings: Settings) -> None:
     processes.set_deadline(seconds + table.INJECT.deadline_s)
     dispatch.emit(hosts.get(event.host).waiting(seconds))
     if not select.select([pipe], [], [], seconds)[0]:
-        log.write("inject", "the model took longer than wait_ms; its note will come with the next prompt")
+        log.write("inject", "the model took longer than wait_ms; its note will come later")
 
 
 def _remember(

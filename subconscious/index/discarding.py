@@ -19,8 +19,9 @@ def discard(path: str) -> None:
 
 
 def replace(path: str, new: str) -> None:
-    files.remove(path + ".old")
+    """Between the two renames, readers use the old one."""
     if os.path.lexists(path):
+        files.remove(path + ".old")
         os.rename(path, path + ".old")
     os.rename(new, path)
     files.remove(path + ".old")

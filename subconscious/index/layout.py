@@ -6,6 +6,8 @@ folder holds its search index, and whatever else is derived from its sources.
 
 from __future__ import annotations
 
+import os
+
 from subconscious import files
 from subconscious.index import damage
 
@@ -47,10 +49,15 @@ def shards(settings: Settings, keys: list[str] | None) -> list[Shard]:
         raise damage.Missing("the index is missing")
     wanted = set(keys or ())
     return [
-        Shard(name, f"{top}/{name}", held)
+        Shard(name, _in_use(f"{top}/{name}"), held)
         for name, held in catalog["shards"].items()
         if keys is None or not wanted.isdisjoint(held)
     ]
+
+
+def _in_use(path: str) -> str:
+    """A shard that is being replaced has been moved aside, and stays there if that process is killed."""
+    return path if os.path.isdir(path) else path + ".old"
 
 
 def position_tag(source: str, position: int) -> str:

@@ -7,7 +7,7 @@ import math
 from tantivy import Occur, Query
 
 from subconscious import files
-from subconscious.index import layout
+from subconscious.index import damage, layout
 from subconscious.index.shard_search import ShardSearch
 from subconscious.records import Problem
 
@@ -36,10 +36,16 @@ class Reader:
 
     def __init__(self, settings: Settings, scope: Scope) -> None:
         self.scope = scope
-        self.shards = layout.shards(settings, scope.keys)
         self.stale = False
-        self._parts = [ShardSearch(shard, scope.keys) for shard in self.shards]
+        try:
+            self._open(settings)
+        except damage.Unusable:  # A rebuilt shard may have taken the old one's place just now.
+            self._open(settings)
         self.rewind("")
+
+    def _open(self, settings: Settings) -> None:
+        self.shards = layout.shards(settings, self.scope.keys)
+        self._parts = [ShardSearch(shard, self.scope.keys) for shard in self.shards]
 
     def rewind(self, before: str) -> None:
         """For a replay: leave out all from this time on, also when counting words."""

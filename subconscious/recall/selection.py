@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from subconscious.index import terms
 from subconscious.index.reader import POSTINGS
-from subconscious.recall import changes, excerpts, knowledge, ranking, vocabulary
+from subconscious.recall import changes, eligibility, excerpts, knowledge, ranking, vocabulary
 from subconscious.recall import query as queries
 
 TYPE_CHECKING = False
@@ -29,11 +29,16 @@ class Selection:
 
     def __init__(self, reason: str) -> None:
         self.reason = reason
+        self.asks_for_recap = False
         self.items: list[tuple[Passage, str]] = []
         self.candidates: list[tuple[str, float]] = []
 
 
 def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -> Selection:
+    if eligibility.asks_for_recap(prompt):
+        found = Selection("the prompt asks about past sessions, which their outlines answer")
+        found.asks_for_recap = True
+        return found
     query = queries.build(reader, prompt, history)
     hits = candidates(reader, query, context, POOL)
     if not hits:

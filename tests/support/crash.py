@@ -13,7 +13,7 @@ import tantivy
 
 from subconscious import files, settings
 from subconscious.index import layout
-from subconscious.redaction import redactor
+from subconscious.redaction import redactor, scanner
 from subconscious.store import archive
 from subconscious.upkeep import refresh
 
@@ -63,7 +63,7 @@ def recover(config):
 
 def main(fault):
     config = settings.load()
-    redactor.redact("load the scanner", config)
+    scanner.scan("", f"{config.cache_dir}/{redactor.RULES_FOLDER}")
     shutil.rmtree(f"{config.cache_dir}/{redactor.RULES_FOLDER}")
     shutil.copytree(files.home(), before := files.home() + ".before")
     for at in itertools.count():
