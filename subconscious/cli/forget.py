@@ -12,7 +12,7 @@ from subconscious.records import Problem, count
 from subconscious.settings import Settings
 from subconscious.store.projects import Project
 from subconscious.upkeep import forget as forgetting
-from subconscious.upkeep import holdings, refresh, targets
+from subconscious.upkeep import holdings, naming, refresh, targets
 from subconscious.upkeep.holdings import Match
 
 _MOST_ROWS = 30
@@ -43,7 +43,7 @@ def forget(
     def prepare(*, rebuild: bool) -> tuple[str, forgetting.Plan]:
         with output.progress() as progress:
             refresh.run(config, progress=progress, rebuild=rebuild)
-        named = targets.resolve(target, kinds[0] if kinds else None, here, config)
+        named = naming.resolve(target, kinds[0] if kinds else None, here, config)
         if named[0].kind == "text":
             return _plan_text(named[0].name, None if all_projects else here, config)
         return ", ".join(f"{one.kind} {one.name}" for one in named), forgetting.plan_targets(named, config)

@@ -15,7 +15,8 @@ from subconscious.store.projects import identify
 from subconscious.store.scope import EVERYWHERE
 from subconscious.upkeep import erase, holdings, reach, refresh, repeats
 from subconscious.upkeep.holdings import Holdings, Match
-from subconscious.upkeep.targets import Target, resolve
+from subconscious.upkeep.naming import resolve
+from subconscious.upkeep.targets import Target
 
 _MOST_ELSEWHERE = 50
 

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from subconscious import files
 from subconscious.index.loading import Loader
+from subconscious.index.manifest import Entry
+from subconscious.index.passage import Passage
 from subconscious.index.sources import Source
 from subconscious.records import Problem, Turn, clip
 from subconscious.settings import Settings
-from subconscious.store import archive, forgotten, memories, workspaces
+from subconscious.store import archive, forgotten, memories, projects, workspaces
 from subconscious.store.archive import Header
 from subconscious.store.forgotten import Forgotten
 from subconscious.store.memories import Memory
@@ -107,7 +109,12 @@ def read_all(paths: Iterable[str]) -> Iterator[tuple[Header, list[Turn]]]:
 
 
 def of_turn(turn: Turn, header: Header) -> Match:
-    return Match("turn", turn.id, project_name(header.keys, header.places), clip(turn.text, _TEXT_CHARS), header.keys)
+    project = project_name(header.keys, header.places)
+    return Match("turn", turn.id, project, clip(turn.text, _TEXT_CHARS), own_keys(header))
+
+
+def own_keys(source: Header | Passage | Entry) -> list[str]:
+    return projects.own_keys(source.keys, source.places[-1]) if source.places else source.keys
 
 
 def project_name(keys: list[str], places: list[str]) -> str:

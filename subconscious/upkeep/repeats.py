@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from subconscious import files, log, state
+from subconscious import files, log
 from subconscious.index import splitting, terms
 from subconscious.recall import vocabulary
 from subconscious.records import Turn
@@ -43,9 +43,8 @@ class Given:
 
     def when(self, session: str, ids: set[str]) -> str | None:
         """None if it got none of them."""
-        record = files.read_json(state.PROMPTS.path(session))
-        times = dict.fromkeys(record.get("shown", ()), "") | record.get("given", {})
-        times |= self._logged.get(files.safe_name(session), {})
+        prompts = sessions.Prompts.read(session)
+        times = dict.fromkeys(prompts.shown, "") | prompts.given | self._logged.get(files.safe_name(session), {})
         return min((time for name, time in times.items() if name in ids or name[:10] in ids), default=None)
 
 
