@@ -72,7 +72,8 @@ def mend(parts: list[Part], earlier: list[Filed], verdict: Verdict) -> dict[str,
         filed = known.get(path) or Filed.load(path)
         turns = wanted[path][1] if path in wanted else []
         others = {turn.id for turn in filed.turns if path not in known or verdict.keeps(turn)} - placed
-        if _rewrite(filed, wanted[path][0] if path in wanted else None, _interleaved(turns, filed.turns, others)):
+        whole = _by_time(_interleaved(turns, filed.turns, others)) if others else turns
+        if _rewrite(filed, wanted[path][0] if path in wanted else None, whole):
             changed[path] = sum(turn.id not in had for turn in turns)
     return changed
 
@@ -114,6 +115,16 @@ def _keep_ids_of_errors(turns: list[Turn], earlier: list[Filed], had: set[str]) 
     for turn in turns:
         if turn.role == "error" and turn.id not in had and outdated.get(turn.time):
             turn.id = outdated[turn.time].pop(0)
+
+
+def _by_time(turns: list[Turn]) -> list[Turn]:
+    """What follows from an action or a question stays with it."""
+    groups: list[list[Turn]] = []
+    for turn in turns:
+        if not (groups and (turn.role in ("error", "refused") or groups[-1][-1].role in ("refused", "question"))):
+            groups.append([])
+        groups[-1].append(turn)
+    return [turn for group in sorted(groups, key=lambda group: group[0].time) for turn in group]
 
 
 def _interleaved(turns: list[Turn], old: list[Turn], others: set[str]) -> list[Turn]:

@@ -44,6 +44,7 @@ class Record(msgspec.Struct, omit_defaults=True):
     cursor: Cursor = Cursor()
     echoes: Any = None
     prompts: int = 0
+    forgetting: bool = False  # whether the last exchange was forgotten
     began: str = ""
     undone: list[tuple[str, str]] = []  # the spans of time that the user rewound
     cwd: str = ""  # where the agent last was

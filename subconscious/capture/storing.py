@@ -1,5 +1,6 @@
 """Put what was read of one transcript in the archive."""
 
+import dataclasses
 import itertools
 
 from subconscious import files, log
@@ -26,7 +27,7 @@ class Storer:
             raise Problem(f"{task.path} can't be read ({result.strerror}).")
         record, read = task.record, result.reading
         if result.from_start:
-            record.cwd = record.about = record.folder
+            record.cwd, record.about, record.forgetting = record.folder, record.folder, False
             record.began = read.turns[0].turn.time if read.turns else ""
             withheld = record.withheld.items()
             record.withheld = {at: places for at, places in withheld if scope.matches(self._settings.exclude, places)}
@@ -54,15 +55,19 @@ class Storer:
         earlier = self._holders(task, read) if result.from_start else []
         if not record.agent:
             copied -= {turn.id for filed in earlier for turn in filed.turns}
+        placed = [(header, item.turn) for header, item in zip(homes, read.turns, strict=True) if header]
+        hidden = self._hidden(task, placed) if self._forgotten.entries else set()
+        hidden |= {item.turn.id for item in read.turns if item.anchor in hidden}
         parts: dict[str, filing.Part] = {}
-        for item, header in zip(read.turns, homes, strict=True):
-            if header and item.turn.id not in copied and not self._is_forgotten(item, header, task.header):
-                parts.setdefault(header.root, (header, []))[1].append(item.turn)
+        for header, turn in placed:
+            if turn.id not in copied and turn.id not in hidden:
+                parts.setdefault(header.root, (header, []))[1].append(turn)
         if parent and _was_undone(record, parent):
             parts = {}
         if result.from_start:
             gone = copies.release(task, read.abandoned, self._book)
-            verdict = filing.Verdict(read.times, {item.turn.id for item in read.abandoned} - gone, gone)
+            stay = hidden | {item.turn.id for item in read.abandoned} - gone  # Only `forget` takes the former out.
+            verdict = filing.Verdict(read.times, stay, gone)
             changed = filing.mend(list(parts.values()), earlier, verdict)
             held = [filed.path for filed in earlier]
             record.undone = _undone(read, gone)
@@ -84,14 +89,15 @@ class Storer:
             and not (filed.header and scope.matches(self._settings.exclude, [filed.header.root]))
         ]
 
-    def _is_forgotten(self, item: Digested, header: archive.Header, start: archive.Header) -> bool:
-        forgotten = self._forgotten
-        return bool(forgotten.entries) and (
-            item.anchor in forgotten.items
-            or item.shared_id in forgotten.items
-            or forgotten.covers_turn(item.turn, header)
-            or forgotten.covers_source(start.session, start.keys, item.turn.time)
-        )
+    def _hidden(self, task: Task, placed: list[tuple[archive.Header, Turn]]) -> set[str]:
+        """The ids of the turns that the forget list keeps out, whether it names their project or the session's."""
+        record, hidden = task.record, set()
+        for header, stretch in itertools.groupby(placed, lambda pair: pair[0]):
+            turns = [turn for _, turn in stretch]
+            both = dataclasses.replace(header, keys=[*header.keys, *task.header.keys])
+            admitted, record.forgetting = self._forgotten.admit(turns, both, record.forgetting)
+            hidden |= {turn.id for turn in turns} - {turn.id for turn in admitted}
+        return hidden
 
     def _drop_undone_subagents(self, parent: Record) -> None:
         for record in self._planner.records.values():

@@ -14,7 +14,7 @@ from subconscious.index.loading import Loader
 from subconscious.records import Problem, count, within
 from subconscious.settings import Settings
 from subconscious.store import forgotten, mailbox, sessions
-from subconscious.upkeep import erase, prepare
+from subconscious.upkeep import erase, prepare, strays
 
 
 @dataclass
@@ -42,7 +42,7 @@ def run(
     with _explained(), locks.Held(state.STORE, wait_s):
         started, hidden, got = time.monotonic(), forgotten.load(), transcripts.Captured(0, None, [])
         sessions.move_old_skips()
-        erase.apply_new(settings, hidden)
+        erase.apply_new(settings, hidden, with_strays=not only)
         if with_capture and settings.mode != "off":
             try:
                 got = transcripts.capture(settings, hidden, extra, progress, only=only)
@@ -106,6 +106,6 @@ def tidy(settings: Settings) -> None:
     with locks.Held(state.STORE):
         discarding.discard_others(settings)
     sessions.prune()
-    for path in erase.leftovers():
+    for path in strays.leftovers():
         if os.path.exists(path) and not within(os.path.getmtime(path), 3600):
             files.remove(path)

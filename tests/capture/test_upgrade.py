@@ -18,7 +18,7 @@ UPGRADED = [
     "error: error: no rule", 'task: <teammate-message teammate_id="t">drop it</teammate-message>',
     "assistant: It is PKey<Private> now, rotated monthly.", "user: fix login",
     "user: go on",
-    "refused: Edit", "user: kept",
+    "user: kept",
     "user: its transcript is gone",
     "task: summarise the diff",
     "user: ask a helper", "task: Task: survey", "subagent: 40 tests.",
