@@ -71,6 +71,11 @@ def _frames(error: BaseException) -> list[str]:
     return frames[-_MOST_FRAMES:]
 
 
+def mark(text: str) -> str:
+    """Twelve bits of how a prompt or command starts: enough to find it among its session's turns, and no more."""
+    return files.checksum(clip(text[:200], 40))[:3]
+
+
 def activity(kind: str, **details: object) -> None:
     _append(state.ACTIVITY.path(), json.dumps({"time": timestamp(), "kind": kind, "session": _session, **details}))
 

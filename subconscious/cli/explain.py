@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from subconscious import files, hosts
-from subconscious.cli import output, shared
+from subconscious.cli import given, output, shared
 from subconscious.events import replay
 from subconscious.hosts import tail
 from subconscious.index.reader import Reader
@@ -22,7 +22,7 @@ def why(
     session: Annotated[str, typer.Option(help="The start of a session's id.")] = "",
     as_json: output.Json = False,
 ) -> None:
-    """Explain what recall did for the last prompt in this project, or would do for a given one."""
+    """Explain what the last prompt in this project and its tool calls got, or what a given prompt would get."""
     config = shared.ready()
     found = shared.reading(
         config, lambda r: _given(r, " ".join(prompt), config) if prompt else _last(r, session, config)
@@ -39,6 +39,9 @@ def why(
     output.say(f"{found['outcome'].capitalize()}: {found['reason']}.", bold=True)
     if found.get("note"):
         output.say(found["note"])
+    for item in found.get("given", ()):
+        drawn = f" at `{clip(item['occasion'], 80)}`" if item["occasion"] else ""
+        output.say(f"{item['time'][11:19]} {given.TITLES[item['kind']]}{drawn}: {' '.join(item['lines'])}")
 
 
 def _given(reader: Reader, prompt: str, config: Settings) -> dict[str, Any]:
@@ -78,7 +81,21 @@ def _last(reader: Reader, prefix: str, config: Settings) -> dict[str, Any]:
             turn.text = redactor.redact(turn.text, config) if live else turn.text
             turn.text = "" if hidden.covers_text(turn.text, own[name].keys) else turn.text
         prompt, history = recent[-1].text, recent[:-1]
-    return {"session": name, "time": own[name].time, **_described(reader, own[name], prompt, history)}
+    return {
+        "session": name,
+        "time": own[name].time,
+        "given": _also_given(reader, name),
+        **_described(reader, own[name], prompt, history),
+    }
+
+
+def _also_given(reader: Reader, session: str) -> list[dict[str, Any]]:
+    """All but recall's own notes, from the prompt before the last on: briefings, fixes, triggers, notes and flags."""
+    journal = given.Journal(reader)
+    rows = [row for row in journal.rows if row["session"] == session]
+    prompts = [at for at, row in enumerate(rows) if row["kind"] == "prompt"]
+    recent = rows[prompts[-2] :] if prompts[1:] else rows
+    return [vars(journal.describe(row)) for row in recent if row["kind"] in given.TITLES.keys() - {"prompt"}]
 
 
 def _described(reader: Reader, trace: sessions.Trace, prompt: str, history: list[Turn]) -> dict[str, Any]:

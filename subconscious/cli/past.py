@@ -47,24 +47,27 @@ def _last_host(config: Settings, reader: Reader) -> str:
 def sessions(since: shared.Since = "", as_json: output.Json = False) -> None:
     """List this project's past sessions, newest first: what was asked, and how it ended."""
     config, start = shared.ready(), shared.start_date(since)
-    outlines = shared.reading(config, lambda reader: _outlines(config, reader, start))
+    found = shared.reading(config, lambda reader: outlines(config, reader, reader.scope.project.keys, start))
     if as_json:
-        return output.dump(list(map(_fields, outlines)))
-    for outline in outlines:
+        return output.dump(list(map(_fields, found)))
+    for outline in found:
         facts = (outline.session[:8], outline.last[:10], outline.host, outline.branch)
         output.say("  ".join(filter(None, facts)), bold=True)
         output.say(f"  Asked: {outline.asked}\n  Ended: {outline.ending or '(with no reply)'}")
-    if not outlines:
+    if not found:
         output.say("No session in this project" + (f" since {start}." if start else " yet."))
 
 
-def _outlines(config: Settings, reader: Reader, start: str) -> list[materials.Outline]:
+def outlines(
+    config: Settings, reader: Reader, keys: list[str] | None, start: str = "", most: int | None = None
+) -> list[materials.Outline]:
+    """Of the latest sessions with one of these keys, or with None, of any project."""
     stock, hidden = wrappers.stock_of(reader.shards), forgotten.load()
     paths: dict[str, str] = {}
-    for entry, session in manifest.sessions(config, reader.scope.project.keys):
+    for entry, session in manifest.sessions(config, keys):
         if session.prompts and entry.last >= start and reader.scope.allows(entry.keys, entry.places):
             paths.setdefault(session.id, entry.path)
-    return materials.newest_first([outlining.of_file(path, stock, hidden) for path in paths.values()])
+    return materials.newest_first([outlining.of_file(path, stock, hidden) for path in list(paths.values())[:most]])
 
 
 def _fields(outline: materials.Outline) -> dict[str, object]:

@@ -65,6 +65,12 @@ class Delivery:
                 self._prompts.shown.append(session)
                 self._headlines.append(f"{clip(story.outline.ending, 90)} [{session[:8]}]")
 
+    def record(self, kind: str, **details: object) -> None:
+        """For `why` and `report`."""
+        event = self._event
+        at, mark = "tool" if event.tool else "prompt", log.mark(event.prompt or event.command or event.path)
+        log.activity(kind, places=self._project.places, at=at, mark=mark, agent=event.agent, **details)
+
     def answer(self) -> Answer:
         self._answer.context = self.block.text()
         if self._headlines and self._settings.announce:
@@ -79,7 +85,7 @@ class Delivery:
             return
         if not self._event.flag_shown:
             self._answer.lines.append(flag.chip)
-        log.activity("flag", places=self._project.places, text=flag.message)
+        self.record("flag", text=flag.message)
 
     def _add_note(self, note: mailbox.Note) -> None:
         self.mail.append("the model's note")
@@ -90,4 +96,4 @@ class Delivery:
         self.ids += note.ids
         self._prompts.shown += note.facts
         self._headlines.append(clip(note.text, 90))
-        log.activity("note", places=self._project.places, text=note.text, ids=note.ids)
+        self.record("note", text=note.text, ids=note.ids)

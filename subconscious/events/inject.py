@@ -128,7 +128,7 @@ def _start_once(job: worker.Job, event: Event) -> None:
 
 
 def _start_model(event: Event, settings: Settings) -> int | None:
-    """Start the generate pass on this very prompt. If the prompt waits for it, returns a pipe that closes at its end."""
+    """Start the generate pass on this very prompt. If it is waited for, returns a pipe that closes at its end."""
     if not settings.generate.enabled or pacing.too_soon(event, settings):
         return None
     is_mid_turn = event.name == "input"  # pi's must not wait, or it would come too late to steer.
@@ -163,5 +163,5 @@ def _remember(
     details = {"outcome": trace.outcome, "reason": trace.reason, "ids": trace.ids, "candidates": trace.candidates}
     log.write("inject", f"{trace.outcome}{listed}: {trace.reason} ({ms:.0f} ms)", **details)
     recalled = [item.id for item, _ in found.items if item.id in trace.ids]
-    log.activity("prompt", places=project.places, ms=round(ms, 1), chars=size, ids=recalled)
+    given.record("prompt", ms=round(ms, 1), chars=size, ids=recalled)
     prompts.save(event.session)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from subconscious import hosts, log
+from subconscious import hosts
 from subconscious.action import places, triggers
 from subconscious.action.requests import Request
 from subconscious.hosts.instructions import Instructions
@@ -71,8 +71,7 @@ class Reminders:
 
     def _record(self, kind: str, name: str, shown_as: list[str]) -> None:
         self._note_as_shown(shown_as)
-        moment = "tool" if self._event.tool else "prompt"
-        log.activity(kind, places=self._project.places, ids=[name], at=moment, agent=self._event.agent)
+        self._delivery.record(kind, ids=[name])
 
     def _note_as_shown(self, ids: list[str]) -> None:
         self._prompts.shown += ids

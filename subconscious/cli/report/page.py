@@ -9,24 +9,32 @@ from html import escape
 from string import Template
 from typing import Any
 
-from subconscious import files, log
+from subconscious import files
+from subconscious.briefing.materials import Outline
+from subconscious.cli import given
 from subconscious.index.reader import Reader
 from subconscious.model import budget
 from subconscious.records import clip, timestamp
 from subconscious.store.memories import Memory
+from subconscious.store.memory_file import RETIRED
 
 DAYS = 30
 MOST_EVENTS = 500
 
 
-def render(reader: Reader, memories: list[Memory], progress: Callable[[str, int, int], None]) -> str:
-    activity = [row for row in log.read_activity() if reader.scope.allows(row.get("keys", []), row.get("places", []))]
-    prompts = [row for row in activity if row["kind"] == "prompt"]
-    spoken = [row for row in activity if row.get("ids") or row["kind"] == "flag"]
-    events = sorted(spoken, key=lambda row: row["time"])[::-1][:MOST_EVENTS]
+def render(
+    reader: Reader,
+    memories: list[Memory],
+    waiting: list[Memory],
+    sessions: list[Outline],
+    progress: Callable[[str, int, int], None],
+) -> str:
+    journal = given.Journal(reader)
+    prompts = [row for row in journal.rows if row["kind"] == "prompt"]
+    events = sorted(journal.spoken(), key=lambda row: row["time"])[::-1][:MOST_EVENTS]
     timeline = []
     for number, row in enumerate(events, 1):
-        timeline.append(_event(row, reader))
+        timeline.append(_event(journal.describe(row)))
         progress("Writing the report", number, len(events))
     by_id = {memory.id: memory for memory in memories}
     current = sum(not memory.superseded_by for memory in memories)
@@ -35,6 +43,8 @@ def render(reader: Reader, memories: list[Memory], progress: Callable[[str, int,
         totals=_totals(current, reader.size, prompts),
         charts=_charts(prompts),
         memories="".join(_memory(memory, by_id) for memory in memories[::-1]) or _nothing("None yet."),
+        waiting="".join(_memory(memory, by_id) for memory in waiting) or _nothing("Nothing awaits merge."),
+        sessions="".join(map(_session, sessions)) or _nothing("None yet."),
         timeline="".join(timeline) or _nothing("Nothing has been injected yet."),
     )
 
@@ -65,24 +75,23 @@ def _memory(memory: Memory, by_id: dict[str, Memory]) -> str:
     source = f"session {memory.session}" if memory.session else "stored directly"
     lines = [memory.text, memory.why and f"Why: {memory.why}", memory.quote and f"From: “{memory.quote}”"]
     lines += [f"Supersedes {other(name)}" for name in memory.supersedes]
-    lines.append(memory.superseded_by and f"Superseded by {other(memory.superseded_by)}")
+    lines += [f"When: {trigger}" for trigger in memory.when]
+    if memory.superseded_by:
+        lines.append("Retired" if memory.superseded_by == RETIRED else f"Superseded by {other(memory.superseded_by)}")
     return _card(
         memory.type, [memory.date[:10], where, memory.id, source], lines, "old" if memory.superseded_by else ""
     )
 
 
-def _event(row: dict[str, Any], reader: Reader) -> str:
-    names = row.get("ids", [])
-    items = {item.id: item for item in reader.tagged(["id:" + name for name in names], limit=4 * len(names))}
-    lines = [f"{clip(item.text or item.asked, 260)} ({name})" for name, item in items.items() if item.kind != "retired"]
-    if row["kind"] != "prompt":
-        lines.insert(0, row.get("text", "(its text was removed by forget)"))
-    kind = {"prompt": "recall", "note": "model's note", "flag": "critic's flag"}[row["kind"]]
-    project = os.path.basename(row["places"][-1])
-    facts = [row["time"][:16].replace("T", " "), project, f"session {row['session'][:8]}"]
-    return _card(
-        kind, facts, lines or ["(superseded, or no longer stored)"], row["kind"] if row["kind"] == "flag" else ""
-    )
+def _event(event: given.Given) -> str:
+    facts = [event.time[:16].replace("T", " "), os.path.basename(event.project), f"session {event.session[:8]}"]
+    lines = [*event.lines, event.occasion and f"Drawn by: {event.occasion}"]
+    return _card(given.TITLES[event.kind], facts, lines, "flag" if event.kind == "flag" else "")
+
+
+def _session(outline: Outline) -> str:
+    facts = [outline.last[:10], os.path.basename(outline.worktree), outline.branch, outline.session[:8]]
+    return _card(outline.host, facts, [outline.asked, outline.ending and f"Ended: {outline.ending}"])
 
 
 def _charts(prompts: list[dict[str, Any]]) -> str:
