@@ -1,4 +1,4 @@
-"""What an entry of the forget list covers."""
+"""What an entry of the forget list covers, and what `forget` takes for an id."""
 
 import dataclasses
 import json
@@ -12,6 +12,7 @@ from subconscious import files
 from subconscious.records import Problem, Turn
 from subconscious.store import forgotten, phrases
 from subconscious.store.archive import Header
+from subconscious.upkeep import naming
 
 APP = Header("s", "claude", ["dir:/app", "origin:example.com/app"], ["/app"], "/app", "/app")
 CLONE = dataclasses.replace(APP, keys=["dir:/elsewhere", "origin:example.com/app"])
@@ -113,3 +114,9 @@ def test_an_entry_holds_no_text_and_one_with_a_field_missing_is_refused():
     files.write_json(path, {key: value for key, value in json.loads(saved).items() if key != "within"})
     with pytest.raises(Problem, match="damaged"):
         forgotten.load()
+
+
+def test_what_passes_for_an_id():
+    ids = ["5c5715929d", "5c57l5929d", "M3F9A1C07BE24", "n81d0c4", "f0aea650-1b2z", "0123456789"]
+    words = ["decade", "PostgreSQL16", "4111111111111111", "8411", "e2ee", "feedback-form", "Northwind"]
+    assert list(filter(naming.looks_like_an_id, ids + words)) == ids

@@ -13,8 +13,14 @@ from subconscious.upkeep import holdings, reach, targets
 from subconscious.upkeep.targets import Kind, Target
 
 _LEAST_PREFIX = 4
-_ID = re.compile(r"[0-9a-f]{6,11}|(?=\d*[a-f])[0-9a-f]{12,17}|[mn][0-9a-f]{5,13}|[0-9a-f]{7,9}-[0-9a-f]*(-\w*){0,4}")
-_ID_WITH_A_SLIP = re.compile(r"(?=(?:[a-z]*\d){3})(?=\w{10,13}$)[mn]?[0-9a-f]*[g-z][0-9a-f]*")
+_ID_SHAPES = (
+    r"[0-9a-f]{6,11}",  # an item's, or the start of a session's
+    r"(?=\d*[a-f])[0-9a-f]{12,17}",  # a turn's
+    r"[mn][0-9a-f]{5,13}",  # a memory's or a note's
+    r"[0-9a-f]{7,9}(-\w{0,13}){1,4}|\w{8}(-\w{4}){3}-\w{12}",  # a session's
+    r"(?=([a-z]*\d){3})(?=\w{10,13}$)[mn]?[0-9a-f]*[g-z][0-9a-f]*",  # with one letter that no id has
+)
+_ID = re.compile("|".join(_ID_SHAPES))
 
 
 def resolve(given: list[str], kind: Kind | None, here: Project, settings: Settings) -> list[Target]:
@@ -41,11 +47,11 @@ class _Ids:
         self._staged = memories.load_all(lambda problem: None, staged)
 
     def find(self, given: str, kind: Kind | None) -> Target | None:
-        name = given.strip().lower() if _looks_like_an_id(given) else given
+        name = given.strip().lower() if looks_like_an_id(given) else given
         may_be_prefix = len(name) >= _LEAST_PREFIX and (bool(kind) or self._is_no_word(name))
         tags = self._reader.tags_from("id:" + name) if may_be_prefix else ["id:" + name]
         found = [*self._memories(name), *self._sessions(name), *self._items(name, tags)]
-        if not found and (kind == "session" or _looks_like_an_id(name)):
+        if not found and (kind == "session" or looks_like_an_id(name)):
             found = self._turns(name) or self._sessions_of_memories(name)
         found = [target for target in found if kind in (None, target.kind)]
         exact = [target for target in found if target.name == name]
@@ -60,14 +66,14 @@ class _Ids:
     def _is_no_word(self, name: str) -> bool:
         """`deploy` and `e2ee` are text, even if an id happens to start like that."""
         is_mixed = bool(re.search(r"\d", name) and re.search(r"[a-z]", name))
-        return _looks_like_an_id(name) or (is_mixed and not all(map(self._reader.frequency, terms.of(name))))
+        return looks_like_an_id(name) or (is_mixed and not all(map(self._reader.frequency, terms.of(name))))
 
     def _memories(self, start: str) -> list[Target]:
         return [targets.of_memory(memory) for memory in self._staged if memory.id.startswith(start)]
 
     def _items(self, start: str, tags: list[str]) -> list[Target]:
         """A fix has the id of its failed command, with which a passage may begin too."""
-        found = self._fixes(start) if _looks_like_an_id(start) else []
+        found = self._fixes(start) if looks_like_an_id(start) else []
         return found + [item for item in self._indexed(tags) if all(item.name != fix.name for fix in found)]
 
     def _fixes(self, start: str) -> list[Target]:
@@ -124,15 +130,15 @@ class _Ids:
         return [Target("session", m.session, m.project) for m in stored if m.session and m.session.startswith(start)]
 
 
-def _looks_like_an_id(text: str) -> bool:
+def looks_like_an_id(text: str) -> bool:
     """`decade` is a word."""
     name = text.strip().lower()
-    return bool(_ID.fullmatch(name) or _ID_WITH_A_SLIP.fullmatch(name)) and not (name.isalpha() and len(name) < 10)
+    return bool(_ID.fullmatch(name)) and not (name.isalpha() and len(name) < 10)
 
 
 def _text(given: str, kind: Kind | None) -> Target:
     if kind in ("memory", "session"):
         raise Problem(f"No {kind} has the id {given!r}. Nothing was changed.")
-    if not kind and _looks_like_an_id(given):
+    if not kind and looks_like_an_id(given):
         raise Problem(f"Nothing has the id {given!r}. Nothing was changed. If you mean it as text, add --text.")
     return targets.of_text(given)
