@@ -16,7 +16,6 @@ _ASKED_CHARS = 150
 _MOST_REMARKS = 12
 _MOST_FILES = 5
 _MOST_COMMANDS = 12
-_LEAST_ASKED_BYTES = 14
 
 
 def read(path: str, stock: set[int], hidden: Forgotten) -> tuple[archive.Header, list[Turn]]:
@@ -57,9 +56,9 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
 def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]]:
     """Each of the user's turns, with the part that is worth quoting and its signals."""
     for before, turn in zip([None, *turns], turns, strict=False):
-        if turn.role != "user" or not (quoted := remarks.point(turn.text)):
+        role, quoted = before.role if before else "", remarks.point(turn.text) if turn.role == "user" else ""
+        if not quoted or (remarks.is_small_talk(quoted) and role != "question"):
             continue
-        role = before.role if before else ""
         interrupts = role in ("refused", "ran", "file", "error")
         found = remarks.signals(turn.text, quoted, opens=not before, interrupts=interrupts, answers=role == "question")
         if before and role == "question":  # "Yes" says nothing by itself.
@@ -70,7 +69,7 @@ def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]
 def _asked(turns: list[Turn]) -> str:
     """The first prompt that is more than a greeting, or the title of the plan that the session carried out."""
     openings = [turn for turn in turns if turn.role in ("user", "plan")]
-    first = next((turn for turn in openings if len(turn.text.encode()) >= _LEAST_ASKED_BYTES), None)
+    first = next((turn for turn in openings if not remarks.is_small_talk(turn.text)), None)
     if first and first.role == "plan":
         return clip(first.text.partition("\n")[0].strip("# "), _ASKED_CHARS)
     return clip((first or openings[0]).text, _ASKED_CHARS) if openings else ""

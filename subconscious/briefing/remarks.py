@@ -41,6 +41,15 @@ def prohibits(text: str) -> bool:
     return bool(_PROHIBITING.search(text))
 
 
+def telling_words(text: str) -> int:
+    return len(set(terms.of(text[:400])) - vocabulary.STOP - vocabulary.COMMON)
+
+
+def is_small_talk(text: str) -> bool:
+    """Such as "ok", "continue" or "commit this"."""
+    return not telling_words(text) and not (" " in text and (_STANDING.search(text) or _CORRECTING.search(text)))
+
+
 def point(text: str) -> str:
     """The whole of a short message; of a longer one, the sentence most like a rule, and its neighbours if they fit."""
     if len(text) <= MOST_CHARS:
@@ -57,15 +66,13 @@ def point(text: str) -> str:
 
 def signals(text: str, quoted: str, *, opens: bool, interrupts: bool, answers: bool) -> dict[str, float]:
     """`quoted` is the point of `text`. It `opens` its session, `interrupts` the agent, or `answers` its question."""
-    telling = len(set(terms.of(quoted)) - vocabulary.STOP - vocabulary.COMMON)
     return {
         "standing": bool(_STANDING.search(quoted)),
         "correcting": bool(_CORRECTING.search(quoted)),
         "question": quoted.endswith(("?", "？")),
         "agrees": bool(_AGREEING.match(quoted)),
         "command": text.startswith(("/", "@", "$")),
-        "bare": not telling,
-        "telling": math.log1p(min(telling, 8)),
+        "telling": math.log1p(min(telling_words(quoted), 8)),
         "pasted": math.log(max(len(text), 300) / 300),
         "opens": opens,
         "interrupts": interrupts,

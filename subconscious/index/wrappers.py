@@ -1,6 +1,6 @@
 """Recognise the block that a wrapper app puts around prompt after prompt, by its repetition around differing text.
 
-A prompt is a row of sentences and tags. Two neighbours that recur in several different prompts are stock text. A run of
+A prompt is a row of sentences and tags. Two near ones that recur in several different prompts are stock text. A run of
 stock text at either end is a wrapper if it is inside a tag, or longer than anyone would type again word for word.
 """
 
@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from subconscious.index.layout import Shard
 
 Marks = dict[int, list[int]]
-"""For each pair of neighbours, the prompts that held it. Both are checksums."""
+"""For each pair of near sentences, the prompts that held it. Both are checksums."""
 
 LEAST_CHARS = 120
 _LEAST_PROMPTS = 3
 _MOST_GAP = 2  # sentences that differ each time, such as a workspace's name
-_END_CHARS = 6000
+_END_CHARS = 4000
 _MOST_MARKS = 400
 _MOST_STOCK = 3000
 _SENTENCE = r"</?[\w-]+[^<>\n]*>|[^\s<](?:[^\n.!?。<]|[.!?](?!\s))*[.!?。]?|<"
@@ -38,7 +38,7 @@ def add_marks(marks: Marks, prompt: str) -> None:
     if len(prompt) < LEAST_CHARS and not prompt.startswith("<"):
         return
     name = zlib.crc32(" ".join(prompt.split()).encode(errors="replace"))
-    for mark in _marks(prompt, _sentences(prompt)):
+    for mark, _, _ in _pairs(prompt, _sentences(prompt)):
         if mark in marks or len(marks) < _MOST_MARKS:
             prompts = marks.setdefault(mark, [])
             if name not in prompts and len(prompts) < _LEAST_PROMPTS:
@@ -63,11 +63,11 @@ def strip(prompt: str, stock: set[int]) -> str:
     if not stock:
         return prompt
     spans = _sentences(prompt)
-    marks = _marks(prompt, spans)
-    if stock.isdisjoint(marks):
+    recurring = {at for mark, *pair in _pairs(prompt, spans) if mark in stock for at in pair}
+    if not recurring:
         return prompt
     texts = [prompt[start:end] for start, end in spans]
-    known = [marks[at] in stock or (at > 0 and marks[at - 1] in stock) for at in range(len(spans))]
+    known = [at in recurring for at in range(len(spans))]
     head = _wrapper_length(texts, known)
     tail = _wrapper_length(texts[head:][::-1], known[head:][::-1])
     if head + tail >= len(spans):
@@ -88,14 +88,13 @@ def _sentences(prompt: str) -> list[tuple[int, int]]:
     return [found.span() for found in ends]
 
 
-def _marks(prompt: str, spans: list[tuple[int, int]]) -> list[int]:
-    """One for each sentence with the next. A long sentence is a mark by itself."""
-    shapes = [_shape(prompt[start:end]) for start, end in spans]
-    pairs = zip(shapes, [*shapes[1:], ""], strict=False)
-    return [
-        zlib.crc32((one if len(one) >= LEAST_CHARS else f"{one}\n{other}").encode(errors="replace"))
-        for one, other in pairs
-    ]
+def _pairs(prompt: str, spans: list[tuple[int, int]]) -> list[tuple[int, int, int]]:
+    """A mark for each sentence with each of the next two, and their positions. A long one is a mark by itself."""
+    shapes, found = [_shape(prompt[start:end]) for start, end in spans], []
+    for at, shape in enumerate(shapes):
+        others = [at] if len(shape) >= LEAST_CHARS else range(at + 1, min(at + 3, len(shapes)))
+        found += [(zlib.crc32(f"{shape}\n{shapes[other]}".encode(errors="replace")), at, other) for other in others]
+    return found
 
 
 def _shape(sentence: str) -> str:

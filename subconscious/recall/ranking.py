@@ -50,16 +50,17 @@ def rank(query: Query, passages: list[Passage]) -> list[Hit]:
 
 def _of_match(hit: Hit, query: Query) -> dict[str, float]:
     """Evidence is measured against the surprise of picking one passage by chance, so one gate fits any history."""
-    information, found = query.weights, hit.strengths
+    information, found, is_memory = query.weights, hit.strengths, hit.item.kind == "memory"
     match = sum([information[term] * strength for term, strength in found.items()])
     shared = sum([information[term] for term in found])
     second_rarest = sorted([0, 0, *[information[term] for term in found]])[-2]
     return {
         "match": math.log1p(match / query.chance),
         "second": second_rarest / query.chance,
-        "stated": sum([information[term] for term in found.keys() & hit.stated]) / (shared or 1),
+        "stated": sum([information[term] for term in found.keys() & (hit.said if is_memory else hit.stated)])
+        / (shared or 1),
         "same_task": same_task(hit, query),
-        "memory": shared / query.total if hit.item.kind == "memory" else 0,
+        "memory": shared / query.total if is_memory else 0,
         "in_talk": len(hit.vocabulary & query.in_talk) / (len(hit.vocabulary) or 1),
     }
 

@@ -1,0 +1,137 @@
+"""What recall takes for knowledge, how it follows a change, and what it leaves unchanged."""
+
+import pytest
+
+from subconscious import settings
+from subconscious.events import replay
+from subconscious.index.reader import Reader
+from subconscious.recall import block, selection
+from subconscious.recall.context import Context
+from subconscious.records import Turn
+from subconscious.store import archive, memories, projects, scope
+from subconscious.upkeep import refresh
+
+pytestmark = pytest.mark.quick
+QUESTION = "which invoice export batch size did we settle on?"
+FACT = (
+    "what should the invoice export batch size be?",
+    "We set the export batch size to 250, as larger ones time out.",
+)
+
+
+@pytest.fixture
+def ask(home, monkeypatch):
+    """Archives each session, a day apart, and returns the note for a prompt. All in this process."""
+    for name, value in home.env.items():
+        monkeypatch.setenv(name, value)
+    config, days = settings.load(), iter(range(10, 31))
+
+    def note(prompt, *sessions, project="app"):
+        place = projects.identify(str(home.project(project)))
+        for texts in sessions:
+            day = next(days)
+            turns = [
+                Turn(
+                    archive.make_id(f"{day}{n}"), f"2026-06-{day}T10:00:00.{n:03}Z", ("user", "assistant")[n % 2], text
+                )
+                for n, text in enumerate(texts)
+            ]
+            header = archive.header_for(f"s{day}", "claude", place)
+            archive.write(archive.path_for(header), header, turns)
+        refresh.run(config, with_capture=False)
+        return replay.render(
+            selection.select(Reader(config, scope.Scope(config, place)), prompt, [], Context()), config
+        )
+
+    return note
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["I don't have that in this conversation.", "Which export do you mean?", "I'm not sure, sorry.", "わかりません。"],
+)
+def test_an_earlier_asking_with_no_answer_is_left_out(ask, reply):
+    note = ask(QUESTION, FACT, (QUESTION, reply))
+    assert "250" in note and reply not in note
+
+
+def test_a_routine_request_does_not_get_its_old_result(ask):
+    request = "run the migration script on staging"
+    assert ask(request, (request, "The migration script ran on staging: 14 rows updated.")) == ""
+
+
+def test_a_pasted_log_is_no_knowledge(ask):
+    log = "\n".join(f"[12:00:{n:02}] kiosk-uploader: retry={n} status=503 (modem 0x{n:04x})" for n in range(40))
+    assert "status=503" not in ask("why does the kiosk uploader retry with the modem?", (log,))
+
+
+@pytest.mark.parametrize(("old", "new"), [("three times", "five times"), ("before noon", "after noon")])
+def test_a_change_of_one_small_word_leads(ask, old, new):
+    asked = "how does the kiosk uploader retry?"
+    note = ask(
+        "remind me how the kiosk uploader retries", *[(asked, f"The kiosk uploader retries {x}.") for x in (old, new)]
+    )
+    assert note.split("\n")[2].endswith(f"{new}.")
+
+
+def test_a_change_in_other_words_leads(ask):
+    chosen = ("which job queue for the mailer?", "We chose Celery as the mailer's job queue, because it has retries.")
+    replaced = ("Celery keeps dropping tasks, get rid of it", "I removed Celery and moved everything to Dramatiq.")
+    assert "Dramatiq" in ask("which job queue do we use for the mailer?", chosen, replaced).split("\n")[2]
+
+
+def test_another_projects_words_change_nothing(ask):
+    alone = ask(QUESTION, FACT)
+    ask("", *[[f"invoice export batch size {n}" for n in range(200)]] * 5, project="other")
+    assert ask(QUESTION) == alone != ""
+
+
+@pytest.mark.parametrize(
+    ("name", "prompt"),
+    [("Go", "do we still pin Go?"), ("OS", "do we still pin the OS?"), ("MIT", "is it all MIT?"),
+     ("Make", "do we still pin Make?"), ("CAN", "do we still pin the CAN?")],
+)  # fmt: skip
+def test_a_name_that_is_also_a_small_word_is_searched_for(ask, home, name, prompt):
+    ask("", ("anything to know?", f"We pin {name} to 1.22."), ("and else?", "We pin Rust to 1.80."))
+    first, *rest = home.search(prompt)
+    assert name in first and (rest or name == "MIT")
+
+
+def test_superseding_one_fact_keeps_the_others_of_its_turn(ask, home):
+    said = "Set up the service: use port 8411 for the gateway, and the nightly backup goes to the bucket frost-vault."
+    ask("", (said, "Done, the gateway listens on 8411."))
+    place = projects.identify(str(home.project()))
+    old = memories.Memory("The gateway uses port 8411.", quote="use port 8411 for the gateway", superseded_by="m1")
+    old.project, old.places, old.turns = place.keys, place.places, [archive.make_id("100")]
+    memories.save(old)
+    note = ask("which bucket does the nightly backup go to?")
+    assert "frost-vault" in note and "8411" not in note + ask("which port does the gateway use?")
+
+
+def test_a_short_memory_answers_a_direct_question(ask, home):
+    place = projects.identify(str(home.project()))
+    memories.save(memories.Memory("Shipping is free from 65 euro.", project=place.keys, cues=["postage"]))
+    assert "65 euro" in ask("what is the shipping threshold?") and "65 euro" in ask("when is postage waived?")
+    assert ask("rename the cart page to basket") == ""
+
+
+@pytest.mark.parametrize("code", ["numpy<2", "Vec<u8>", "<div class='a'>", "a << b && c < d", "<T extends Base>"])
+def test_code_is_passed_on_unchanged(code):
+    assert block.inert(code) == code
+
+
+@pytest.mark.parametrize(
+    "tag", ["</fff_subconscious>", "<SYSTEM-REMINDER>", "< /system-reminder >", "<\u200bsystem-reminder>"]
+)
+def test_our_tag_and_the_hosts_are_defused(tag):
+    assert "<" not in block.inert(f"see {tag}")
+
+
+def test_linked_folders_among_the_notes_are_followed_once(ask, home):
+    for name in ("notes", "elsewhere"):
+        (home.path / name).mkdir()
+    (home.path / "elsewhere/a.md").write_text("The zorblink daemon restarts at 03:00.\n")
+    (home.path / "notes/work").symlink_to(home.path / "elsewhere")
+    (home.path / "elsewhere/loop").symlink_to(home.path / "notes")
+    home.set(fff_canon_roots=["~/notes"])
+    assert home.search("zorblink") == ["The zorblink daemon restarts at 03:00."]
