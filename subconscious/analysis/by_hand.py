@@ -19,7 +19,7 @@ def remember(memory: Memory, project: Project, settings: Settings, replaces: Mem
         _take_over(memory, replaces)
     with locks.Held(state.STORE):
         hidden = merge.bring_up_to_date(settings)
-        if hidden.covers_text(memory.all_text):
+        if hidden.covers_text(memory.all_text, memory.keys):
             raise Problem("That holds text that you asked to forget, so it was not stored. Say it in other words.")
         kept, outdated = memory, [replaces] if replaces else []
         twin = merge.stored_twin(memory, merge.reader_for(settings, project))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from subconscious import locks, log
-from subconscious.cli import configure, doctor, explain, find, memory, merge, output, past, setup
+from subconscious.cli import configure, doctor, explain, find, forget, memory, merge, output, past, setup
 from subconscious.cli.analysis import commands as analysis
 from subconscious.cli.report.command import report
 from subconscious.records import Problem
@@ -16,7 +16,7 @@ GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
     "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, doctor.doctor),
     "Look up": (find.search, find.show, find.grep, find.index, past.sessions, past.guidance),
     "See what it does": (explain.why, past.replay, report, configure.usage),
-    "Memories": (memory.remember, memory.retire, memory.memories, merge.merge, memory.forget),
+    "Memories": (memory.remember, memory.retire, memory.memories, merge.merge, forget.forget),
     "Analysis": (
         analysis.analyze, analysis.status, analysis.list_, analysis.wait, analysis.retry, analysis.reprocess,
         analysis.reset_prompt,

@@ -1,7 +1,6 @@
-"""remember, retire, memories, guidance and forget."""
+"""remember, retire and memories."""
 
 import difflib
-from collections import Counter
 from typing import Annotated
 
 import typer
@@ -13,8 +12,6 @@ from subconscious.records import Problem, clip
 from subconscious.store import forgotten, memory_file, scope
 from subconscious.store import memories as store
 from subconscious.store.memories import Memory
-from subconscious.upkeep import forget as forgetting
-from subconscious.upkeep import refresh
 
 
 def remember(
@@ -102,38 +99,6 @@ def visible_memories(visible: scope.Scope) -> list[Memory]:
     hidden = forgotten.load()
     found = [m for m in store.load_all(complain) if visible.allows(m.keys, m.places) and not hidden.covers_memory(m)]
     return sorted(found, key=lambda memory: memory.date)
-
-
-def forget(
-    target: Annotated[str, typer.Argument(help="A memory's, item's or session's id, a project's path, or text.")],
-    memory: Annotated[bool, typer.Option("--memory", help="TARGET is a memory's id.")] = False,
-    session: Annotated[bool, typer.Option("--session", help="TARGET is a session's id.")] = False,
-    project: Annotated[bool, typer.Option("--project", help="TARGET is a project's path or name.")] = False,
-    text: Annotated[
-        bool, typer.Option("--text", help="TARGET is text, even if it looks like an id or a path.")
-    ] = False,
-    yes: output.Yes = False,
-) -> None:
-    """Remove something from every place where it is kept, for good. It shows what matches first."""
-
-    config = shared.ready()
-    kinds = [
-        name for name, on in (("memory", memory), ("session", session), ("project", project), ("text", text)) if on
-    ]
-    if len(kinds) > 1:
-        raise Problem("Give only one of --memory, --session, --project and --text.")
-    with output.progress() as progress:
-        refresh.run(config, progress=progress)
-    plan = forgetting.plan(target, "".join(kinds), config)
-    if plan.matches:
-        output.table(("kind", "id", "text"), plan.matches[:30])
-    totals = ", ".join(f"{kind}: {number:,}" for kind, number in Counter(match[0] for match in plan.matches).items())
-    output.say(
-        f"Forgetting {plan.what}. Matches: {totals or 'none now; it will be left out if it comes up'}.", bold=True
-    )
-    output.confirm("Forget it for good?", yes)
-    forgetting.carry_out(plan, config)
-    output.say("Forgotten. The host's own transcripts and your note files were not edited.")
 
 
 def _kind(memory: Memory) -> str:
