@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import zlib
 
 TYPE_CHECKING = False
@@ -118,22 +119,38 @@ def write(path: str, text: str, *, durable: bool = False, mode: int = 0o600) -> 
         raise
 
 
+def parse_json(data: bytes) -> object:
+    """Importing json, which brings `re`, costs two thirds of a Python start. Until it is loaded anyway, jiter reads."""
+    if "json" not in sys.modules:
+        try:
+            import jiter
+
+            return jiter.from_json(data)
+        except (ImportError, ValueError):
+            pass  # The environment is still to be built, or the text isn't clean UTF-8, which json forgives.
+    import json
+
+    return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
+
+
+def to_json(value: object) -> str:
+    import json
+
+    return json.dumps(value, default=vars)
+
+
 def read_json(path: str) -> dict[str, Any]:
     """One of our own records. A missing or damaged one reads as empty."""
-    import json  # The hooks that only detach need this module, and json would be half their time.
-
     try:
         with open(path, "rb") as file:
-            value = json.loads(file.read())
+            value = parse_json(file.read())
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
     return value if isinstance(value, dict) else {}
 
 
 def write_json(path: str, value: object, *, durable: bool = False) -> None:
-    import json
-
-    write(path, json.dumps(value, default=vars) + "\n", durable=durable)
+    write(path, to_json(value) + "\n", durable=durable)
 
 
 def remove(path: str) -> None:

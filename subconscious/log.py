@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import stat
 import sys
@@ -48,7 +47,7 @@ def write(actor: str, message: str, **details: object) -> None:
     record = {"time": timestamp(), "pass": actor, "session": _session, "message": message, **details}
     if _debug:
         print(f"[fff-sub] {actor}: {message}", file=sys.stderr)
-    for name, text in zip(NAMES, (line + message, json.dumps(record)), strict=True):
+    for name, text in zip(NAMES, (line + message, files.to_json(record)), strict=True):
         if _folder and not _append(f"{_folder}/{name}", text):
             _append(f"{state.folder()}/{name}", text)  # Someone else has that name in a shared folder.
 
@@ -77,10 +76,12 @@ def mark(text: str) -> str:
 
 
 def activity(kind: str, **details: object) -> None:
-    _append(state.ACTIVITY.path(), json.dumps({"time": timestamp(), "kind": kind, "session": _session, **details}))
+    _append(state.ACTIVITY.path(), files.to_json({"time": timestamp(), "kind": kind, "session": _session, **details}))
 
 
 def read_activity(lines: list[str] | None = None) -> list[dict[str, Any]]:
+    import json
+
     rows = []
     for line in read_lines(state.ACTIVITY.path()) if lines is None else lines:
         try:

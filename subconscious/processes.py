@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import os
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 
 class Overdue(BaseException):
     """A process passed its total deadline.
@@ -23,6 +27,21 @@ def set_deadline(seconds: float) -> None:
 
     signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, seconds)
+
+
+def watch(seconds: float, give_up: Callable[[Overdue], None]) -> None:
+    """A deadline for a process that never forks and has nothing to clean up: `give_up` is called in another thread.
+
+    It spares importing `signal`, which takes a third of a Python start.
+    """
+    import _thread  # The documented layer below `threading`, which costs as much as `signal`.
+    import time
+
+    def wait() -> None:
+        time.sleep(seconds)
+        give_up(Overdue(f"gave up after {seconds:g} s"))
+
+    _thread.start_new_thread(wait, ())
 
 
 def detach() -> bool:

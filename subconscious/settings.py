@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
@@ -171,7 +170,7 @@ def convert(key: str, value: object, defaults: dict[str, Any], source: str) -> A
         value = value.strip().lower() if kind is bool or key in CHOICES else value.strip()
         if kind is not str:
             try:
-                value = _TRUTHS[value] if kind is bool and value in _TRUTHS else json.loads(value)
+                value = _TRUTHS[value] if kind is bool and value in _TRUTHS else files.parse_json(os.fsencode(value))
             except ValueError:
                 pass
     if kind is bool:
@@ -235,6 +234,8 @@ def _snapshot(keep: bool) -> dict[str, Any]:
             snapshot["problems"].append("mode in it can't be read, so sessions are not recorded meanwhile.")
     known = snapshot["user"].keys() <= snapshot["defaults"].keys()  # An unknown key may hold a pasted secret.
     if known and not snapshot["problems"] and keep and os.path.isdir(state.folder()):
+        import json
+
         try:
             files.write(path, json.dumps(snapshot, default=str))
         except OSError:

@@ -51,6 +51,9 @@ def look_up(
     folders: list[str], result: Result, usable: Callable[[Episode], bool] = bool, before: str = ""
 ) -> Fix | None:
     """`before` is for seeing what an earlier moment would have got."""
+    folders = [folder for folder in folders if result.lines and os.path.isdir(f"{folder}/{KEYS}")]
+    if not folders:
+        return None
     keys = {key for line in signatures.keys(result.lines, result.command) for key in line}
     folders = [folder for folder in folders if any(os.path.exists(f"{folder}/{KEYS}/{key}") for key in keys)]
     if not folders:

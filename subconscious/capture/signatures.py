@@ -27,7 +27,7 @@ _SAYS_NOTHING = frozenset(
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _WRAPPING = "\"'`‘’“”()[]{}<>,.:;!?*=-|$#"
 _QUOTES = tuple("\"'`‘“")
-_END_CHARS, _END_LINES, _MOST_LINES = 20_000, 8, 60
+_END_CHARS, _END_LINES, _MOST_LINES = 20_000, 8, 25
 _LINE_CHARS, _COMMAND_CHARS, _MOST_WORDS = 280, 280, 14
 _DISTINCT_CHARS = 12
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from subconscious import log
-from subconscious.recall import block, context, excerpts, selection
+from subconscious.recall import block, context
 from subconscious.records import Answer, clip
 from subconscious.store import mailbox, projects, staging
 
@@ -48,6 +48,8 @@ class Delivery:
         return True
 
     def add_recall(self, items: list[tuple[Passage, str]]) -> None:
+        from subconscious.recall import excerpts, selection  # They bring tantivy, which a tool's result can do without.
+
         items = [(item, text) for item, text in items if item.id not in self.ids]
         items = [(item, text) for item, text in items if not (self._note and selection.repeats(item, text, self._note))]
         branch = projects.branch(self._project) if any(item.branch for item, _ in items) else ""

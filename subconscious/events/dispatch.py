@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
 from subconscious import files, hosts, log, settings, state
-from subconscious.hosts import rows, tail
+from subconscious.hosts import rows
 from subconscious.records import Answer, Problem
 from subconscious.store import projects, scope, sessions, version
 
@@ -68,7 +67,7 @@ def runs_unrecorded(config: Settings, project: projects.Project) -> bool:
 
 def emit(output: Row) -> None:
     if output:
-        sys.stdout.write(json.dumps(output) + "\n")
+        sys.stdout.write(files.to_json(output) + "\n")
         sys.stdout.flush()
 
 
@@ -122,5 +121,7 @@ def _watched_since(event: Event, old: sessions.Seen, model: str) -> str:
         return old.since
     if not old.host and event.source not in ("resume", "fork"):
         return ""
+    from subconscious.hosts import tail
+
     said = tail.last_messages(hosts.get(event.host), tail.read(event.transcript), 1)
     return said[0].time if said else ""

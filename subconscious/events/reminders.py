@@ -7,7 +7,6 @@ from subconscious.action import places, triggers
 from subconscious.action.requests import Request
 from subconscious.hosts.instructions import Instructions
 from subconscious.index import damage
-from subconscious.index.reader import Reader
 from subconscious.recall import block, context
 from subconscious.records import clip
 from subconscious.store import scope, staging
@@ -62,6 +61,8 @@ class Reminders:
     def _current(self, ids: list[str]) -> list[Passage]:
         if not ids:
             return []
+        from subconscious.index.reader import Reader  # A fix alone needs no index.
+
         try:
             reader = Reader(self._settings, scope.Scope(self._settings, self._project))
             found = reader.tagged(["id:" + name for name in ids], ["kind:memory"], limit=len(ids))

@@ -9,7 +9,7 @@ import os
 
 from subconscious import locks
 from subconscious.action import fixes, matching, places, triggers
-from subconscious.store import mailbox, scope, sessions
+from subconscious.store import scope, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from subconscious.action.episode import Episode
     from subconscious.records import Answer, Event
     from subconscious.settings import Settings
+    from subconscious.store.mailbox import Mailbox
     from subconscious.store.projects import Project
 
 
@@ -65,12 +66,14 @@ def _is_news(episode: Episode, event: Event, settings: Settings, project: Projec
     return episode.agent != event.agent or episode.time < sessions.Prompts.read(event.session).compacted
 
 
-def _mailbox(event: Event, settings: Settings, project: Project) -> mailbox.Mailbox | None:
+def _mailbox(event: Event, settings: Settings, project: Project) -> Mailbox | None:
     """Only if something waits in it. The model wrote that for the main agent."""
     if event.agent or not scope.may_use_model(settings, project.places):
         return None
+    from subconscious.store.mailbox import Mailbox
+
     address = sessions.Prompts.read(event.session).mailbox
-    box = mailbox.Mailbox(settings, address)
+    box = Mailbox(settings, address)
     return box if address and box.has_mail() else None
 
 
@@ -81,7 +84,7 @@ def _deliver(
     prompts: sessions.Prompts,
     fix: Fix | None,
     memories: list[str],
-    box: mailbox.Mailbox | None,
+    box: Mailbox | None,
 ) -> tuple[Answer, list[str]]:
     """Also returns the ids that the agent now has."""
     from subconscious import log

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import time
@@ -216,4 +215,4 @@ def prune() -> None:
 
 def _overwrite(descriptor: int, value: object) -> None:
     """In place and in one call, padded over the old text: renaming over a file makes ext4 flush it first."""
-    os.write(descriptor, json.dumps(value, default=vars).encode().ljust(os.fstat(descriptor).st_size))
+    os.write(descriptor, files.to_json(value).encode().ljust(os.fstat(descriptor).st_size))
