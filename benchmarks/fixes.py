@@ -19,7 +19,6 @@ from subconscious.records import Turn, clip
 from subconscious.store import archive
 
 ROOT = "/home/dev/project"
-SESSION_CHARS = 1000  # the mean that fixes and triggers may add to a session
 TRAP_CHARS = 700  # the briefing's share for traps
 
 
@@ -103,7 +102,7 @@ class Player:
         return [([item.id], block.label(item), item.text) for item in items]
 
     def tell(self, name, number, kind, news):
-        out = block.Block(9000)
+        out = block.Block(9000, brief=kind == "tool")
         for ids, label, text in news:
             out.add(label, text)
             self.shown[name].update(ids)
@@ -179,23 +178,6 @@ def describe(project, session, number, given):
     return f"{where} {clip(tool.get('input', ''), 70)} => {clip(str(errors), 160)}\n    {notes}"
 
 
-def fit(projects):
-    """The widest ROUTINE_SHARE that keeps to the budget; then each project, with the one that the others pick."""
-    results = {}
-    for share in (0.02, 0.03, 0.04, 0.05, 0.07, 0.1):
-        triggers.ROUTINE_SHARE = share
-        results[share] = [list(marks(project, played(project, True))) for project in projects]
-        print(share, json.dumps(figures(mark for found in results[share] for mark in found)))
-
-    def picked(among):
-        chars = {share: figures(m for n in among for m in results[share][n])["session_chars"] for share in results}
-        return max((share for share in results if chars[share] <= SESSION_CHARS), default=min(results))
-
-    everyone = range(len(projects))
-    held_out = [mark for n in everyone for mark in results[picked([m for m in everyone if m != n])][n]]
-    print("picked", picked(everyone), "leaving one project out", json.dumps(figures(held_out)))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="a folder of project files with labelled failures")
@@ -203,10 +185,7 @@ def main():
     parser.add_argument("--verbose", action="store_true", help="print each label that was missed")
     parser.add_argument("--sample", type=int, default=0, help="print this many of the delivered fixes, at random")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--fit", action="store_true", help="fit triggers.ROUTINE_SHARE")
     args = parser.parse_args()
-    if args.fit:
-        return fit(read(args.folder))
     everything, delivered = [], []
     for project in read(args.folder):
         given = played(project, args.memories)

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 MOST_AT_ONCE = 2
 EVERYWHERE_SHARE = 0.25
-ROUTINE_SHARE = 0.04  # fitted by benchmarks/fixes.py --fit
 _LEAST_FIRINGS = 8
 _NAME = "triggers.json"
 
@@ -67,7 +66,7 @@ def fired(folders: list[str], weight: Callable[[str], int], said: Callable[[], s
 
 def _allowed(kind: str, memories: int) -> float:
     """A few memories may all hang on routine commands. Of many, only preferences may, or each session gets them all."""
-    return EVERYWHERE_SHARE if kind == "preference" else min(max(1 / memories, ROUTINE_SHARE), EVERYWHERE_SHARE)
+    return EVERYWHERE_SHARE if kind == "preference" else min(1 / memories, EVERYWHERE_SHARE)
 
 
 def news(found: list[Fired], shown: Collection[str], folders: list[str], worktree: str) -> list[str]:

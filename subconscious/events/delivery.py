@@ -22,7 +22,7 @@ class Delivery:
     def __init__(self, event: Event, settings: Settings, project: projects.Project, prompts: Prompts) -> None:
         self._event, self._settings, self._project, self._prompts = event, settings, project, prompts
         # pi hands over the briefing with the first prompt, and the cap is on all that one prompt gets.
-        self.block = block.Block(min(settings.max_chars, block.HOST_CAP) - prompts.briefed)
+        self.block = block.Block(min(settings.max_chars, block.HOST_CAP) - prompts.briefed, brief=bool(event.tool))
         prompts.briefed = 0
         self.ids: list[str] = []
         self.mail: list[str] = []

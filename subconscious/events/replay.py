@@ -70,7 +70,7 @@ class Replay:
             return ""
         context.shown.update(fix.shown_as)
         briefing.ids = [name for name in briefing.ids if name not in fix.shown_as]  # It has now come once more.
-        out = block.Block(self._settings.max_chars)
+        out = block.Block(self._settings.max_chars, brief=True)
         out.add(fix.label, fix.text)
         return out.text()
 
