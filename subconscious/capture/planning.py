@@ -67,6 +67,9 @@ class Planner:
 
     def tasks(self) -> list[Task]:
         changed = []
+        for glob in [] if self._only else self._settings.exclude + self._settings.model.exclude:
+            if glob.startswith(("/", "~")):
+                self.locate(os.path.expanduser(glob))  # To learn of its worktrees while git still lists them.
         for path in self._paths:
             try:
                 changed += self._if_changed(path)

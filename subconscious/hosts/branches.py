@@ -19,6 +19,9 @@ class Branches:
         """False if the row hangs on one from an earlier read, which may have been undone by it."""
         if self._is_continued and link.parent is not None and link.parent not in self._stretch_of:
             return False
+        if link.id in self._stretch_of:  # A resume may write a row again.
+            self.leaf = link.id
+            return True
         # A parent lost with a damaged line must not cut off all that came before it.
         stretch = self.current if link.parent is None else self._stretch_of.get(link.parent, self.current)
         if link.may_branch:

@@ -21,6 +21,7 @@ _FROM_AN_AGENT = (
 )  # fmt: skip
 # Patterns are compiled on first use, which most prompts never reach.
 _BESIDE_THE_PROMPT = r"<(/?)(system-reminder|ide_\w+|browser_instruction|task-notification|local-command-\w+)>"
+_JOINED_MESSAGE = r"\n<(?:teammate|cross-session|agent)-message[ >]"  # It was queued behind the user's prompt.
 _CHANNEL_TAG = r"<channel\s[^<>]*>|</channel>"
 _CHAT = r'\b(?:user|user_id|sender|chat_id|message_id)="|source="[^"]*(?:chat|telegram|discord|slack|message|signal)'
 _SETTINGS = (
@@ -51,7 +52,8 @@ def parts(text: str, plan: str = "") -> list[Part]:
         return [(role, re.sub(_CHANNEL_TAG, "", start).strip())]
     if start.startswith(_PLAN) and (plan or _PLAN_TRAILER in start or start.startswith(_PLAN + "\n\n#")):
         return _sent_plan(start, plan)
-    return [("user", text)]
+    joined = re.search(_JOINED_MESSAGE, text) if text.rstrip().endswith("-message>") else None
+    return [("user", text[: joined.start()]), ("task", text[joined.start() :])] if joined else [("user", text)]
 
 
 def is_host_text(text: str) -> bool:

@@ -103,7 +103,7 @@ def _of_prompt(row: Row, number: int, text: str, sender: Row) -> list[RawTurn]:
         elif not (is_typed or role == "task" or text.lstrip().startswith("<channel ")):
             continue
         turn = _turn(row, f"{number}.{order}" if order else number, role, part)
-        if role == "plan" or order:
+        if role == "plan" or (order and role == "user"):
             turn.call = f"plan {number}"
         elif "This is a side question from the user" in text[:100]:
             turn.call = "side question"
@@ -117,14 +117,14 @@ def _follow_queue(row: Row, memo: Memo) -> None:
     """Older versions record a prompt that the agent took in mid-turn only here. Newer ones repeat it in a row."""
     operation, text = row.get("operation"), text_of(row.get("content"))
     if operation == "enqueue":
-        memo.waiting[f"{_QUEUED}{string(row, 'timestamp')} {len(memo.waiting)}"] = row
+        memo.waiting[f"{_QUEUED}{string(row, 'timestamp')} {len(memo.waiting)} {hash(text)}"] = row
         return
-    queued = [key for key in _waiting(_QUEUED, memo) if text in ("", text_of(memo.waiting[key].get("content")))]
-    if operation == "popAll":  # Taken back, to be edited.
-        queued = _waiting(_QUEUED, memo)
-    for key in queued if operation == "popAll" else queued[:1]:
+    leaving = _waiting(_QUEUED, memo)
+    if operation != "popAll":  # That takes them all back, to be edited.
+        leaving = [key for key in leaving if text in ("", text_of(memo.waiting[key].get("content")))][:1]
+    for key in leaving:
         entry = memo.waiting.pop(key)
-        if operation == "remove":
+        if operation == "remove" and "isRepeated" not in entry:
             memo.waiting[_TAKEN + key] = entry
 
 
@@ -133,6 +133,10 @@ def _leave_queue(text: str, memo: Memo) -> None:
     for key in _waiting(_TAKEN, memo):
         if text.strip() and text.strip() in text_of(memo.waiting[key].get("content")):
             del memo.waiting[key]
+            return
+    for key in _waiting(_QUEUED, memo):
+        if text == text_of(memo.waiting[key].get("content")):
+            memo.waiting[key] |= {"isRepeated": True}  # It keeps its place, since a removal may name no text.
             return
 
 

@@ -23,6 +23,7 @@ HEADER_ROWS = 500
 MAX_LINE = 64_000_000
 _BUFFER = 1 << 18
 _MOST_TRIES = 30
+_MOST_WAITING = 200
 
 Kept = TypeVar("Kept")
 
@@ -84,6 +85,8 @@ def _read(file: BinaryIO, host: Host, cursor: Cursor, digest: Callable[[RawTurn]
             _follow_calls(turn, memo, given_up)
             if kept := digest(turn):
                 found.append((branches.current, kept))
+        while len(memo.waiting) > _MOST_WAITING:
+            del memo.waiting[next(iter(memo.waiting))]
     live = branches.live()
     for stretch, kept in found:
         (reading.turns if stretch in live else reading.abandoned).append(kept)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from subconscious import files
+
 
 def read(path: str, size: int = 200_000) -> str:
     try:
@@ -24,6 +26,13 @@ def common(git: str) -> str:
         return os.path.realpath(os.path.join(git, pointer))
     parent = os.path.dirname(git)
     return os.path.dirname(parent) if parent.endswith("/.git/worktrees") else git
+
+
+def worktrees(git: str) -> list[str]:
+    """The linked ones, also those that were deleted and that git has not yet pruned."""
+    entries = [f"{git}/worktrees/{name}" for name in files.names(git + "/worktrees")]
+    pointers = [os.path.join(entry, read(entry + "/gitdir").strip()) for entry in entries]
+    return [os.path.realpath(os.path.dirname(pointer)) for pointer in pointers if pointer.endswith("/.git")]
 
 
 def birth(git: str) -> tuple[int, int]:

@@ -61,8 +61,10 @@ def remember(project: Project) -> None:
     seen = _sight(project.root, project.git)
     seen.commit = git_folder.first_commit(project.git)
     try:
-        for kind, name in {("at", project.root), ("at", project.worktree), ("born", seen.born), ("has", seen.commit)}:
-            _note(kind, name, seen)
+        for folder in {project.root, project.worktree, *git_folder.worktrees(project.git)}:
+            _note("at", folder, seen)
+        _note("born", seen.born, seen)
+        _note("has", seen.commit, seen)
     except OSError:
         return
 

@@ -29,6 +29,11 @@ def test_parallel_calls_and_compactions_are_no_rewind(history, read):
     assert read(history.claude(rows)) == [*KEPT, "ran: one", "ran: two", "user: on", "user: more"]
 
 
+def test_a_row_that_is_written_again_is_no_rewind(history, read):
+    rows = claude_rows([*START, user("go on")])
+    assert read(put(history, "one.jsonl", lines([*rows, rows[0]]))) == [*KEPT, "user: go on"]
+
+
 def test_a_rewind_takes_the_subagents_that_it_undid(history):
     rows, began = [*START, user("ask one"), agent("Asked.")], {"timestamp": "2026-06-01T10:02:30.000Z"}
     history.claude(rows)

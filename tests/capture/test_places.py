@@ -83,6 +83,15 @@ def test_an_excluded_projects_worktree_stays_out_until_it_is_no_longer_excluded(
     assert "250" in history.seen_from(client)
 
 
+def test_so_does_one_that_was_deleted_before_we_saw_it(history):
+    client = history.repository("client")
+    history.git(client, "worktree", "add", "../hotfix")
+    history.set(exclude=["~/code/client"])
+    history.claude(FACT, cwd=client.with_name("hotfix") / "src")
+    shutil.rmtree(client.with_name("hotfix"))
+    assert history.turns() == []
+
+
 def test_exclusion_follows_each_rows_folder_in_either_unicode_form(history, read):
     app, client = history.repository("app"), history.repository(unicodedata.normalize("NFD", "café"))
     history.set(exclude=["~/code/CAFÉ"])

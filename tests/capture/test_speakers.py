@@ -21,6 +21,7 @@ PROMPTS = {
     '<channel source="telegram" chat_id="7">ship on Friday</channel>': ["user: ship on Friday"],
     '<channel source="ci">the build failed</channel>': ["task: the build failed"],
     TEAMMATE: [f"task: {TEAMMATE}"],
+    "stop\n" + TEAMMATE: ["user: stop", f"task: {TEAMMATE}"],
     "<system-reminder>x</system-reminder>\nOperation stopped by hook: locked": [],
     "<task-notification>done</task-notification>\nRead the output file.": [],
     PLAN: ["plan: # Cache"],
@@ -100,11 +101,12 @@ def test_a_queued_prompt_is_kept_once_however_it_is_recorded(history, read):
         queue("enqueue", "<task-notification>x</task-notification>"), queue("enqueue", "older"),
         queue("remove"), queue("remove"), agent("One."),
         queue("enqueue", "newer"), queue("remove", "newer"), attached, agent("Two."),
+        queue("enqueue", "newer"), attached, queue("remove"),
         queue("enqueue", "afterwards"), queue("dequeue"), user("afterwards"), agent("Three."),
         queue("enqueue", "<private>withdrawn</private>"), queue("popAll"), agent("Four."),
     ]  # fmt: skip
     said = [turn.partition(": ")[2] for turn in read(history.claude(rows))]
-    assert said == ["older", "One.", "newer", "Two.", "afterwards", "Three.", "Four."]
+    assert said == ["older", "One.", "newer", "Two.", "newer", "afterwards", "Three.", "Four."]
     assert b"withdrawn" not in (history.data / "state/capture.db").read_bytes()
 
 
