@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 Part = tuple[str, str]
 """A role and its text."""
 
@@ -19,9 +17,8 @@ _FROM_AN_AGENT = (
     "<teammate-message", "<cross-session-message", "<agent-message", "<relay>", "<relay ", "<scheduled-task",
     "<fork-boilerplate>", "Another Claude session sent a message",
 )  # fmt: skip
-# Patterns are compiled on first use, which most prompts never reach.
+# `re` is imported only where it is used: most hooks never get there, and loading it is slow.
 _BESIDE_THE_PROMPT = r"<(/?)(system-reminder|ide_\w+|browser_instruction|task-notification|local-command-\w+)>"
-_JOINED_MESSAGE = r"\n<(?:teammate|cross-session|agent)-message[ >]"  # It was queued behind the user's prompt.
 _CHANNEL_TAG = r"<channel\s[^<>]*>|</channel>"
 _CHAT = r'\b(?:user|user_id|sender|chat_id|message_id)="|source="[^"]*(?:chat|telegram|discord|slack|message|signal)'
 _SETTINGS = (
@@ -48,12 +45,13 @@ def parts(text: str, plan: str = "") -> list[Part]:
     if start.startswith("<user-memory-input>"):
         return [("user", _between(start, "user-memory-input"))]
     if start.startswith("<channel "):  # A channel may carry a chat, or a webhook's events.
+        import re
+
         role = "user" if re.search(_CHAT, start.partition(">")[0]) else "task"
         return [(role, re.sub(_CHANNEL_TAG, "", start).strip())]
     if start.startswith(_PLAN) and (plan or _PLAN_TRAILER in start or start.startswith(_PLAN + "\n\n#")):
         return _sent_plan(start, plan)
-    joined = re.search(_JOINED_MESSAGE, text) if text.rstrip().endswith("-message>") else None
-    return [("user", text[: joined.start()]), ("task", text[joined.start() :])] if joined else [("user", text)]
+    return _with_queued_message(text) if text.rstrip().endswith("-message>") else [("user", text)]
 
 
 def is_host_text(text: str) -> bool:
@@ -62,6 +60,8 @@ def is_host_text(text: str) -> bool:
 
 def _without_inserts(text: str) -> str:
     """What the host or an editor puts before or after the words. A tag that is never closed is only talked about."""
+    import re
+
     kept, start, opened = [], 0, None
     for tag in re.finditer(_BESIDE_THE_PROMPT, text):
         if not tag[1]:
@@ -72,6 +72,13 @@ def _without_inserts(text: str) -> str:
             kept.append(text[start : opened.start()])
             start, opened = tag.end(), None
     return ("".join(kept) + text[start:]).strip() if kept else text
+
+
+def _with_queued_message(text: str) -> list[Part]:
+    """Another agent's message that was queued behind the user's prompt is joined to it."""
+    starts = [text.find("\n" + mark) for mark in _FROM_AN_AGENT]
+    end = min([start for start in starts if start > 0], default=0)
+    return [("user", text[:end]), ("task", text[end:])] if end else [("user", text)]
 
 
 def _between(text: str, tag: str) -> str:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from subconscious.hosts.rows import blocks, string, table, text_of
 
 TYPE_CHECKING = False
@@ -44,6 +42,8 @@ def parts(row: Row, result: Row, call: Row) -> list[Part]:
 
 def _may_be_refusal(row: Row, tool: str) -> bool:
     """A tool can fail with any words at all. Where the host marks its own refusals, the mark decides."""
+    import re
+
     if row.get("toolDenialKind") or row.get("userFeedback"):
         return True
     if table(row, "toolUseResult"):
@@ -61,6 +61,8 @@ def _never_ran(row: Row, text: str, call: Row) -> bool:
 
 
 def _words_of_refusal(row: Row, text: str) -> list[Part]:
+    import re
+
     first_line, _, rest = text.partition("\n")
     quoted = re.search(r"[Tt]he user said:(.*)", first_line)
     words = string(row, "userFeedback") or (f"{quoted[1]}\n{rest}" if quoted else "")

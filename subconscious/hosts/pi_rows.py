@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from subconscious.hosts.rows import Link, Memo, RawTurn, blocks, string, table, text_of
 from subconscious.records import TAG
 
@@ -55,12 +53,18 @@ def link(row: Row, memo: Memo) -> Link | None:
 
 def typed(text: str) -> str:
     """Without the files and skills that `@file` and `/skill:name` paste before the words."""
+    if "<" not in text:
+        return text
+    import re
+
     while text.lstrip().startswith(("<file ", "<skill ")) and (pasted := re.match(_PASTED, text)):
         text = text[pasted.end() :]
     return text
 
 
 def _result(message: Row) -> list[tuple[str, str]]:
+    import re
+
     tool = string(message, "toolName")
     content = [block for block in blocks(message.get("content")) if not string(block, "text").startswith(f"<{TAG}>")]
     text = text_of(content)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
+from subconscious import files
 from subconscious.records import Problem, Turn
 
 TYPE_CHECKING = False
@@ -55,7 +54,7 @@ class Link:
 
 def parse(line: bytes) -> Row | None:
     try:
-        row = json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
+        row = files.parse_json(line)
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None
