@@ -16,8 +16,6 @@ from subconscious.store.forgotten import Forgotten
 from subconscious.store.scope import EVERYWHERE
 from subconscious.upkeep import prepare, reach, residue, strays
 
-leftovers = strays.leftovers
-
 
 class _Applied(Record):
     def __init__(self) -> None:
@@ -36,7 +34,7 @@ class _Affected:
     sessions: set[str] = field(default_factory=set)
 
 
-def apply_new(settings: Settings, hidden: Forgotten, *, with_strays: bool = True) -> None:
+def apply_new(settings: Settings, hidden: Forgotten, *, with_strays: bool = False) -> None:
     """An entry counts as applied only at the end, so an interrupted run is simply repeated.
 
     `with_strays` also looks for what a sync may bring at any time, which takes a walk through every project.
