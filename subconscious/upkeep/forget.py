@@ -11,11 +11,9 @@ from subconscious.index.passage import Passage
 from subconscious.settings import Settings
 from subconscious.store import archive, forgotten
 from subconscious.store.forgotten import Entry, Forgotten
-from subconscious.store.projects import identify
 from subconscious.store.scope import EVERYWHERE
 from subconscious.upkeep import erase, holdings, reach, refresh, repeats
 from subconscious.upkeep.holdings import Holdings, Match
-from subconscious.upkeep.naming import resolve
 from subconscious.upkeep.targets import Target
 
 _MOST_ELSEWHERE = 50
@@ -75,19 +73,7 @@ def plan_targets(targets: list[Target], settings: Settings) -> Plan:
     return found
 
 
-@dataclass
-class _OldPlan(Plan):
-    what: str = ""
-
-
-def plan(target: str, kind: str, settings: Settings) -> _OldPlan:
-    """For cli/memory.py, until cli/forget.py is registered."""
-    [named] = resolve([target], kind or None, identify("."), settings)  # type: ignore[arg-type]
-    found = plan_text(target, None, settings) if named.kind == "text" else plan_targets([named], settings)
-    return _OldPlan(found.entry, found.matches, what=named.kind)
-
-
-def carry_out(found: Plan, settings: Settings, *, with_repeats: bool = False) -> None:
+def carry_out(found: Plan, settings: Settings, *, with_repeats: bool) -> None:
     """The entry gets the id of all that matched, which is how another machine, or a later capture, knows it."""
     entry, matches = found.entry, found.matches + (found.repeats if with_repeats else [])
     entry.items = sorted({*entry.items, *(match.id for match in matches if match.id)})
