@@ -12,6 +12,7 @@ from subconscious.capture.recording import screen_text
 from subconscious.records import Turn
 from subconscious.store import memories, memory_file
 from subconscious.store.memories import Memory
+from subconscious.store.workspaces import Workspace
 
 ROLES = st.sampled_from(["user", "assistant", "subagent", "document", "ran", "file", "error"])
 PARTS = st.sampled_from(["word ", "\n", "\n\n", "\n$ ls", ". ", "漢。", "x" * 150, "Now ", "\u2028"])
@@ -160,3 +161,10 @@ def test_a_mistyped_or_misplaced_project_is_named_and_not_taken_for_global(text,
 )
 def test_a_file_that_names_no_project_is_global(text):
     assert memory_file.parse(text, __file__).is_global
+
+
+def test_a_session_that_visited_many_folders_can_still_store_a_memory():
+    visited = [f"/code/app/packages/a-rather-long-name-{number}/src" for number in range(500)]
+    space = Workspace("s", "s", ["dir:/code/app"], ["/code", *visited, "/worktrees/x", "/code/app"], 1000)
+    found = memories.read(memories.save(Memory("A fact.", project=space.keys, places=space.places_for_memories)))
+    assert (*found.places[:2], found.places[-1]) == ("/code", "/worktrees/x", "/code/app")

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support.analysis import DECIDED, POSTGRES, Held, answer, memory, stage, states
+from support.analysis import DECIDED, POSTGRES, Held, answer, memory, stage, states, stored
 from support.model import status
 
 from subconscious.analysis import pool, request
@@ -38,7 +38,7 @@ def test_a_workspace_that_names_no_model_opens_and_waits_for_retry(home, model):
     home.set(model_daily_tokens=10)
     home.session(DECIDED, "Fine.").end()
     [job] = home.data.glob("sessions/*/job.json")
-    newer = ("model", "complete", "sources", "dropped")
+    newer = ("model", "complete", "dropped")
     job.write_text(json.dumps({key: value for key, value in json.loads(job.read_text()).items() if key not in newer}))
     home.set(model_daily_tokens=10**6)
     home.session().start()
@@ -135,3 +135,25 @@ def test_with_no_model_catching_up_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-I", "-c", code], capture_output=True, text=True, check=True).stdout
     assert "subconscious.analysis.queue" in loaded
     assert not {"yaml", "msgspec", "tantivy", "dataclasses"} & set(loaded.split())
+
+
+def test_a_session_in_several_repositories_gives_each_its_own_memories(home, model):
+    said = {"app": DECIDED, "shop": "Receipts go to the walrus bucket from now on.", "client": "The quokka deal " * 3}
+    session = home.session()
+    session.start()
+    for name, text in said.items():
+        session.cwd = home.project(name)
+        session.add(text, {"role": "assistant", "text": "Fine.", "tool": edit_in(session.cwd)})
+    session.cwd = home.project()
+    home.set(model_exclude=[str(home.project("client"))])
+    model.always("analyze", answer(POSTGRES, memory("Receipts are in the walrus bucket.", "the walrus bucket")))
+    session.end()
+    home.run("merge")
+    assert len(model.requests) == 2 and "quokka" not in "".join(sent.text for sent in model.requests)
+    assert stored(home) == [POSTGRES["text"]]
+    assert stored(home, cwd=home.project("shop")) == ["Receipts are in the walrus bucket."]
+    assert "Nothing new" in home.run("analyze", "--all-projects").stdout
+
+
+def edit_in(folder):
+    return {"name": "Edit", "input": str(folder / "main.py"), "output": "ok"}

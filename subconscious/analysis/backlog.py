@@ -17,8 +17,11 @@ from subconscious.store.projects import Project
 
 @dataclasses.dataclass
 class Pending:
+    """What a session did in one project."""
+
     session: str
     root: str
+    keys: list[str]
     places: list[str]
     paths: list[str] = dataclasses.field(default_factory=list)
     chars: int = 0  # about as many as would be sent
@@ -36,7 +39,7 @@ class Size(NamedTuple):
 def pending(settings: Settings, project: Project | None, since: str = "") -> list[Pending]:
     """The sessions of one project, or of all, that have turns to analyse. Oldest first."""
     found = []
-    for session in _archived(settings, project.keys if project else None).values():
+    for session in _archived(settings, project.keys if project else None):
         if session.is_real and session.last >= since and scope.may_use_model(settings, session.places):
             found += _with_what_is_left(session, settings)
     return sorted(found, key=lambda session: session.last)
@@ -45,13 +48,15 @@ def pending(settings: Settings, project: Project | None, since: str = "") -> lis
 def named(settings: Settings, prefix: str) -> list[Pending]:
     """The session whose id starts like this, however short it is, unless it has nothing left to analyse."""
     archived = _archived(settings, None)
-    names = [prefix] if prefix in archived else [name for name in archived if name.startswith(prefix)]
+    ids = {part.session for part in archived}
+    names = [prefix] if prefix in ids else [name for name in ids if name.startswith(prefix)]
     if len(names) != 1:
         raise Problem(f"{prefix!r} is neither a file nor the id of exactly one archived session.")
-    session = dataclasses.replace(archived[names[0]], is_named=True)
-    if not scope.may_use_model(settings, session.places):
-        raise Problem(f"The project of {session.session} is in `exclude` or `model.exclude`.")
-    return _with_what_is_left(session, settings)
+    parts = [dataclasses.replace(part, is_named=True) for part in archived if part.session == names[0]]
+    allowed = [part for part in parts if scope.may_use_model(settings, part.places)]
+    if not allowed:
+        raise Problem(f"The project of {names[0]} is in `exclude` or `model.exclude`.")
+    return [left for part in allowed for left in _with_what_is_left(part, settings)]
 
 
 def size(found: list[Pending], settings: Settings) -> Size:
@@ -71,12 +76,9 @@ def enqueue(found: list[Pending], settings: Settings) -> list[str]:
             spaces = workspaces.of_session(session.session)
             turns = intake.uncovered(turns, spaces)
             if turns and (session.is_named or intake.is_worth_a_call(header, turns)):
-                space = intake.workspace_for(header, settings, model)
-                space.complete, space.sources = read_at, [os.path.relpath(p, archive.folder()) for p in session.paths]
-                workspaces.create(space, [turn.id for turn in turns])
-                queued.append(space.id)
+                queued.append(intake.add(header, turns, settings, model, read_at).id)
         for space in spaces:
-            if space.waits_for_another(model):
+            if space.is_about(session.keys) and space.waits_for_another(model):
                 intake.requeue(space.id, settings, afresh=False)
                 queued.append(space.id)
     start_now(settings)
@@ -88,18 +90,19 @@ def start_now(settings: Settings) -> None:
     worker.start(settings)
 
 
-def _archived(settings: Settings, keys: list[str] | None) -> dict[str, Pending]:
-    """Each session as a whole, from what the index has noted about its files. Subagents' files are left out."""
-    found: dict[str, Pending] = {}
+def _archived(settings: Settings, keys: list[str] | None) -> list[Pending]:
+    """From what the index has noted about each machine's files. Subagents' files are left out."""
+    found: dict[tuple[str, str], Pending] = {}
     for entry, noted in manifest.sessions(settings, keys):
         if os.path.basename(entry.path).count(".") == 2:
-            session, stamp = found.setdefault(noted.id, Pending(noted.id, noted.root, [])), files.Stamp(entry.stamp)
+            session = found.setdefault((noted.id, noted.root), Pending(noted.id, noted.root, entry.keys, []))
+            stamp = files.Stamp(entry.stamp)
             session.paths.append(entry.path)
             session.places += entry.places
             session.is_real |= noted.real
             session.chars, session.last = max(session.chars, stamp.size), max(session.last, entry.last)
             session.changed = max(session.changed, timestamp(stamp.modified))
-    return found
+    return list(found.values())
 
 
 def _with_what_is_left(session: Pending, settings: Settings) -> list[Pending]:
@@ -108,7 +111,8 @@ def _with_what_is_left(session: Pending, settings: Settings) -> list[Pending]:
     covering = [space for space in spaces if not space.waits_for_another(settings.model.identity)]
     if not covering:
         return [session]
-    if covering == spaces and not session.is_named and any(space.complete > session.changed for space in spaces):
+    was_whole = any(space.is_about(session.keys) and space.complete > session.changed for space in spaces)
+    if was_whole and covering == spaces and not session.is_named:
         return []
     header, turns = archive.turns_of(session.session, session.paths)
     turns = intake.uncovered(turns, covering)

@@ -50,6 +50,7 @@ class _Job:
     hidden: forgotten.Forgotten
     prompt: str
     summary: str
+    is_in_one_project: bool  # If not, its summary is not saved: the other project's briefing would show it too.
     found: list[Memory] = dataclasses.field(default_factory=list)
     dropped: list[Dropped] = dataclasses.field(default_factory=list)
 
@@ -133,18 +134,20 @@ def _settings_now(space: Workspace) -> Settings:
 
 def _begin(space: Workspace, settings: Settings) -> tuple[_Job, list[list[Turn]]]:
     """A resumed session starts from the summary of its earlier part."""
-    wanted, paths = set(space.turn_ids()), [f"{archive.folder()}/{source}" for source in space.sources]
+    wanted = set(space.turn_ids())
     with locks.Held(state.STORE):
         erase.apply_new(settings, hidden := forgotten.load())
-        among = paths if paths and all(map(files.stamp, paths)) else None
-        turns = [turn for turn in archive.turns_of(space.session_id, among)[1] if turn.id in wanted]
-        earlier = [other.summary for other in workspaces.of_session(space.session_id) if other.created < space.created]
+        by_project = archive.parts_of(space.session_id)
+        others = [other for other in workspaces.of_session(space.session_id) if other.is_about(space.keys)]
+    turns = list({turn.id: turn for _, own in by_project for turn in own if turn.id in wanted}.values())
+    earlier = [other.summary for other in others if other.created < space.created]
     if not turns and not hidden.entries:
         raise Problem("Its turns are no longer in the archive.")
     parts = list(chunks.split(turns, space.chunk_chars))
     space.chunks, space.finished, space.summary = len(parts), 0, ""
     space.save()
-    return _Job(space, settings, hidden, prompt_file.current(), earlier[-1] if earlier and turns else ""), parts
+    summary = earlier[-1] if earlier and turns else ""
+    return _Job(space, settings, hidden, prompt_file.current(), summary, len(by_project) == 1), parts
 
 
 def _ask(job: _Job, chunk: list[Turn], room: request.Room, saved: str) -> _Result:
@@ -176,11 +179,11 @@ def _propose(job: _Job, until: str) -> None:
     space, kept = job.space, []
     files.remove(space.path("proposed"))
     for memory in merge.not_stored(proposals.distinct(job.found), job.reader()) if job.found else ():
-        memory.session, memory.project, memory.places = space.session_id, space.keys, space.places
+        memory.session, memory.project, memory.places = space.session_id, space.keys, space.places_for_memories
         if not job.hidden.covers_memory(memory):
             space.written[memory.id] = files.stamp(memories.save(memory, space.path("proposed")))
             kept.append(memory)
-    if job.summary and until >= sessions.Summary.read(space.session_id).until:
+    if job.summary and job.is_in_one_project and until >= sessions.Summary.read(space.session_id).until:
         sessions.Summary(job.summary, until).save(space.session_id)
     space.summary, space.proposed, space.setbacks = job.summary, len(kept), 0
     space.supersedes = [old for memory in kept for old in memory.supersedes]

@@ -10,7 +10,7 @@ from subconscious.upkeep import refresh
 
 
 def queue_ended(over: list[str], settings: Settings) -> None:
-    refresh.run(settings, [sessions.Seen.read(session).transcript for session in over])
+    refresh.run(settings, [sessions.Seen.read(session).transcript for session in over], only=True)
     for session in over:
         with locks.Held(state.QUEUE):
             try:
@@ -30,8 +30,11 @@ def is_worth_a_call(header: archive.Header, turns: list[Turn]) -> bool:
     return sources.is_real(sum(map(len, prompts)), len(prompts), header.headless)
 
 
-def workspace_for(header: archive.Header, settings: Settings, model: str) -> Workspace:
-    return Workspace("", header.session, header.keys, header.places, settings.analysis.chunk_chars, model)
+def add(header: archive.Header, turns: list[Turn], settings: Settings, model: str, complete: str) -> Workspace:
+    """The caller holds the queue's lock."""
+    space = Workspace("", header.session, header.keys, header.places, settings.analysis.chunk_chars, model, complete)
+    workspaces.create(space, [turn.id for turn in turns])
+    return space
 
 
 def requeue(name: str, settings: Settings, *, afresh: bool) -> None:
@@ -56,13 +59,11 @@ def _queue_unasked(session: str, settings: Settings) -> None:
     seen, read_at = sessions.Seen.read(session), timestamp()
     if seen.since is None or sessions.is_skipped(session):
         return
-    header, turns = archive.turns_of(session)
-    fresh = uncovered(turns, workspaces.of_session(session))
-    watched = [turn for turn in fresh if turn.time > seen.since]
-    if not header or not is_worth_a_call(header, watched):
-        log.write("analyze", f"no call for {session[:8]}: too little that is new, or a one-prompt headless run")
-    elif scope.may_use_model(settings, header.places):
-        space = workspace_for(header, settings, seen.model)
-        space.complete = read_at if watched == fresh else ""
-        workspaces.create(space, [turn.id for turn in watched])
-        log.write("analyze", f"queued {count(len(watched), 'turn')} as {space.id}")
+    for header, turns in archive.parts_of(session):
+        fresh = uncovered(turns, workspaces.of_session(session))
+        watched = [turn for turn in fresh if turn.time > seen.since]
+        if not is_worth_a_call(header, watched):
+            log.write("analyze", f"no call for {session[:8]}: too little that is new, or a one-prompt headless run")
+        elif scope.may_use_model(settings, header.places):
+            space = add(header, watched, settings, seen.model, read_at if watched == fresh else "")
+            log.write("analyze", f"queued {count(len(watched), 'turn')} as {space.id}")

@@ -22,7 +22,7 @@ def after_end(session: str, settings: Settings) -> None:
     if not (settings.has_model and os.path.exists(sessions.watch_file(session))):
         from subconscious.upkeep import refresh
 
-        refresh.run(settings, [sessions.Seen.read(session).transcript])
+        refresh.run(settings, [sessions.Seen.read(session).transcript], only=True)
     catch_up(settings, session)
 
 

@@ -23,6 +23,7 @@ Status = Literal["queued", "running", "postponed", "failed", "ready", "empty", "
 Shelf = Literal["sessions", "processed"]
 OPEN: Shelf = "sessions"
 DONE: Shelf = "processed"
+_MOST_PLACES_CHARS = 3000
 
 
 @dataclass
@@ -41,8 +42,7 @@ class Workspace:
     places: list[str]
     chunk_chars: int
     model: str = ""  # the identity of the only one that may get it unasked; empty if that isn't known
-    complete: str = ""  # the time at which no turn of the session was left without a workspace, if there was one
-    sources: list[str] = field(default_factory=list)  # its files within the archive, which saves looking for them
+    complete: str = ""  # the time at which all of the session's turns in this project had a workspace, if ever
     status: Status = "queued"
     error: str | None = None
     chunks: int = 0
@@ -65,6 +65,16 @@ class Workspace:
         return Project(self.places[0], self.places[-1], self.places[-1], self.keys)
 
     @property
+    def places_for_memories(self) -> list[str]:
+        """A session may visit more folders than front matter holds. The root stands for those below it."""
+        if len(self.places) < 3:
+            return self.places
+        start, *visited, root = self.places
+        visited.sort(key=lambda place: (place.startswith(root + "/"), len(place)))
+        totals = itertools.accumulate(map(len, visited))
+        return [start, *(p for p, total in zip(visited, totals, strict=True) if total <= _MOST_PLACES_CHARS), root]
+
+    @property
     def awaits_merge(self) -> bool:
         """Also if a merge was interrupted just before moving it."""
         return self.shelf == OPEN and self.status in ("ready", "merged")
@@ -73,6 +83,10 @@ class Workspace:
     def is_unfinished(self) -> bool:
         """Whether a worker would come to it by itself."""
         return self.status in ("queued", "running", "postponed")
+
+    def is_about(self, keys: list[str]) -> bool:
+        """A session that worked in several repositories has a workspace for each."""
+        return not set(self.keys).isdisjoint(keys)
 
     def waits_for_another(self, model: str) -> bool:
         return self.is_unfinished and self.model != model
