@@ -103,6 +103,8 @@ def test_a_list_of_0_1_0_takes_single_turns_and_whole_words_everywhere():
     files.write(f"{forgotten.folder()}/{sample.name}", sample.read_text())
     said = turns("user: the Purple Narwhal plan?", "assistant: off", "user: purpleNarwhalPlan")
     hidden = forgotten.load()
+    assert texts(hidden.admit(said, APP)[0]) == ["off"], "an identifier from before it is not recovered"
+    said[-1].time = "2027-02-01T00:00:00.000Z"
     assert texts(hidden.kept(said, OTHER)) == texts(hidden.admit(said, APP)[0]) == ["off", "purpleNarwhalPlan"]
 
 

@@ -85,7 +85,7 @@ class Forgotten:
             goes_on = inside and number == 0 and not _opens(exchange[0], None)
             inside = goes_on or any(turn.id in self.items for turn in exchange) or self._has_phrase(exchange, header)
             if not inside:
-                admitted += [turn for turn in exchange if not self._covers_alone(turn, header)]
+                admitted += [t for t in exchange if not (self._covers_alone(t, header) or self._had_old_text(t))]
         return admitted, inside
 
     def covers_turn(self, turn: Turn, header: Header) -> bool:
@@ -126,7 +126,12 @@ class Forgotten:
             self._finders[known_as] = phrases.Finder((e.salt, phrase) for e in entries for phrase in e.phrases)
         return self._finders[known_as]
 
-    def _has_old_text(self, text: str) -> bool:
+    def _had_old_text(self, turn: Turn) -> bool:
+        """From earlier turns, 0.1.0 also took text inside an identifier. It may not have archived this one."""
+        return bool(self._old_texts) and self._has_old_text(phrases.in_parts(turn.text), said=turn.time)
+
+    def _has_old_text(self, text: str, said: str = "") -> bool:
+        """With `said`, only text that was forgotten after that time counts."""
         if not self._old_texts:
             return False
         words = _OLD_WORD.findall(unicodedata.normalize("NFKC", text).casefold())
@@ -136,6 +141,7 @@ class Forgotten:
             for position, word in enumerate(words)
             if word in starts
             for length, hashed, entry in self._old_texts[phrases.hint(word)]
+            if said <= entry.time
         )
 
 

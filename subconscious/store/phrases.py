@@ -58,6 +58,10 @@ def letters(text: str) -> str:
     return _Split(text).letters
 
 
+def in_parts(text: str) -> str:
+    return " ".join(_Split(text).parts)
+
+
 def salted_hash(salt: str, text: str) -> str:
     return hashlib.sha256(f"{salt}{text}".encode(errors="replace")).hexdigest()
 
@@ -71,9 +75,9 @@ class _Split:
 
     def __init__(self, text: str) -> None:
         self._words = list(map(_parts, _WORD.findall(unicodedata.normalize("NFKC", text))))
-        parts = list(itertools.chain.from_iterable(self._words))
-        self.letters = "".join(parts)
-        self.edges = set(itertools.accumulate(map(len, parts), initial=0))
+        self.parts = list(itertools.chain.from_iterable(self._words))
+        self.letters = "".join(self.parts)
+        self.edges = set(itertools.accumulate(map(len, self.parts), initial=0))
 
     @functools.cached_property
     def _word_edges(self) -> set[int]:
