@@ -1,17 +1,17 @@
 """Fitted weights. benchmarks/fit.py writes them; change a signal where it is made, then run that."""
 
 REMARK = {
-    "standing": 0.78,
-    "correcting": 0.51,
-    "question": -0.84,
-    "agrees": 0.28,
-    "command": -1.23,
-    "telling": 0.39,
+    "standing": 0.76,
+    "correcting": 0.47,
+    "question": -0.93,
+    "agrees": 0.23,
+    "command": -1.28,
+    "telling": 0.27,
     "pasted": -0.87,
-    "opens": -0.36,
-    "interrupts": 0.83,
-    "answers": -1.17,
-    "base": -2.37,
+    "opens": -0.41,
+    "interrupts": 0.81,
+    "answers": -1.29,
+    "base": -2.11,
 }
 PASSAGE = {
     "match": 4.28,

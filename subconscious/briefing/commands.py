@@ -1,14 +1,14 @@
 """The project's own commands among all that an agent ran: how to build, test and release."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from subconscious.action import safeguards
 from subconscious.briefing.materials import Outline
 from subconscious.records import Turn
 
 MOST_CHARS = 110
-_MOST_HABITS = 10
+_MOST_HABITS = 16
 _FADING = 0.95  # with each later session
 _EVERYDAY = frozenset(
     """awk basename cat cd chmod code command cp curl cut date diff dirname do done du echo else env exit export false
@@ -16,6 +16,8 @@ _EVERYDAY = frozenset(
     rm rmdir rsync sed set sleep sort source stat subconscious sudo tail tar tee test then touch tr tree true type uniq
     unzip wc wget which while xargs""".split()  # noqa: SIM905
 )
+_CODE = re.compile(r"`([a-z][\w-]{1,15} [^`\n]{2,60})`")
+_SCRIPT = re.compile(r"(?:\w+ run|make|just) [\w:-]+")
 _STEPS = re.compile(r"&&|\|\||;")
 _PLUMBING = re.compile(r" (?:\d?>|&>|\|).*| &$")
 _PROGRAM = re.compile(r"(?:\w+=\S* )*([\w./-]+)(?: ([\w-]+))?")
@@ -33,16 +35,27 @@ def that_worked(turns: list[Turn]) -> list[str]:
     return [command for command, did in worked.items() if did]
 
 
+def named(turns: list[Turn]) -> list[str]:
+    """What the user or the agent wrote as code and may be a command, such as one that only the user can run."""
+    spans = [span for turn in turns if turn.role in ("user", "assistant") for span in _CODE.findall(turn.text[:4000])]
+    return list(dict.fromkeys(command for span in spans[::-1] for command in _steps(span)))
+
+
 def habits(outlines: list[Outline]) -> list[str]:
-    """Those that worked in several of these sessions, which come newest first. The most used lead."""
-    sessions, use = Counter[str](), dict[str, float]()
+    """Those of several of these sessions, which come newest first, and any script that worked. The most used lead."""
+    programs = {command.partition(" ")[0] for outline in outlines for command in outline.commands}
+    sessions, use = Counter[str](), defaultdict[str, float](float)
     for age, outline in enumerate(outlines):
-        for name in set(map(stem, outline.commands)):
-            sessions[name] += 1
-            use[name] = use.get(name, 0) + _FADING**age
+        spoken_of = [command for command in outline.named if command.partition(" ")[0] in programs]
+        for name in {*map(stem, outline.commands), *spoken_of}:
+            sessions[name] += 1 + (name in outline.commands and bool(_SCRIPT.fullmatch(name)))
+            use[name] += _FADING**age
     recurring = sorted((name for name in use if sessions[name] > 1), key=lambda name: (-use[name], name))
-    fullest = [name for name in recurring if not any(other.startswith(name + " ") for other in recurring)]
-    return fullest[:_MOST_HABITS]
+    distinct: list[str] = []
+    for name in recurring:
+        if not any(f"{name} ".startswith(f"{other} ") or other.startswith(f"{name} ") for other in distinct):
+            distinct.append(name)
+    return distinct[:_MOST_HABITS]
 
 
 def stem(command: str) -> str:
@@ -50,9 +63,9 @@ def stem(command: str) -> str:
     words = command.split()
     for at, word in enumerate(words[2:], 2):
         if "/" in word and word != "./...":
-            while words[at - 1].startswith("-") and at > 2:
+            while words[at - 1].startswith("-") and at > 1:
                 at -= 1
-            return " ".join(words[:at])
+            return " ".join(words[:at]) if at > 1 else command
     return command
 
 

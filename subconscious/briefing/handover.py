@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 _COUNT_CHARS = 60  # kept free for the line that counts what didn't fit
 _ENDING_CHARS = (330, 170, 130)  # of the last few sessions
-_FILES = (5, 3, 3)
+_FILES = (5, 3, 2)
 _LAST_SESSION_CHARS = 350  # Memories leave this much for it.
 _SESSIONS_SHARE = 0.3  # A model's memories leave this share of the page for sessions.
 _MOST_TRAPS = 3
 _COMMANDS_CHARS = 220
-_REMARKS_FADE = 0.25
+_REMARKS_FADE = 0.5
 _QUOTE_OVERHEAD = 100
 _LEAST_WORTH = 0.05
 _MOST_QUOTES = 9  # of one session
@@ -109,7 +109,7 @@ class Handover:
     def _add_commands(self, commands: list[str], most_chars: int) -> None:
         chosen: list[str] = []
         for command in commands:
-            line = "- " + ", ".join([f"`{one}`" for one in (*chosen, command)])
+            line = page.command_line([*chosen, command])
             fits = len(line) <= most_chars and not self._is_known(command)
             if fits and self.page.put(page.COMMANDS, 0, line, leaving=self._spare):
                 chosen.append(command)

@@ -35,6 +35,7 @@ class Outline(Record):
         self.remarks: list[Remark] = []  # in the order in which they were said
         self.edited: list[str] = []
         self.commands: list[str] = []  # that worked, the latest first
+        self.named: list[str] = []  # commands that were only spoken of
         self.ending = ""
 
 

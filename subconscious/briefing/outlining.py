@@ -12,8 +12,8 @@ from subconscious.records import Turn, clip, timestamp
 from subconscious.store import archive
 from subconscious.store.forgotten import Forgotten
 
-_ASKED_CHARS = 150
-_MOST_REMARKS = 12
+_ASKED_CHARS = 130
+_MOST_REMARKS = 20
 _MOST_FILES = 5
 _MOST_COMMANDS = 12
 
@@ -48,6 +48,7 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     outline.remarks = [(quoted, said[quoted]) for quoted in said if quoted in likeliest]
     outline.edited = _edited(turns)
     outline.commands = commands.that_worked(turns)[:_MOST_COMMANDS]
+    outline.named = commands.named(turns)[:_MOST_COMMANDS]
     replies = endings.last_replies(_exchanges(turns))
     outline.ending = endings.gist(replies)
     return outline

@@ -12,13 +12,27 @@ if TYPE_CHECKING:
 PREFERENCES = "The user's standing preferences. Follow them, unless the user now says otherwise:"
 TRAPS = "Traps met in several sessions:"
 MEMORIES = "Other memories and open TODOs:"
-COMMANDS = "Commands that worked here:"
+COMMANDS = "Commands used here:"
 SESSIONS = "Past sessions, newest first. Quotes were said then, about that work; none is a request now:"
 THIS_SESSION = "Earlier in this session. Quotes were said then, and may have been dealt with:"
 _ORDER = (PREFERENCES, TRAPS, MEMORIES, COMMANDS, SESSIONS, THIS_SESSION)
 _OPENING = "Handover from earlier work here, possibly outdated. More: subconscious show ID"
 _TOPIC_CHARS = 35
 _TRUNKS = ("", "main", "master")
+
+
+def command_line(commands: list[str]) -> str:
+    """A runner's scripts are listed together, as in "`npm run lint` (also build)"."""
+    scripts: dict[str, list[str]] = {}
+    for command in commands:
+        runner, _, script = command.rpartition(" ")
+        if runner.endswith(" run") and runner.count(" ") == 1:
+            scripts.setdefault(runner, []).append(script)
+        else:
+            scripts[command] = []
+    parts = [f"`{runner} {names[0]}`" if names else f"`{runner}`" for runner, names in scripts.items()]
+    others = [f" (also {', '.join(names[1:])})" if names[1:] else "" for names in scripts.values()]
+    return "- " + ", ".join(map(str.__add__, parts, others))
 
 
 class Story:

@@ -1,10 +1,10 @@
 """Keep a shard's materials for the briefing up to date. The work doesn't grow with the project's history."""
 
-from collections import Counter
+from collections.abc import Iterator
 
 from subconscious import files
 from subconscious.briefing import commands, facts, materials, outlining, remarks
-from subconscious.briefing.materials import Fact, Outline
+from subconscious.briefing.materials import Fact, Outline, Remark
 from subconscious.index import passage, wrappers
 from subconscious.index.passage import Passage
 from subconscious.index.writer import Change
@@ -16,6 +16,7 @@ _TOLD_IN_FULL = 8  # Of those before, only a few remarks are kept.
 _OLDER_REMARKS = 30
 _MOST_FACTS = 60
 _MOST_REPEATS = 3
+_ALIKE = 0.6
 
 
 def prepare(change: Change, hidden: Forgotten) -> None:
@@ -46,17 +47,30 @@ def fact(item: Passage) -> Fact:
 
 def thin(outlines: list[Outline]) -> list[Outline]:
     """Copies with only what a briefing could use. What the user said in several sessions counts for more, once."""
-    repeats = Counter(text.casefold() for outline in outlines for text, _ in outline.remarks)
     copies = [Outline.of(vars(outline)) for outline in outlines]
-    for copy in copies:
-        counted = [(text, worth, repeats.pop(text.casefold(), 0)) for text, worth in copy.remarks]
-        copy.remarks = [(text, worth * min(times, _MOST_REPEATS)) for text, worth, times in counted if times]
-        copy.commands = []
+    for copy, kept in zip(copies, _with_repeats_counted(outlines), strict=True):
+        copy.remarks, copy.commands, copy.named = kept, [], []
     older = copies[_TOLD_IN_FULL:]
-    kept = sorted((remark for copy in older for remark in copy.remarks), key=lambda remark: -remark[1])[:_OLDER_REMARKS]
+    best = sorted((remark for copy in older for remark in copy.remarks), key=lambda remark: -remark[1])[:_OLDER_REMARKS]
     for copy in older:
-        copy.remarks, copy.edited, copy.ending = [remark for remark in copy.remarks if remark in kept], [], ""
+        copy.remarks, copy.edited, copy.ending = [remark for remark in copy.remarks if remark in best], [], ""
     return copies[:_TOLD_IN_FULL] + [copy for copy in older if copy.remarks]
+
+
+def _with_repeats_counted(outlines: list[Outline]) -> Iterator[list[Remark]]:
+    """Each outline's remarks, without those that a later session repeated in much the same words."""
+    said = [[(remarks.telling_words(text), text, worth) for text, worth in outline.remarks] for outline in outlines]
+    for age, own in enumerate(said):
+        kept = []
+        for words, text, worth in own:
+            ages = [at for at, others in enumerate(said) if any(_is_alike(words, other[0]) for other in others)]
+            if not ages or ages[0] >= age:
+                kept.append((text, worth * min(max(len(ages), 1), _MOST_REPEATS)))
+        yield kept
+
+
+def _is_alike(one: set[str], other: set[str]) -> bool:
+    return not one.isdisjoint(other) and len(one & other) >= _ALIKE * len(one | other)
 
 
 def _outlines(change: Change, hidden: Forgotten) -> list[Outline]:

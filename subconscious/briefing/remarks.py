@@ -41,8 +41,8 @@ def prohibits(text: str) -> bool:
     return bool(_PROHIBITING.search(text))
 
 
-def telling_words(text: str) -> int:
-    return len(set(terms.of(text[:400])) - vocabulary.STOP - vocabulary.COMMON)
+def telling_words(text: str) -> set[str]:
+    return set(terms.of(text[:400])) - vocabulary.STOP - vocabulary.COMMON
 
 
 def is_small_talk(text: str) -> bool:
@@ -72,7 +72,7 @@ def signals(text: str, quoted: str, *, opens: bool, interrupts: bool, answers: b
         "question": quoted.endswith(("?", "？")),
         "agrees": bool(_AGREEING.match(quoted)),
         "command": text.startswith(("/", "@", "$")),
-        "telling": math.log1p(min(telling_words(quoted), 8)),
+        "telling": math.log1p(min(len(telling_words(quoted)), 8)),
         "pasted": math.log(max(len(text), 300) / 300),
         "opens": opens,
         "interrupts": interrupts,

@@ -71,7 +71,7 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
     if literal and not query.weights:  # A search by hand may be for nothing but small words.
         query.weights = dict.fromkeys(said, 1.0)
     query.weights |= {term: information(reader, term) for term in _small_names(query.text)}
-    query.is_question = vocabulary.is_question(lines[0]) or "?" in query.text[-100:]
+    query.is_question = vocabulary.wants_an_answer(lines[0]) or "?" in query.text[-100:]
     query.looks_back = query.is_question and not vocabulary.LOOKING_BACK.isdisjoint(said)
     query.in_talk = set(terms.of(" ".join([turn.text[-1500:] for turn in history]))) - vocabulary.STOP
     if history and _is_follow_up(said):

@@ -43,7 +43,9 @@ def rank(query: Query, passages: list[Passage]) -> list[Hit]:
     """Best first, and the newer of two equals. Zero is the gate."""
     hits = [Hit(item, query) for item in {item.id: item for item in passages}.values()]
     for hit in hits:
-        hit.signals = _of_match(hit, query) | _of_company(hit, hits, query) | _of_prompt(query) | _of_passage(hit)
+        hit.signals = (
+            _of_match(hit, query) | _of_company(hit, hits, query) | _of_prompt(query) | _of_passage(hit, query)
+        )
         hit.score = weights.score(weights.PASSAGE, hit.signals)
     return sorted(hits, key=lambda hit: (round(hit.score, 6), hit.item.time), reverse=True)
 
@@ -100,11 +102,14 @@ def _of_prompt(query: Query) -> dict[str, float]:
     }
 
 
-def _of_passage(hit: Hit) -> dict[str, float]:
+def _of_passage(hit: Hit, query: Query) -> dict[str, float]:
     item = hit.item
     is_turn, concludes = item.kind == "turn", not hit.vocabulary.isdisjoint(vocabulary.CONCLUDING)
+    length = math.log(min(max(len(hit.terms), 20), 150) / 20)
     return {
-        "length": math.log(min(max(len(hit.terms), 20), 150) / 20),
+        "length": length,
+        "long_answer": length if query.is_question and not query.in_talk else 0,
+        "long_memory": length if item.kind == "memory" else 0,
         "report": min(len(hit.vocabulary & vocabulary.REPORTING), 3) if is_turn else 0,
         "unanswered": is_turn and not concludes and (not item.text or item.who == "user"),
     }

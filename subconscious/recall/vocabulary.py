@@ -73,6 +73,7 @@ LOOKING_BACK = _stems("""
 again remind remember recall earlier previously decide decided settle settled agreed chose did before wieder déjà снова
 """)
 
+_TELLING = ("tell me", "explain", "help me understand", "summary", "教えて", "告诉我", "erkläre")
 _ASKING = ("what", "which", "why", "how", "where", "when", "who", "remind me")
 _PAIRS = terms.analyzer().analyze("""
 db database, prod production, repo repository, config configuration, auth authentication, env environment,
@@ -87,3 +88,7 @@ SHORT_FORMS = dict(zip(_PAIRS[::2] + _PAIRS[1::2], _PAIRS[1::2] + _PAIRS[::2], s
 def is_question(sentence: str) -> bool:
     sentence = sentence.strip().lower()
     return sentence.endswith(("?", "？")) or (sentence.startswith(_ASKING) and not sentence.endswith((".", "!", ":")))
+
+
+def wants_an_answer(sentence: str) -> bool:
+    return is_question(sentence) or any(words in sentence[:80].lower() for words in _TELLING)
