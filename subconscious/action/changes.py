@@ -13,7 +13,7 @@ _SETTING_ASIDE = ("git stash", "git checkout", "git switch", "git restore", "git
 
 
 def _words(command: str) -> list[str]:
-    return [word.strip("\"'") for step in shell.steps(command) for word in step]
+    return [word.strip("\"'").removeprefix("./") for step in shell.steps(command) for word in step]
 
 
 def _heads(command: str) -> list[str]:
@@ -40,6 +40,8 @@ def has_same_aim(failed: str, later: str, *, strictly: bool) -> bool:
     if strictly:
         narrowed = any(word.startswith(_NARROWING) for word in set(new) - set(old))
         return bool(old) and new[-1:] == old[-1:] and set(old) <= set(new) and not narrowed and not _sets_aside(later)
+    if old[1:] and old[1:] == new[1:]:
+        return True  # `python3` for `python`
     if _does_another_task(failed, later) or (shell.checks_code(failed) and _has_other_targets(old, new)):
         return False
     is_newly_filtered = " | " in later and " | " not in failed
@@ -61,7 +63,7 @@ def covers(later: str, failed: str) -> bool:
 
 def repairs(command: str, failed: str) -> bool:
     """Whether it installs, generates or formats, and so is never the failed command's replacement."""
-    verbs = {word.rpartition(":")[2] for word in shell.work(command)[-1][1:4] if word not in _words(failed)}
+    verbs = {word.rpartition(":")[2] for step in shell.work(command)[-1:] for word in step[1:4]} - set(_words(failed))
     return not verbs.isdisjoint(_REPAIRS)
 
 
@@ -78,6 +80,8 @@ def _sets_aside(command: str) -> bool:
 
 def may_be_a_step(command: str, failed: str) -> bool:
     """Whether it may have changed what the failed command needs. Checking other code, or old code, doesn't."""
+    if [step[0] for step in shell.steps(command)] == ["cd"]:
+        return True
     if not shell.work(command) or all(head.startswith(_MOVING_ON) for head in _heads(command)):
         return False
     if shell.checks_code(failed) and _sets_aside(command):
@@ -96,7 +100,20 @@ def _shape(command: str) -> set[str]:
     for step in shell.steps(command):
         found.add(shell.head(step) if step[0] != "cd" else "cd")
         found.update(word.partition("=")[0] for word in step if word.startswith("-") or "=" in word)
+        found.update(_packages(step))
     return found
+
+
+def _packages(step: list[str]) -> list[str]:
+    verb = next((n for n, word in enumerate(step[:4]) if word in ("install", "add") and step[0] != "git"), len(step))
+    return [word for word in step[verb + 1 :] if word[0].isalpha() or word[0] == "@"]
+
+
+def is_for_one_name(fix: list[str], failed: str, error: str) -> bool:
+    """Whether it installs a package, or acts on something that only the error named. It won't do for another."""
+    names = [word.strip("\"'`.,:") for word in error.split() if word[0] in "\"'`"]
+    packages = [name for command in fix for step in shell.steps(command) for name in _packages(step)]
+    return any(name not in failed and name in " ".join(fix) for name in names + packages)
 
 
 def share_a_step(one: str, other: str) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from subconscious.action import changes, shell
 from subconscious.action.episode import CHANGED, EDITED, EXPLAINED, FIXED, STEP, Episode
 from subconscious.capture import failures, signatures
@@ -66,6 +68,7 @@ class Fix:
 
 def _shortened(command: str, failed: str) -> str:
     """A long command is shown up to a little past where it first differs, without long lists of files."""
+    command = re.sub(r"\b(kill(?: -\w+)?)(?: \d+)+", r"\1 PID", command)  # That number is another process's by now.
     if len(command) <= _FIX_CHARS:
         return command
     *first, last = command.split(" && ")

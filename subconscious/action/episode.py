@@ -26,3 +26,6 @@ class Episode(Record):
         self.tried: list[str] = []  # such changes that didn't help
         self.explanation = ""  # the agent's
         self.request = ""  # the user's words, if the fix goes round a safeguard
+
+    def drop_loose_keys(self) -> None:
+        self.keys = [line[:1] for line in self.keys]

@@ -1,4 +1,4 @@
-"""Look up what solved a failure before. `folders` are those of the project's index shards.
+"""Look up what solved a failure before. `folders` are those that hold a project's fixes and triggers.
 
 Most results match nothing, so the casebook and all that reads it are imported only once a key is known to be there.
 """
@@ -10,7 +10,9 @@ import os
 from subconscious import files
 from subconscious.action import shell
 from subconscious.capture import signatures
+from subconscious.index import damage, layout
 from subconscious.records import Record
+from subconscious.store import scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 
     from subconscious.action.choice import Fix
     from subconscious.action.episode import Episode
+    from subconscious.settings import Settings
+    from subconscious.store.projects import Project
 
 KEYS = "fix-keys"  # a folder with an empty file for each key that has a fix
 TRAPS = "traps.json"
@@ -31,6 +35,14 @@ class Trap(Record):
         self.text = ""
         self.project_keys: list[str] = []
         self.places: list[str] = []
+
+
+def folders_of(settings: Settings, project: Project) -> list[str]:
+    """Its own shards and that of global memories, whatever the scope: other projects have other commands and paths."""
+    try:
+        return [shard.folder for shard in layout.shards(settings, [*project.keys, scope.EVERYWHERE])]
+    except damage.Missing:
+        return []  # The next prompt has it built.
 
 
 def traps(folder: str) -> list[Trap]:

@@ -20,14 +20,15 @@ _LEAST_QUOTED_CHARS = 6
 
 class Request:
     def __init__(self, prompt: str) -> None:
-        self._text = " ".join(prompt[:_READ_CHARS].lower().split(" "))
+        self._text = prompt[:_READ_CHARS].lower()
         text = self._text
         for phrase, short in _SAME.items():
             text = text.replace(phrase, short)
         for mark in _CLAUSE_ENDS:
             text = text.replace(mark, "\0")
         # A long text mentions all sorts of actions in passing.
-        clauses = map(matching.words, text.split("\0")) if len(prompt) <= _SHORT_CHARS else ()
+        self._is_short = len(prompt) <= _SHORT_CHARS
+        clauses = map(matching.words, text.split("\0")) if self._is_short else ()
         self._clauses = [clause for clause in clauses if clause and _REFUSING.isdisjoint(clause)]
 
     def weight(self, trigger: str) -> int:
@@ -39,7 +40,7 @@ class Request:
         if is_command and any(_asks(clause, wanted, "create" in named) for clause in self._clauses):
             return 2
         is_quotable = len(trigger) >= _LEAST_QUOTED_CHARS and not trigger.isalpha()
-        return int(is_quotable and (bool(self._clauses) or len(named) > 2) and matching.holds(self._text, trigger))
+        return int(is_quotable and (self._is_short or len(named) > 2) and matching.holds(self._text, trigger))
 
 
 def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:

@@ -9,6 +9,7 @@ _WAYS = [
     (
         r"--no-verify\b|\bgit\b[^&|;]* commit\b[^&|;\"']* -[a-z]*n[a-z]*\b"
         r"|\b(?:HUSKY|LEFTHOOK)=0|\b(?:SKIP|\w*(?:SKIP|DISABLE|NO)_HOOKS?)="
+        r"|--(?:skip|no)-hooks\b|\bpre-commit uninstall|\b(?:rm|mv|chmod -x) [^&|;]*(?:\.git/hooks|\.husky)"
         r"|hooksPath[= ]+/dev/null|(?i:\b(?:skip|bypass|disabl)\w* (?:\S+ ){0,3}hooks?\b)",
         r"no-verify|HUSKY=0|\bSKIP=|\b(?:skip|bypass) (?:\S+ ){0,3}hooks?\b",
     ),

@@ -5,7 +5,7 @@ The archive keeps a command as one line and may cut it short, so a strict parser
 
 from __future__ import annotations
 
-_BETWEEN_STEPS = ("&&", "||", ";", "\n")
+_BETWEEN_STEPS = ("&&", "||", ";", "\n", "| xargs ")
 _LOOKING = frozenset(
     """
     ls lsd eza tree cat bat head tail less wc grep rg ag find fd file stat du df which whereis type pwd echo printf

@@ -21,7 +21,8 @@ _TELLING = re.compile(
     """,
     re.X,
 )
-_STARTS = ("E  ", "Error", "error", "Fa", "fa", "Segm", "! [", "[Error", "thread ", "PANIC", "npm error", *"×✖✗")
+_CROSSES = ("×", "✖", "✗")
+_STARTS = ("E  ", "Error", "error", "Fa", "fa", "Segm", "! [", "[Error", "thread ", "PANIC", "npm error", *_CROSSES)
 _SUSPECT = re.compile(
     r"(?i)\b(?:errors?|fail(?:s|ed|ures?)?|can ?not|can't|could not|couldn't|unable|invalid|unknown|missing|expected"
     r"|denied|not found|timed out|timing out|(?:oom)?killed|not match)\b|[✖✗×]"
@@ -31,7 +32,7 @@ _PASSED = re.compile(r"(?i)\b(?:pass(?:ed)?|ok|skipp(?:ed|ing))\b|^[✓✔]")
 _PASSED_TEST = re.compile(r"[✓✔] |\(pass\) ")
 _ASIDE = re.compile(r"Exit code|Command (?:exited|aborted)|The user doesn't want to|\[Request interrupted|hint:|[$>] ")
 _FAULT_IN_CODE = re.compile(
-    r"\.\w{1,5}(?::\d+:|:\d+$|\(\d+,\d+\))|(?i:assert|\bexpect)|^\W*(?:FAIL|FAILED|[×✖✗] |\(fail\)|not ok)|\d+ failed"
+    r"\.\w{1,5}(?::\d+:|:\d+$|\(\d+,\d+\))|(?i:assert|\bexpect)|^\W*(?:FAIL|FAILED|\(fail\)|not ok)|\d+ failed"
     r"|\berror(?:\[E| TS)\d+|(?:Type|Syntax|Name|Attribute|Reference|Key|Value|Index)Error|^CONFLICT|^panic:",
     re.M,
 )
@@ -63,9 +64,10 @@ def error_lines(output: str, failed: bool) -> list[str]:
     return _first_and_last(list(dict.fromkeys(found)), MOST_LINES)
 
 
-def is_in_code(error: str) -> bool:
+def is_in_code(error: str, from_a_check: bool = True) -> bool:
     """Whether it points at the code being written, as a failed assertion or a compiler's complaint does."""
-    return bool(_FAULT_IN_CODE.search(error))
+    is_crossed = any(line.startswith(_CROSSES) for line in error.split("\n"))
+    return bool(_FAULT_IN_CODE.search(error)) or (from_a_check and is_crossed)
 
 
 def _first_and_last(lines: list[str], most: int) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from subconscious import hosts
-from subconscious.action import places, triggers
+from subconscious.action import fixes, triggers
 from subconscious.action.requests import Request
 from subconscious.hosts.instructions import Instructions
 from subconscious.index import damage
@@ -39,7 +39,7 @@ class Reminders:
 
     def add_requested(self) -> None:
         """The memories whose trigger the prompt asks for. The first prompt has the briefing right before it."""
-        prompts, folders = self._prompts, places.folders(self._settings, self._project)
+        prompts, folders = self._prompts, fixes.folders_of(self._settings, self._project)
         fired = triggers.fired(folders, Request(self._event.prompt).weight)
         shown = set(prompts.shown) - set(prompts.briefed_ids if prompts.count > 1 else ())
         self.add_memories(triggers.news(fired, shown, folders, self._project.worktree))

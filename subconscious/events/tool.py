@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from subconscious import locks
-from subconscious.action import fixes, matching, places, triggers
+from subconscious.action import fixes, matching, triggers
 from subconscious.store import scope, sessions
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
-    folders = places.folders(settings, project)
+    folders = fixes.folders_of(settings, project)
     result = fixes.Result(event.command, event.output, event.failed)
     action = matching.Action(event.command, _edited(event, project), result.lines)
     fired = triggers.fired(folders, action.weight, action.words)
