@@ -111,7 +111,7 @@ def test_commands_are_the_projects_own_that_worked_in_several_sessions():
     ran = [("ran", "cd web && pnpm test:env src/a.test.ts 2>&1 | tail -5"), ("ran", "git status"), ("ran", "ls")]
     ran += [("ran", "npm test"), ("error", "npm: command not found")]
     sessions = [outline("run the tests", *ran, day=f"2026-06-0{day}") for day in (1, 2)]
-    assert commands.habits([*sessions, outline("once", ("ran", "make one-off"))]) == ["pnpm test:env"]
+    assert commands.habits([*sessions, outline("once", ("ran", "sh one-off.sh"))]) == ["pnpm test:env"]
 
 
 def test_a_session_with_a_wrong_clock_goes_after_those_written_later():

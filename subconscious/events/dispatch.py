@@ -32,14 +32,18 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     event.pid = int(pid) if pid.isdecimal() else 0
     log.configure(config, event.session)
     project = projects.identify(event.cwd)
-    if runs_unrecorded(config, project) and event.session != SAMPLE_SESSION:
+    has_moved = config.exclude and event.folder not in ("", event.cwd)
+    visited = [project, projects.identify(event.folder)] if has_moved else [project]
+    if any(runs_unrecorded(config, place) for place in visited) and event.session != SAMPLE_SESSION:
         sessions.skip(event.session)
     _check_usable(hook, event, config)
     if event.session == SAMPLE_SESSION:
         return files.write(state.RECEIPTS.path(hook.name), "")
+    if hook.name == "start":  # Also if it is excluded: its worktree may be gone before the transcript is read.
+        projects.remember(project)
     if hook.name == "tool":  # It runs too often to log or record itself, and never says a thing twice anyway.
-        return None if _reason_to_keep_out(event, config, project) else _answer(handler, event, config, project)
-    if reason := _reason_to_keep_out(event, config, project) or _reason_to_yield(hook, event):
+        return None if _reason_to_keep_out(event, config, visited) else _answer(handler, event, config, project)
+    if reason := _reason_to_keep_out(event, config, visited) or _reason_to_yield(hook, event):
         return log.write(hook.name, f"skipped: {reason}")
     _record(hook, event, config, project)
     return _answer(handler, event, config, project)
@@ -83,10 +87,10 @@ def _check_usable(hook: Hook, event: Event, config: Settings) -> None:
         raise
 
 
-def _reason_to_keep_out(event: Event, config: Settings, project: projects.Project) -> str:
+def _reason_to_keep_out(event: Event, config: Settings, visited: list[projects.Project]) -> str:
     if sessions.is_skipped(event.session):
         return "this session has run with mode = off, or excluded by its environment"
-    if scope.matches(config.exclude, project.places):
+    if any(scope.matches(config.exclude, project.places) for project in visited):
         return "the project is excluded"
     return ""
 

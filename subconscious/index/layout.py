@@ -38,6 +38,11 @@ def catalog_file(settings: Settings) -> str:
     return folder(settings) + "/catalog.json"
 
 
+def grown_file(shard_folder: str) -> str:
+    """For each long note, the stamp that its passages carry and the one that it had when it last grew."""
+    return shard_folder + "/grown.json"
+
+
 def search_folder(shard_folder: str) -> str:
     return shard_folder + "/search"
 

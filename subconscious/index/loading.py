@@ -1,12 +1,11 @@
 """The passages in a source."""
 
 import os
-import stat
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from subconscious import files
-from subconscious.index import layout, sources, splitting, wrappers
+from subconscious.index import layout, notes, sources, splitting, wrappers
 from subconscious.index.manifest import Entry, Session
 from subconscious.index.passage import Passage
 from subconscious.index.sources import Source
@@ -15,8 +14,6 @@ from subconscious.redaction import cleaning, redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, memories, scope
 from subconscious.store.forgotten import Forgotten
-
-MAX_NOTE_BYTES = 20_000_000
 
 
 @dataclass
@@ -47,7 +44,7 @@ class Loader:
             elif source.kind == "memory":
                 self._memory(loaded)
             else:
-                self._note(loaded, source)
+                self._note(loaded, source, old)
         except UnicodeDecodeError:
             loaded.entry.problem = f"{source.path} is left out: it is not UTF-8. Save it as UTF-8."
         except OSError as error:
@@ -111,22 +108,12 @@ class Loader:
             item.text, item.clues, item.when = texts[0], texts[1], texts[3:]
         loaded.passages = [item]
 
-    def _note(self, loaded: Loaded, source: Source) -> None:
-        entry, info = loaded.entry, os.stat(source.path)
-        if not stat.S_ISREG(info.st_mode) or info.st_size > MAX_NOTE_BYTES:
-            raise Problem(f"{source.path} is left out: it is not a plain file of at most {MAX_NOTE_BYTES // 10**6} MB.")
-        text = files.read_text(source.path)
-        if "\0" in text:
-            raise Problem(f"{source.path} is left out: it is not UTF-8 text. Save it as UTF-8.")
-        entry.keys, entry.last = list(source.keys) or [scope.EVERYWHERE], timestamp(info.st_mtime)
+    def _note(self, loaded: Loaded, source: Source, old: Entry | None) -> None:
+        entry = loaded.entry
+        entry.keys, entry.last = list(source.keys) or [scope.EVERYWHERE], timestamp(files.stamp(entry.path).modified)
         entry.places = [*sources.places_of(source.path), *source.places]
-        title = cleaning.plain(os.path.basename(source.path))
-        for headings, body in splitting.sections(redactor.redact(text, self.settings)):
-            name = "n" + archive.make_id(f"{headings}\0{' '.join(body.split())}")[:10]
-            if name not in self.forgotten.items and not self.forgotten.covers_text(f"{headings}\n{body}", entry.keys):
-                item = Passage(name, "note", entry.last, who=title, text=body)
-                item.asked, item.stamp = headings, entry.stamp
-                loaded.passages.append(item)
+        same = old if old and (old.keys, old.places) == (entry.keys, entry.places) else None
+        loaded.first, loaded.passages = notes.load(entry, same, self.settings, self.forgotten)
 
 
 def shard_of(source: Source) -> str:

@@ -43,6 +43,17 @@ class Session(msgspec.Struct):
     marks: dict[int, list[int]]  # for `wrappers`
 
 
+class NoteStart(msgspec.Struct):
+    """The part of a long note that need not be read again while its checksum holds."""
+
+    first_stamp: str  # which all its passages carry
+    chars: int = 0
+    seal: str = ""
+    passages: int = 0
+    headings: dict[int, str] = {}  # that are open at its end
+    secrets: list[list[int]] = []  # their marks, to know them again
+
+
 class Entry(msgspec.Struct):
     """One source, as it was when it was indexed."""
 
@@ -56,6 +67,7 @@ class Entry(msgspec.Struct):
     last: str = ""  # the time of the latest
     problem: str = ""
     session: Session | None = None
+    start: NoteStart | None = None
     memory: str = ""  # its passage, encoded
     resume: tuple[int, str, int] = (0, "", 0)  # the size, checksum and passages of the part that can't change
 

@@ -154,9 +154,14 @@ class Reader:
 
     def _is_current(self, item: Passage) -> bool:
         """A note or memory that was edited or deleted a moment ago must not be quoted as it was."""
-        changed = bool(item.stamp) and files.stamp(item.source) != item.stamp
+        now = files.stamp(item.source) if item.stamp else ""
+        changed = now != item.stamp and not (item.kind == "note" and self._has_only_grown(item, now))
         self.stale |= changed
         return not changed
+
+    def _has_only_grown(self, item: Passage, stamp: str) -> bool:
+        grown = (files.read_json(layout.grown_file(shard.folder)) for shard in self.shards)
+        return any(notes.get(item.source) == [item.stamp, stamp] for notes in grown)
 
 
 def _first(scored: list[tuple[float, Passage]], limit: int) -> list[Passage]:

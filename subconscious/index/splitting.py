@@ -87,13 +87,16 @@ def _add(item: Passage, turn: Turn, line: str) -> None:
         item.clues = f"{item.clues}\n{line}" if item.clues else line
 
 
-def sections(text: str) -> Iterator[tuple[str, str]]:
-    """A note's (headings, text) by paragraph. A heading with nothing under it is a statement of its own."""
-    trail: dict[int, str] = {}
+def sections(text: str, trail: dict[int, str] | None = None) -> Iterator[tuple[str, str]]:
+    """A note's (headings, text) by paragraph. A heading with nothing under it is a statement of its own.
+
+    `trail` has the headings that are open, by level. It is kept up to date, for going on with more text.
+    """
+    trail = {} if trail is None else trail
     blocks = list(_blocks(text))
     for (level, body), (next_level, _) in zip(blocks, [*blocks[1:], (1, "")], strict=False):
-        if level:
-            trail = {outer: title for outer, title in trail.items() if outer < level}
+        for inner in [inner for inner in trail if 0 < level <= inner]:
+            del trail[inner]
         if level and not 0 < next_level <= level:
             trail[level] = body
         else:

@@ -160,6 +160,7 @@ class Writer:
             for loaded, documents in results:
                 self._replace(writer, shard, loaded, documents)
                 changed.append(loaded.entry)
+        _note_growth(folder, changed, work.gone)
         self._learn_wrappers(name, folder, changed)
         self._derive(Change(layout.Shard(name, folder, shard.keys), changed, work.gone, self._known))
         if work.fresh:
@@ -208,6 +209,15 @@ class Writer:
         catalog = {"shards": {name: shard.keys for name, shard in self._shards.items()}}
         if files.read_json(layout.catalog_file(self._settings)) != catalog:
             files.write_json(layout.catalog_file(self._settings), catalog)
+
+
+def _note_growth(folder: str, changed: list[Entry], gone: list[Entry]) -> None:
+    old = files.read_json(layout.grown_file(folder))
+    paths = {entry.path for entry in (*changed, *gone)}
+    new = {path: stamps for path, stamps in old.items() if path not in paths}
+    new |= {entry.path: [entry.start.first_stamp, entry.stamp] for entry in changed if entry.start}
+    if new != old:
+        files.write_json(layout.grown_file(folder), new)
 
 
 def _prepare(loader: Loader, job: tuple[Source, Entry | None]) -> Prepared:

@@ -127,7 +127,7 @@ def _index(config: Settings) -> str:
         what = count(len(behind), "transcript") + " not read" if behind else "files changed since it was written"
         raise Problem(f"stale: {what}. Run `subconscious index`.")
     with manifest.opened(config) as known:
-        problems = known.problems()
+        problems = transcripts.problems() + known.problems()
     if problems:
         raise Problem(f"{count(len(problems), 'file')} left out. Fix or remove: {problems[0]}")
     if missing := [root for root in sources.note_roots(config) if not os.path.exists(root)]:

@@ -25,9 +25,9 @@ def recognise(texts: list[str]) -> list[Span]:
     return [*named, *secret_nearby.by_sentence(text, lowered), *secret_patterns.by_shape(text)]
 
 
-def redact_cleaned(texts: list[str], settings: Settings) -> list[str]:
+def redact_cleaned(texts: list[str], settings: Settings, echoes: Echoes | None = None) -> list[str]:
     """Redact texts that have been through `cleaning.plain`. One scan of them all is much faster than one each."""
-    return _redacted(_BETWEEN.join(texts), recognise(texts), settings, Echoes()) if any(texts) else texts
+    return _redacted(_BETWEEN.join(texts), recognise(texts), settings, echoes or Echoes()) if any(texts) else texts
 
 
 def redact_turns(turns: list[Turn], settings: Settings, echoes: Echoes, recognised: list[Span]) -> list[str]:
