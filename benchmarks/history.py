@@ -38,3 +38,10 @@ class Writer:
             paths.append(Path(session["transcript_path"]))
             size += paths[-1].stat().st_size
         return paths
+
+    def scatter(self, box, sessions):
+        """Many small sessions, a hundred to a project. The project `big` is the first."""
+        for number in range(sessions):
+            project = f"p{number // 100}" if number >= 100 else "big"
+            turns = [{**turn, "tool": None} for turn in self.turns(2)]
+            box.write_session(project, f"s{number}", f"2026-{number % 12 + 1:02}-{number % 28 + 1:02}", turns)

@@ -51,11 +51,14 @@ TOLD = Entry("told")  # store.notices: what was told, and when
 LEDGER = Entry("capture.db")  # capture.ledger, under STORE
 FORGETS_APPLIED = Entry("forgotten-applied.json")  # upkeep.erase, under STORE
 SKIPPED = Entry("skipped")  # 0.1.0: sessions that are never read. store.sessions moves them to forgotten/
-WATCHED = Entry("watched")  # events.dispatch adds a session to analyse; analysis.queue removes it, under QUEUE
+WATCHED = Entry("watched")  # events.dispatch adds a session to analyse; analysis.intake removes it, under QUEUE
 STAGING = Entry("staging.json")  # store.workspaces, under QUEUE
+STAGED = Entry("staged.json")  # store.staging, under QUEUE: the latest workspaces that await merge, by project
+IDLE_QUEUES = Entry("queue-idle")  # store.staging, under QUEUE: one for each model with no unfinished workspace
 PROMPT_CHECKSUM = Entry("analysis-prompt.checksum")  # analysis.prompt_file
 USAGE = Entry("usage.json")  # model.budget, under TALLY
 BACKOFF = Entry("backoff")  # model.budget, under TALLY: one for each endpoint
+DIALECTS = Entry("endpoints")  # model.dialect: what each endpoint refused, and its window
 SESSIONS = Entry("sessions")  # a folder for each session, with the files below
 
 SEEN = SessionEntry("seen")  # events.dispatch
@@ -64,6 +67,7 @@ PROMPTS = SessionEntry("prompts")  # events.start and events.inject
 TOLD_AT_WORK = SessionEntry("at-work")  # events.tool, locking the file itself
 ENDED = SessionEntry("ended")  # events.analyze; events.dispatch removes it on a resume
 INHERITED = SessionEntry("inherited")  # capture.transcripts, under STORE
+FILED = SessionEntry("filed")  # capture, under STORE: a live session's archive files
 SUMMARY = SessionEntry("summary")  # analysis.extraction, under STORE
 REVIEWS = SessionEntry("critic")  # advice.review, under CRITIC
 NOTED = SessionEntry("generate")  # advice.pacing, with mode = first only: it has had its note

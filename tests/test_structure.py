@@ -66,4 +66,5 @@ def test_only_hosts_and_install_import_one_host():
 
 
 def test_only_the_state_module_names_the_state_folder():
-    assert [name for name, path in MODULES.items() if 'home("state"' in path.read_text()] == ["state"]
+    naming = re.compile(r'home\("state"|state\.(?:Session)?Entry\(')
+    assert [name for name, path in MODULES.items() if naming.search(path.read_text())] == ["state"]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from subconscious import files, state
 from subconscious.settings import Model
 
-LEARNT = state.Entry("endpoints")
 _THINKING_TOKENS = 8000
 _ABOUT_FORMAT = re.compile(r"response_format|json[_ ](?:object|mode|schema)|grammar|sampler", re.I)
 _ABOUT_SYSTEM = re.compile(r"role.{0,60}system|system (?:role|message|prompt)|(?:developer|system) instruction", re.I)
@@ -68,9 +67,9 @@ def load(model: Model) -> Dialect:
 
 
 def path(model: Model, what: str) -> str:
-    return LEARNT.path(f"{files.checksum(model.identity)}.{what}")
+    return state.DIALECTS.path(f"{files.checksum(model.identity)}.{what}")
 
 
 def forget_all() -> None:
     """For when the user sets a model up again, perhaps after changing its server."""
-    files.remove(LEARNT.path())
+    files.remove(state.DIALECTS.path())

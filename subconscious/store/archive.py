@@ -28,7 +28,6 @@ from subconscious.store.version import FORMAT
 
 _HEADER = b"# session "
 _LONGEST_HEADER = 4_000_000
-_FILED = state.SessionEntry("filed")  # capture.transcripts, under STORE: a live session's archive files
 _HEADING = re.compile(rb"\n## (\d{4}-\d\d-\d\dT\S+) (\w+) (\w+) ?([^\r\n]*)")
 _NOT_INDENTED = re.compile(r"\n(?!  )[^\n]+")
 
@@ -118,16 +117,16 @@ def by_session(folders: Iterable[str] | None = None) -> dict[str, list[str]]:
 
 def note_files(session: str, found: Iterable[str]) -> None:
     """Spares `parts_of` listing the archive."""
-    known = files.read_json(_FILED.path(session)).get("files")
+    known = files.read_json(state.FILED.path(session)).get("files")
     present = sorted(path for path in {*(known or ()), *found} if os.path.exists(path))
     if present != known:
-        files.write_json(_FILED.path(session), {"files": present})
+        files.write_json(state.FILED.path(session), {"files": present})
 
 
 def parts_of(session: str, among: list[str] | None = None) -> list[tuple[Header, list[Turn]]]:
     """A session's own turns, without its subagents', for each project. `among` saves looking for its files."""
     if among is None:
-        among = files.read_json(_FILED.path(session)).get("files")
+        among = files.read_json(state.FILED.path(session)).get("files")
         if among is None or not all(path.startswith(folder()) and os.path.exists(path) for path in among):
             among = by_session().get(files.safe_name(session), [])
     projects: dict[str, list[tuple[Header, list[Turn]]]] = {}

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
     from subconscious.store.workspaces import Workspace
 
-_READY = state.Entry("staged.json")  # the latest workspaces that await merge, by their project's key
-_IDLE = state.Entry("queue-idle")  # a file for each model that has no unfinished workspace
 _MOST_READY = 50
 
 
@@ -30,7 +28,7 @@ def read() -> Staging:
 
 
 def latest_ready(keys: list[str]) -> list[str]:
-    ready = files.read_json(_READY.path())
+    ready = files.read_json(state.STAGED.path())
     return list(dict.fromkeys(name for key in keys for name in ready.get(key, ())))
 
 
@@ -39,20 +37,20 @@ def write(ready: Iterable[Workspace]) -> None:
 
 
 def add(space: Workspace) -> None:
-    _write(read(), files.read_json(_READY.path()), [space])
+    _write(read(), files.read_json(state.STAGED.path()), [space])
 
 
 def is_idle(model: str) -> bool:
     """False if that isn't known."""
-    return bool(files.stamp(_IDLE.path(files.checksum(model))))
+    return bool(files.stamp(state.IDLE_QUEUES.path(files.checksum(model))))
 
 
 def set_idle(model: str) -> None:
-    files.write(_IDLE.path(files.checksum(model)), "")
+    files.write(state.IDLE_QUEUES.path(files.checksum(model)), "")
 
 
 def set_busy(model: str) -> None:
-    files.remove(_IDLE.path(files.checksum(model)))
+    files.remove(state.IDLE_QUEUES.path(files.checksum(model)))
 
 
 def _write(staging: Staging, by_key: dict[str, list[str]], ready: Iterable[Workspace]) -> None:
@@ -61,5 +59,5 @@ def _write(staging: Staging, by_key: dict[str, list[str]], ready: Iterable[Works
         staging.disputed += space.supersedes
         for key in space.keys:
             by_key[key] = [*by_key.get(key, ()), space.id][-_MOST_READY:]
-    files.write_json(_READY.path(), by_key)
+    files.write_json(state.STAGED.path(), by_key)
     files.write_json(state.STAGING.path(), staging)
