@@ -18,7 +18,7 @@ from subconscious.recall import block
 from subconscious.records import Turn, clip
 from subconscious.store import archive
 
-ROOT = "/home/dev/project"
+ROOT = "/home/dev/my side projects/app"  # Folders with spaces are the harder case.
 TRAP_CHARS = 700  # the briefing's share for traps
 
 

@@ -82,6 +82,7 @@ NOT_FIXES = {
     "the old code": [("pytest", FAILED), ("git stash", ""), ("pytest", "")],
     "a compile error": [("cc a.c", "a.c:3:1: error: unknown type name 'foo'"), "file: Write a.c", ("cc a.c", "")],
     "another task": [("npm run test", NO_MODULE), ("npm run docs", "")],
+    "a look": [("git -C /my own app commit -m x", HOOK), ("git -C /my own app status", "")],
     "a mere retry": [("make", REFUSED), ("make", "")],
     "a step that didn't help": [("pytest", NO_MODULE), ("uv sync", ""), ("pytest", NO_MODULE)],
     "a refused command": [("pytest", NO_MODULE), ("uv run pytest", ""), "refused: Bash"],
@@ -151,6 +152,12 @@ def test_an_error_with_another_name_in_it_needs_a_similar_command(project):
     project.lived([("git add web/a.ts", error("web/a.ts")), ("cd /work && git add web/a.ts", "")])
     assert "cd /work" in project.told("git add api/b.ts", error("api/b.ts"))
     assert project.told("git rm api/b.ts", error("api/b.ts")) == ""
+
+
+def test_an_error_is_the_same_in_another_file_of_a_folder_with_spaces(project):
+    error = "error: Cannot find module '@shop/core' from '/home/me/My Side Projects/shop/{}'".format
+    project.lived([("bun test", error("web/a.ts")), ("bun run build", ""), ("bun test", "")])
+    assert "bun run build" in project.told("git commit -m x", error("api/b.ts"))
 
 
 def test_a_command_that_already_is_the_fix_is_not_told_it(project):

@@ -113,6 +113,7 @@ def is_for_one_name(fix: list[str], failed: str, error: str) -> bool:
     """Whether it installs a package, or acts on something that only the error named. It won't do for another."""
     names = [word.strip("\"'`.,:") for word in error.split() if word[0] in "\"'`"]
     packages = [name for command in fix for step in shell.steps(command) for name in _packages(step)]
+    names = [name for name in names if not name.startswith("/")]  # only where it happened
     return any(name not in failed and name in " ".join(fix) for name in names + packages)
 
 

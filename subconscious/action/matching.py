@@ -11,7 +11,6 @@ _APART_BUT_WILDCARDS = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 _UNSPACED = "\u2e80"
 _READING_TOOLS = ("read", "grep", "glob", "ls", "find", "view", "notebookread")
 _COMMAND_CHARS = 2000
-_MOST_WORDS_BETWEEN = 2
 
 
 class Action:
@@ -62,16 +61,12 @@ def _joins(left: str, right: str) -> bool:
 
 def _runs(step: list[str], trigger: str) -> bool:
     """`git push` is also in `git -C app push`."""
-    if holds(" ".join(step), trigger) or (_is_glob(trigger) and any(_names(word, trigger) for word in step)):
+    line = " ".join(step)
+    if holds(line, trigger) or holds(" ".join(shell.without_folder(step)), trigger):
         return True
-    program, _, rest = trigger.partition(" ")
-    if not rest or program not in step:
+    if not _is_glob(trigger):
         return False
-    after = step[step.index(program) + 1 :]
-    if _is_glob(trigger):
-        return _fits(" ".join([program, *after]), trigger + "*")
-    skipped = after[_MOST_WORDS_BETWEEN:] if after[:1] and after[0].startswith("-") else []
-    return f"{' '.join(skipped)} ".startswith(rest + " ")
+    return _fits(f" {line}", f"* {trigger}*") if " " in trigger else any(_names(word, trigger) for word in step)
 
 
 def _names(path: str, trigger: str) -> bool:

@@ -20,12 +20,23 @@ _LOOKING_VERBS = frozenset(
     """.split()  # noqa: SIM905
 )
 _GROUPS = ("pr", "issue", "release", "repo", "worktree", "stash", "submodule", "compose", "mod")
+_GIT_VERBS = ("add", "commit", "push", "pull", "fetch", "checkout", "switch", "merge", "rebase", "stash", "worktree")
 _MESSAGES = ("-m", "-am", "--message", "--title", "--body")
 _CHECKS = ("test", "lint", "check", "build", "compile", "verify", "tsc", "jest", "mypy", "ruff", "clippy", "rspec")
+_MOST_KNOWN = 200
+_known: dict[str, list[list[str]]] = {}  # Each command is compared many times, and functools is slow to import.
 
 
 def steps(command: str) -> list[list[str]]:
     """The words of each step of a list, without redirections and the filters that its output is piped through."""
+    if command not in _known:
+        if len(_known) >= _MOST_KNOWN:
+            _known.clear()
+        _known[command] = _split(command)
+    return _known[command]
+
+
+def _split(command: str) -> list[list[str]]:
     text = command.replace("\\\n", " ").partition("<<")[0]
     for mark in _BETWEEN_STEPS:
         text = text.replace(mark, "\0")
@@ -37,9 +48,17 @@ def _is_plumbing(word: str) -> bool:
     return word == "\\" or word.startswith(("2>", ">/dev/", "&>", "/dev/null"))
 
 
+def without_folder(step: list[str]) -> list[str]:
+    """`git -C FOLDER push` as `git push`. A folder with spaces in its name is several words."""
+    if step[1:2] not in (["-C"], ["-c"]):
+        return step
+    verb = next((n for n, word in enumerate(step[3:8], 3) if word in _GIT_VERBS or word in _LOOKING_VERBS), 3)
+    return [step[0], *step[verb:]]
+
+
 def head(step: list[str]) -> str:
     """The program and its subcommand, if it seems to have one: "git push", "pytest"."""
-    words = [word for word in step if "=" not in word]
+    words = [word for word in without_folder(step) if "=" not in word]
     if not words:
         return step[0].partition("=")[0]
     verbs = [word for word in words[1:4] if word[0].isalpha() and word != "run" and not set(word) & set("/.\"'")]
@@ -47,7 +66,7 @@ def head(step: list[str]) -> str:
 
 
 def only_looks(step: list[str]) -> bool:
-    return not edits(step) and (step[0] in _LOOKING or not _LOOKING_VERBS.isdisjoint(step[1:4]))
+    return not edits(step) and (step[0] in _LOOKING or not _LOOKING_VERBS.isdisjoint(without_folder(step)[1:4]))
 
 
 def edits(step: list[str]) -> bool:

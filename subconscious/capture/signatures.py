@@ -29,6 +29,7 @@ _WRAPPING = "\"'`‘’“”()[]{}<>,.:;!?*=-|$#"
 _QUOTES = tuple("\"'`‘“")
 _END_CHARS, _END_LINES, _MOST_LINES = 20_000, 8, 25
 _LINE_CHARS, _COMMAND_CHARS, _MOST_WORDS = 280, 280, 14
+_MOST_PATH_WORDS = 4
 _DISTINCT_CHARS = 12
 
 
@@ -60,13 +61,13 @@ def _colourless(text: str) -> str:
 
 def keys(lines: list[str], command: str) -> list[list[str]]:
     """For each line that says more than that something failed: its exact key, then any loose one."""
-    typed = {word.strip(_WRAPPING) for word in command[:_COMMAND_CHARS].lower().translate(_NO_DIGITS).split()}
+    typed = {word.strip(_WRAPPING) for word in _words(command[:_COMMAND_CHARS].lower().translate(_NO_DIGITS))}
     return [found for line in lines if (found := _keys_of(line[:_LINE_CHARS].lower(), typed))]
 
 
 def _keys_of(line: str, typed: set[str]) -> list[str]:
     exact, loose = [], []
-    for raw in _message(line).split()[:_MOST_WORDS]:
+    for raw in _words(_message(line))[:_MOST_WORDS]:
         word = raw.strip(_WRAPPING)
         if word.startswith("/") and word.translate(_NO_DIGITS) in typed:
             exact.append(word.rstrip("/").rpartition("/")[2])  # It is what the error is about.
@@ -81,6 +82,31 @@ def _keys_of(line: str, typed: set[str]) -> list[str]:
     if _tells(loose) and len(loose) > 2:
         found.append(LOOSE + files.checksum(" ".join(loose)))
     return found
+
+
+def _words(text: str) -> list[str]:
+    """An absolute path is one word, though a folder's name may have spaces in it."""
+    words = text.split()
+    if "/" not in text:
+        return words
+    found, start = [], 0
+    while start < len(words):
+        end = start + 1
+        if words[start].lstrip(_WRAPPING).startswith("/"):
+            end += _rest_of_path(words[start : start + _MOST_PATH_WORDS])
+        found.append("_".join(words[start:end]))
+        start = end
+    return found
+
+
+def _rest_of_path(words: list[str]) -> int:
+    """How many of the later words belong to the path that the first begins."""
+    length = 0
+    for position, word in enumerate(words[1:], 1):
+        if words[position - 1][-1] in _WRAPPING or word[0] in _WRAPPING + "/&":
+            break
+        length = position if "/" in word else length
+    return length
 
 
 def _message(line: str) -> str:
