@@ -67,6 +67,7 @@ class Event(Record):
         self.prompt = ""  # only what the user typed
         self.plan = ""  # an approved plan that the host sends as a prompt
         self.reply = ""
+        self.number = 0  # of the prompt, or the one replied to, as `Prompts` counts them
         self.source = ""  # of a start: startup, resume, fork, clear or compact
         self.kept_from = ""  # of a compaction: the time of the oldest turn still in context
         self.machine_made = False

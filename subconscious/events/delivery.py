@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from subconscious.settings import Settings
     from subconscious.store.sessions import Prompts
 
+_TOO_LATE = "This came after your earlier reply. Check that reply against it: "
+
 
 class Delivery:
     """`ids` are the sources that it used, and `mail` names the letters that it took."""
@@ -92,7 +94,8 @@ class Delivery:
     def _add_note(self, note: mailbox.Note) -> None:
         self.mail.append("the model's note")
         is_news = not set(note.facts) <= set(self._prompts.shown)
-        if not (is_news and self.block.add(note.label, note.text)):
+        lead_in = "" if note.prompt == self._prompts.count else _TOO_LATE
+        if not (is_news and self.block.add(note.label, lead_in + note.text)):
             return
         self._note = note
         self.ids += note.ids

@@ -37,7 +37,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         log.write("inject", "silent: the prompt is the host's, not the user's")
         return None
     prompts, ending = sessions.Prompts.read(event.session), tail.read(event.transcript)
-    prompts.count += 1
+    event.number = prompts.count = prompts.count + 1
     _notice_compaction(event, prompts, ending)
     history = _history(event, settings, ending)
     ineligible = _not_eligible(event, settings, prompts, history)

@@ -37,6 +37,7 @@ class Note(Letter):
         super().__init__(label, text)
         self.ids: list[str] = []  # of its sources
         self.facts: list[str] = []  # those ids, and a mark for what it adds to them
+        self.prompt = 0  # the number of the prompt that it is for; 0 if that had been replied to
 
 
 class Flag(Letter):
