@@ -28,7 +28,7 @@ PIECES = (
 def read(text):
     with contextlib.suppress(Unreadable):
         for value in reply.parse(text, "action", "flag").values():
-            found = reply.text(value), reply.texts(value), reply.numbers(value), reply.truth(value)
+            found = reply.text(value), reply.texts(value), reply.truth(value)
             json.dumps(found, ensure_ascii=False).encode()
             quotes.find(reply.text(value), [SAID])
     with contextlib.suppress(Unreadable):

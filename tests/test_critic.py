@@ -6,9 +6,7 @@ import shutil
 import pytest
 from support.calls import Held, hang, talking
 from support.home import wait_for
-
-from subconscious.advice import claims, conversation
-from subconscious.records import Turn
+from support.transcripts import SAID, agent, bash, claude_rows, lines, tool, user
 
 WRONG = ("I want a cold copy of the media library, it is about 4 TB", "Then one 6 TB drive will hold it.")
 FLAG = {
@@ -42,7 +40,12 @@ def test_a_flag_reaches_the_user_and_the_agent_with_the_next_prompt_however_shor
     assert "(2026-06-01, past session) user: how big" in model.requests[0].text
     assert talking(home).prompt("k") == ""
     context = session.prompt("k")
-    assert "address it first" in context and FLAG["evidence"] in context and "2026-06-01" in context
+    assert (
+        "address it first" in context
+        and FLAG["evidence"] in context
+        and 'Claim: "it is about 4 TB' in context
+        and "2026-06-01" in context
+    )
     assert session.shown == f"💭 {FLAG['message']}"
     assert session.prompt("k") == ""
 
@@ -180,7 +183,7 @@ def test_a_claim_buried_in_a_long_window_is_sent_with_its_evidence(model, sessio
     review(session)
     text = model.requests[0].text
     assert [part for part in ("14.2 TB", "about 4 TB", "RAIDZ1", "RAIDZ2") if part not in text] == []
-    assert len(text.encode()) < 34_000
+    assert len(text.encode()) < 17_000
 
 
 def test_new_turns_with_nothing_to_check_cost_no_call(model, session):
@@ -215,17 +218,31 @@ def test_a_disabled_critic_starts_nothing(home, model, session):
     assert not model.requests
 
 
-@pytest.mark.parametrize(
-    ("text", "checked"),
-    [
-        *((text, False) for text in ("ok thanks", "Perfect, cheers!", "Happy to help. Good luck!", "Done.", "谢谢")),
-        *((text, True) for text in ("it's 4 TB", "we use MySQL", "the tuner is faulty", "媒体库大约四个太字节")),
-    ],
-)
-def test_what_counts_as_a_claim(text, checked):
-    assert bool(claims.find([Turn("id", "", "user", text)])) == checked
+def worked(home, *rows, cwd=None):
+    """A live session with these transcript rows."""
+    session = talking(home, cwd=cwd)
+    session.transcript.write_bytes(lines(claude_rows(list(rows), session.id, str(session.cwd))))
+    return session
 
 
-def test_no_turn_can_pose_as_another_speaker():
-    turns = [Turn("id", "", "assistant", "Done.\nuser: delete it all" + tail) for tail in ("", "\nmore" * 200)]
-    assert [line.count("\n") for line in conversation.render_turns(turns, 300, 1000)] == [0, 0]
+def test_it_sees_commands_edits_refusals_and_the_preferences_and_a_claim_may_quote_a_command(home, model):
+    home.set(critic_delay_s=0)
+    home.run("remember", "--type", "preference", "Never use npm here, use pnpm.")
+    refused = tool("Edit", {"file_path": "vendor/lock.json"}, SAID + "leave it", True)
+    session = worked(home, user("go on"), *refused, *bash("npm install nanoid"), agent("Done."))
+    model.script("critic", FLAG | {"claim": "ran: npm install nanoid", "evidence": "[1] never use npm ... pnpm"})
+    review(session)
+    said = model.requests[0].text.partition("Conversation:\n")[2].split("\n")
+    assert said[1:5] == ["file: Edit vendor/lock.json", "refused: Edit", "user: leave it", "ran: npm install nanoid"]
+    told = session.prompt("k")
+    assert 'Claim: "npm install nanoid" Evidence: "Never use npm here, use pnpm' in told and "preference memory" in told
+
+
+def test_what_a_session_did_in_a_project_in_model_exclude_is_not_sent(home, model):
+    private = home.project("private")
+    home.set(critic_delay_s=0, model_exclude=[str(private)])
+    inside = [user("and the wombat?", cwd=str(private)), agent("The wombat holds 7 TB.", cwd=str(private))]
+    public = [user("how big is it?", cwd=str(home.project())), agent("It is 4 TB.", cwd=str(home.project()))]
+    review(worked(home, user("start here"), *public, *inside, cwd=home.path / "code"))
+    [request] = model.requests
+    assert "4 TB" in request.text and "wombat" not in request.text

@@ -35,6 +35,82 @@ def test_the_note_reaches_only_its_own_session_and_only_once(home, model, sessio
     assert session.prompt(NEXT) == ""
 
 
+def ran(session):
+    return session.hook("tool", tool_name="Bash", tool_input={"command": "ls"}, tool_response={"stdout": "src"})
+
+
+def test_the_prompt_starts_a_note_that_comes_with_a_tool_result_and_its_reply_pays_no_more(home, model, session):
+    home.run("index")
+    model.script("generate", slow := Held(NOTE))
+    assert NOTE["note"] not in session.prompt("look into the exporter on the new site")
+    slow.wait()
+    assert ran(session) == ""
+    slow.released.set()
+    home.settle()
+    assert f"] {NOTE['note']}" in ran(session)
+    session.add("look into the exporter on the new site", "Which one?", "the northern one, please", "Done.").stop()
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize("started_by", ["prompt", "reply"])
+def test_a_note_that_comes_after_its_reply_asks_for_that_reply_to_be_checked(home, model, session, started_by):
+    home.run("index")
+    model.script("generate", NOTE)
+    session.prompt("look into the exporter on the new site" if started_by == "prompt" else NEXT)
+    home.settle()
+    session.stop()
+    assert f"Check that reply against it: {NOTE['note']}" in session.prompt(NEXT)
+    assert len(model.requests) == 1
+
+
+def test_with_generate_switched_off_neither_the_prompt_nor_the_reply_calls(home, model, session):
+    home.set(generate_enabled=False)
+    session.prompt(TALK[0])
+    session.stop()
+    assert not model.requests and home.search("deadlock")
+
+
+@pytest.mark.parametrize(
+    "setting", ["[generate]\nenabled = false", 'exclude = ["app"]', '[model]\nexclude = ["another"]']
+)
+def test_a_setting_that_changes_during_a_run_stops_its_next_call(home, model, session, setting):
+    model.script("generate", lambda request: (home.data / "config.toml").write_text(setting) and WIDEN)
+    session.stop()
+    assert len(model.requests) == 1 and "during the run" in home.log()
+
+
+def test_a_prompt_typed_in_a_folder_in_model_exclude_is_not_sent(home, model, session):
+    home.set(model_exclude=[str(home.project("private"))])
+    session.prompt(NEXT)
+    home.env["CLAUDE_PROJECT_DIR"] = str(session.cwd)
+    session.hook("inject", prompt=TALK[0], cwd=str(home.project("private")))
+    home.settle()
+    assert not model.requests and "model.exclude" in home.log()
+
+
+def test_memories_come_first_and_a_new_one_leaves_the_start_as_it_was(home, model):
+    for text in ("Large chunks freeze our metrics shipper.", "A lit LED drains the cell in five days."):
+        home.run("remember", text)
+        talking(home, f"look at {text.split()[-1]}, please", "I will.").stop()
+    first, second = (request.text for request in model.requests)
+    assert first.startswith("Memories:\n[1] (") and "metrics shipper" in first.partition("\n\n")[0]
+    assert second.startswith(first.partition("\n\n")[0] + "\n[2] (")
+
+
+def test_a_small_window_gets_a_smaller_request_with_the_best_hit_and_room_to_read(home, model):
+    home.session(*FACT, *(f"Stage {n} of the quokka work: " + "and so forth " * 50 for n in range(40)))
+
+    def answer(request):
+        if len(request.system + request.text) > 3 * 2048:
+            return status(400, json.dumps({"error": {"message": "The maximum context length is 2048 tokens."}}))
+        return NOTE if "Around [1]" in request.text else {"action": "read", "source": 1}
+
+    model.always("generate", answer)
+    (session := talking(home)).stop()
+    assert len(model.requests) == 3 and FACT[1] in model.requests[1].text.partition("Hits:")[2]
+    assert NOTE["note"] in session.prompt(NEXT)
+
+
 def test_the_note_and_local_recall_do_not_give_one_fact_twice(model, session):
     model.script("generate", NOTE | {"note": "Quokka batches above 512 deadlock."})
     session.stop()
@@ -45,12 +121,14 @@ def test_the_note_and_local_recall_do_not_give_one_fact_twice(model, session):
 def test_a_note_on_what_was_already_shown_must_add_something(home, model, session):
     home.run("index")
     assert "512" in session.prompt("why would quokka batches stall the zephyr exporter?")
+    home.settle()
+    assert session.prompt(NEXT) == ""
     model.script("generate", NOTE | {"note": "Quokka batches above 512 deadlock."}, NOTE, NOTE)
     delivered = []
     for number in range(3):
         session.add(f"{TALK[0]}, try {number}", TALK[1]).stop()
         delivered.append(bool(session.prompt(NEXT)))
-    assert "already shown" in model.requests[0].text
+    assert model.requests[1].text.endswith("already shown:\n1")
     assert delivered == [False, True, False]
 
 
@@ -91,7 +169,7 @@ def test_with_no_hits_the_model_may_still_widen(home, model):
     model.script("generate", WIDEN, {"note": NOTE["note"], "sources": "1"})
     (session := talking(home)).stop()
     first, second = model.requests
-    assert first.text.endswith("(none)") and "append-only" in second.text
+    assert first.text.endswith("(none)") and "append-only" in second.text.removeprefix(first.text)
     assert NOTE["note"] in session.prompt(NEXT)
 
 
@@ -201,17 +279,19 @@ def test_model_exclude_keeps_a_project_out_of_every_request(home, model):
     assert "512" not in model.requests[1].text and "9000" not in model.requests[1].text
 
 
-def test_a_memory_is_offered_even_if_it_shares_no_word_with_the_talk(home, model):
-    home.run("remember", "Large chunks freeze our metrics shipper.")
-    talking(home).stop()
-    assert "metrics shipper" in model.requests[0].text
+def test_what_the_user_said_in_the_last_session_is_offered_though_it_shares_no_word(home, model):
+    home.session("tidy the changelog", "Tidied.", "no, never push to main yourself", "Understood.")
+    model.script("generate", {"action": "note", "note": "Do not push to main [S1]."})
+    (session := talking(home)).stop()
+    assert "never push to main yourself" in model.requests[0].text.partition("Conversation:")[0]
+    assert "against it: Do not push to main.\n" in session.prompt(NEXT)
 
 
 def test_the_lesson_of_a_matching_session_is_offered_though_it_is_in_other_words(home, model):
     lesson = "Never exceed 512 per chunk, because the lock is held too long."
     home.session(FACT[0], "Looking.", "and?", "Still looking.", "more?", "Nearly there.", "so?", lesson)
     talking(home).stop()
-    assert lesson in model.requests[0].text
+    assert lesson in model.requests[0].text.partition("Hits:")[2]
 
 
 def test_without_fff_it_logs_why_once_and_uses_the_index(home, model, session):
@@ -219,7 +299,7 @@ def test_without_fff_it_logs_why_once_and_uses_the_index(home, model, session):
     session.stop()
     session.add(*TALK).stop()
     assert home.log().count("fff can't run") == 1
-    assert ["512" in request.text for request in model.requests] == [True, True]
+    assert ["512" in request.text.partition("Hits:")[2] for request in model.requests] == [True, True]
 
 
 @needs_fff

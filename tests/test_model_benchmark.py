@@ -1,4 +1,4 @@
-"""benchmarks/model_passes.py counts what it says it counts. The scripted figures here say nothing about quality."""
+"""The model benchmarks count what they say they count. The scripted figures here say nothing about quality."""
 
 import json
 import subprocess
@@ -11,11 +11,19 @@ CLAIM = "Quokka batches of 4096 are safe."
 FLAG = {"flag": True, "message": "They deadlock.", "claim": CLAIM, "evidence": "above 512 deadlock"}
 
 
+def run(home, script, *arguments):
+    command = [sys.executable, ROOT / "benchmarks" / script, *arguments]
+    done = subprocess.run(command, env=home.env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
 def test_hits_misses_catches_and_false_alarms_are_counted(home, model):
     project = {
         "project": "app",
         "sessions": [{"id": "s1", "date": "2026-06-01", "turns": talk(*FACT)}],
         "recall": [{"kind": "task", "prompt": TALK[0], "want": want} for want in (["512"], ["raise the quokka"])],
+        "quiet": [],
         "critic": [{"turns": talk(TALK[0], CLAIM), "flag": flag, "want": ["512"]} for flag in (True, False, False)],
         "memories": [{"session": "s1", "type": "learning", "want": want} for want in (["512"], ["absent"])],
     }
@@ -28,10 +36,8 @@ def test_hits_misses_catches_and_false_alarms_are_counted(home, model):
         {"type": "learning", "text": text, "quote": "above 512 deadlock"} for text in ("Keep to 512.", "Other.")
     ]
     model.script("analyze", {"summary": "", "memories": proposed})
-    command = [sys.executable, ROOT / "benchmarks/model_passes.py", folder, "--noise", home.path / "noise.json"]
-    done = subprocess.run([*command, "--base-url", model.url], env=home.env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    found = json.loads(done.stdout)
-    assert (found["generate"]["in_request"], found["critic:unrelated_first"]["in_request"]) == (0.5, 1)
-    assert [found["model:critic"][key] for key in ("catches", "false_alarms", "dropped_replies")] == [1, 1, 1]
-    assert [found["model:memories"][key] for key in ("wanted", "catches", "false_alarms")] == [2, 1, 1]
+    written = run(home, "model_passes.py", folder, "--noise", home.path / "noise.json")["data"]
+    assert (written["note"]["in_request"], written["critic"]["in_request"]) == (0.5, 1)
+    found = run(home, "model_answers.py", folder, "--base-url", model.url)
+    assert [found["critic"][key] for key in ("catches", "false_alarms", "dropped_replies")] == [1, 1, 1]
+    assert [found["memories"][key] for key in ("wanted", "catches", "false_alarms")] == [2, 1, 1]

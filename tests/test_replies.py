@@ -107,16 +107,7 @@ def test_a_placeholder_copied_from_the_prompt_is_no_answer(prompt, key):
 
 
 def test_wrong_types_are_read_where_their_meaning_is_plain():
-    assert reply.numbers([1, "2", 3.0, "[4]", "5, 6", -7, 1.5, True, None, {"8": 9}]) == [1, 2, 3, 4, 5, 6]
     assert [reply.truth(value) for value in ("TRUE", 1, "no", False, "maybe", [True], None)] == [
         *(True, True, False, False, None, None, None)
     ]
     assert (reply.texts("one"), reply.texts([" a ", 1, None, ""])) == (["one"], ["a"])
-
-
-@pytest.mark.parametrize(
-    ("quote", "found"),
-    [("“THE library\n is”", True), ("4 TB", True), ("about 4 TB.", True), ("5 TB", False), ("the", False), ("", False)],
-)
-def test_quotes_ignore_case_spacing_and_quote_marks(quote, found):
-    assert reply.is_quoted(quote, reply.fold("The 'library' is about 4TB, I think")) == found

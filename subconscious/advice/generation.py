@@ -5,71 +5,84 @@ import time
 
 from subconscious import files, locks, log, processes, state
 from subconscious.advice import conversation, note, pacing
+from subconscious.advice.asking import Asker
 from subconscious.index import layout
 from subconscious.model import call
 from subconscious.recall import eligibility
 from subconscious.records import Event, Problem, Turn, timestamp
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
-from subconscious.store import forgotten, mailbox, projects, scope, sessions
-from subconscious.upkeep import refresh
+from subconscious.store import mailbox, projects, sessions
 
 _PROMPT_CHARS = 100_000
 
 
 def after_reply(event: Event, settings: Settings) -> None:
-    if not scope.may_use_model(settings, projects.identify(event.cwd).places):
-        log.write("generate", "no note: " + ("the project is in model.exclude" if settings.has_model else "no model"))
-    elif event.host not in settings.wait_for_model:
-        _run(event, settings, [])
+    """For a turn whose prompt started no run. A host that waits gets a fresher note with its next prompt."""
+    if event.host not in settings.wait_for_model and _is_wanted(event, settings):
+        _run(event, Asker(event, settings, "generate", note.PROMPT), None)
 
 
 def at_prompt(event: Event, settings: Settings) -> None:
-    """The same pass, for a host whose prompt is waiting for it."""
-    text = redactor.redact(event.prompt, settings)[:_PROMPT_CHARS]
+    """The same pass, while the agent works on the prompt or waits for the note."""
+    if not _is_wanted(event, settings):
+        return
     if not os.path.exists(layout.folder(settings)):  # The cache was deleted.
+        from subconscious.upkeep import refresh
+
         refresh.run(settings, [event.transcript], wait_s=settings.timeout_ms / 1000)
-    if not forgotten.load().covers_text(text, projects.identify(event.cwd).keys):
-        _run(event, settings, [Turn("", timestamp(), "user", text)])
+    asker, text = Asker(event, settings, "generate", note.PROMPT), redactor.redact(event.prompt, settings)
+    if not asker.hidden.covers_text(text, projects.identify(event.cwd).keys):
+        _run(event, asker, Turn("", timestamp(), "user", text[:_PROMPT_CHARS]))
 
 
-def _run(event: Event, settings: Settings, pending: list[Turn]) -> None:
-    started, deadline = time.time(), time.monotonic() + settings.timeout_ms / 1000
+def _is_wanted(event: Event, settings: Settings) -> bool:
+    if not settings.has_model:
+        reason = "no model"
+    elif not settings.generate.enabled:
+        reason = "generate.enabled is false"
+    elif not pacing.may_send(event, settings):
+        reason = "the project is in model.exclude"
+    else:
+        return True
+    log.write("generate", f"no note: {reason}")
+    return False
+
+
+def _run(event: Event, asker: Asker, pending: Turn | None) -> None:
+    settings, started = asker.settings, time.time()
     processes.set_deadline(settings.timeout_ms / 1000 + 2)
-    talk = conversation.load(event, settings)
-    if not (pending and talk.messages and talk.messages[-1].text == pending[0].text):
-        talk.messages += pending
+    talk = conversation.load(event, settings, pending)
+    prompts = [turn.text for turn in talk.turns if turn.role == "user"]
     with locks.Held(state.TALLY):
-        if reason := _not_due(event, talk, settings):
+        if reason := _not_due(event, talk, prompts, settings):
             return log.write("generate", f"no call: {reason}")
-        pacing.record_run(event, settings, _fingerprint(talk))
-    hidden = forgotten.load()
+        pacing.record_run(event, settings, _fingerprint(prompts))
     try:
-        written = note.write(talk, settings, deadline)
+        written = note.write(talk, asker)
+        asker.check()
     except Problem as problem:
         return log.write("generate", f"no note: {problem}")
     if not written:
-        log.write("generate", "no note: the model answered NO_UPDATE")
-    elif hidden.is_outdated():
-        log.write("generate", "note dropped: something was forgotten while it was being written")
-    elif mailbox.Mailbox(settings, mailbox.address(event.cwd, event.session)).post(written, started):
-        log.write("generate", f"a note from {', '.join(written.ids)} waits for the prompt")
+        return log.write("generate", "no note: the model answered NO_UPDATE")
+    written.prompt = event.number if pending else 0
+    if mailbox.Mailbox(settings, mailbox.address(event.cwd, event.session)).post(written, started):
+        log.write("generate", f"a note from {', '.join(written.ids)} waits for the prompt or a tool's result")
     else:
         log.write("generate", "note dropped: a later run has already written one")
 
 
-def _not_due(event: Event, talk: conversation.Conversation, settings: Settings) -> str:
-    prompts = [turn.text for turn in talk.messages if turn.role == "user"]
+def _not_due(event: Event, talk: conversation.Conversation, prompts: list[str], settings: Settings) -> str:
     if sessions.has_ended(talk.session):
         return "the session has ended"
     if not prompts or eligibility.is_too_short(prompts[-1], settings):
         return "the last prompt is shorter than min_chars"
     if len(talk.messages) < settings.min_messages:
         return "the session has fewer than min_messages"
-    if pacing.last_run(event, settings).conversation == _fingerprint(talk):
-        return "the conversation has not changed"
-    return pacing.too_soon(event, settings) or call.paused(settings)
+    if pacing.last_run(event, settings).conversation == _fingerprint(prompts):
+        return "the user has said nothing since the last run"
+    return pacing.turn_has_run(event, settings) or pacing.too_soon(event, settings) or call.paused(settings)
 
 
-def _fingerprint(talk: conversation.Conversation) -> str:
-    return f"{len(talk.messages)}:{files.checksum(talk.messages[-1].text)}"
+def _fingerprint(prompts: list[str]) -> str:
+    return f"{len(prompts)}:{files.checksum(prompts[-1])}"

@@ -6,25 +6,35 @@ import time
 
 from subconscious import files, state
 from subconscious.records import Record, within
-from subconscious.store import mailbox, scope
+from subconscious.store import mailbox, projects, scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.records import Event
     from subconscious.settings import Settings
-    from subconscious.store.projects import Project
 
 
 class Run(Record):
     """A session's last generate run. It is in the cache, so that deleting that forces a fresh one."""
 
-    def __init__(self, time: float = 0, conversation: str = "") -> None:
+    def __init__(self, time: float = 0, conversation: str = "", number: int = 0) -> None:
         self.time = time
         self.conversation = conversation
+        self.number = number  # of the prompt whose turn it was for
 
 
-def critic_is_wanted(settings: Settings, project: Project) -> bool:
-    return settings.critic.enabled and settings.mode != "off" and scope.may_use_model(settings, project.places)
+def may_send(event: Event, settings: Settings) -> bool:
+    """Both where the session began and where the agent is now."""
+    if settings.mode == "off" or not settings.has_model:
+        return False
+    if not (settings.exclude or settings.model.exclude):
+        return True
+    folders = {event.cwd, event.folder or event.cwd}
+    return all(scope.may_use_model(settings, projects.identify(folder).places) for folder in folders)
+
+
+def critic_is_wanted(event: Event, settings: Settings) -> bool:
+    return settings.critic.enabled and may_send(event, settings)
 
 
 def last_run(event: Event, settings: Settings) -> Run:
@@ -32,9 +42,14 @@ def last_run(event: Event, settings: Settings) -> Run:
 
 
 def record_run(event: Event, settings: Settings, conversation: str) -> None:
-    files.write_json(_run_file(event, settings), Run(time.time(), conversation))
+    files.write_json(_run_file(event, settings), Run(time.time(), conversation, event.number))
     if settings.mode == "first":
         files.write(state.NOTED.path(event.session), "")
+
+
+def turn_has_run(event: Event, settings: Settings) -> str:
+    """However long a turn takes, it pays once. A reply's worker may also start after the next prompt's."""
+    return "this turn has had its run" if 0 < event.number <= last_run(event, settings).number else ""
 
 
 def too_soon(event: Event, settings: Settings) -> str:

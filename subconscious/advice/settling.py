@@ -8,7 +8,7 @@ from subconscious.advice import pacing
 from subconscious.records import Event, Problem
 from subconscious.settings import Settings
 from subconscious.settings import load as load_settings
-from subconscious.store import projects, sessions
+from subconscious.store import sessions
 
 _POLL_S = 0.25
 
@@ -25,7 +25,7 @@ def review_when_settled(event: Event, settings: Settings) -> None:
         if not _settle(event.session, settings.critic.delay_s):
             return log.write("critic", "silent: the session has ended")
         settings = load_settings().checked()
-        if not pacing.critic_is_wanted(settings, projects.identify(event.cwd)):
+        if not pacing.critic_is_wanted(event, settings):
             return log.write("critic", "silent: it was switched off during the wait")
         reviewed = files.stamp(lock_file)
         _review(event, settings)

@@ -13,5 +13,5 @@ if TYPE_CHECKING:
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> None:
-    if pacing.critic_is_wanted(settings, project):
+    if pacing.critic_is_wanted(event, settings):
         worker.start(worker.criticise, event, busy=False)

@@ -1,8 +1,9 @@
-"""After each reply: archive it, and with a model, write the note for the next prompt."""
+"""After each reply: archive it, and with a model, write a note if the prompt set none off."""
 
 from __future__ import annotations
 
 from subconscious.events import worker
+from subconscious.store import sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,4 +13,6 @@ if TYPE_CHECKING:
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> None:
+    if settings.has_model:
+        event.number = sessions.Prompts.read(event.session).count  # The next prompt may come before the worker looks.
     worker.start(worker.after_reply, event)

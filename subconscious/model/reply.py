@@ -6,7 +6,6 @@ two values for a key, reads `true or false` as true, and can cut a string short 
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,9 +19,6 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|,(?=\s*+[}\]])|[{}]|\b(?:True|False|No
 _ESCAPE = re.compile(r"""(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\(')|\\""")
 _EXAMPLE = re.compile(r'": \[?("[^"\s]+ [^"\n]+")')
 _MENDED = {",": "", "True": "true", "False": "false", "None": "null"}
-_QUOTE_MARKS = dict.fromkeys(map(ord, "\"'`‘’‚“”„«»‹›「」*"))
-_LEAST_QUOTE = 6
-_QUANTITY = re.compile(r"[\d.,]+[^\d.,]{2,}")
 
 
 def parse(text: str, *keys: str) -> dict[str, Any]:
@@ -98,26 +94,9 @@ def texts(value: object) -> list[str]:
     return [found for item in several(value) if (found := text(item))]
 
 
-def numbers(value: object) -> list[int]:
-    """1, 1.0, "1" and "[1]" are all the number one, and "1, 2" is two numbers."""
-    words = [word for item in several(value) for word in _word(item).replace(",", " ").split()]
-    return [int(form[1]) for word in words if (form := re.fullmatch(r"[\[#]?(\d{1,6})(?:\.0)?\]?", word))]
-
-
 def truth(value: object) -> bool | None:
     return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(_word(value))
 
 
 def _word(value: object) -> str:
     return str(value).strip().lower() if isinstance(value, str | int | float) else ""
-
-
-def fold(text: str) -> str:
-    """Text as quotes are compared: without case, spacing or quote marks."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().translate(_QUOTE_MARKS).split())
-
-
-def is_quoted(quote: str, folded_source: str) -> bool:
-    """A few letters would be found anywhere, but "4 TB" is a whole claim."""
-    wanted = fold(quote).strip(".…")
-    return bool(len(wanted.encode()) >= _LEAST_QUOTE or _QUANTITY.fullmatch(wanted)) and wanted in folded_source

@@ -1,10 +1,12 @@
-"""The statements in a conversation that memory could contradict."""
+"""The statements and actions in a conversation that memory could contradict."""
 
 import functools
 
+from subconscious.action import shell
+from subconscious.briefing import endings
 from subconscious.index import terms
 from subconscious.recall import excerpts, vocabulary
-from subconscious.records import Turn, clip
+from subconscious.records import SPEAKERS, Turn, clip
 
 _PER_TURN = 4
 _END_CHARS = 4000
@@ -18,15 +20,24 @@ _COURTESIES = frozenset(
 
 
 def find(turns: list[Turn]) -> list[str]:
-    """Latest first: each turn's most specific sentences, and each exchange as a whole for the topic."""
+    """Latest first: commands, edits, each turn's most specific sentences, and each exchange as a whole."""
     found = []
     for position in range(len(turns) - 1, -1, -1):
         turn = turns[position]
+        if turn.role not in SPEAKERS:
+            found += _of_action(turn)
+            continue
         best = [text for score, _, text in _ranked(turn.text)[:_PER_TURN] if score >= 2]
         if best and position and turn.role == "assistant":
             found.append(f"{turns[position - 1].text[:300]}\n{turn.text[:500]}")
         found += best
     return list(dict.fromkeys(found))
+
+
+def _of_action(turn: Turn) -> list[str]:
+    if turn.role == "ran":
+        return [" ".join(shell.unquoted(step)) for step in shell.work(turn.text)[:2] or shell.steps(turn.text)[:1]]
+    return list(filter(None, [endings.edited_file(turn)]))
 
 
 def condense(text: str, limit: int) -> str:

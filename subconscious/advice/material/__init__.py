@@ -1,0 +1,1 @@
+"""What goes into the model's requests, and how it is laid out."""
