@@ -1,12 +1,10 @@
 """Spread a large job over all cores."""
 
-import multiprocessing
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -25,6 +23,9 @@ def mapped(
     if len(items) < 2 or sum(sizes) < WORTH_IT:
         yield map(function, items)
         return
+    import multiprocessing  # These two would add a tenth to the work after each reply.
+    from concurrent.futures import Future, ProcessPoolExecutor
+
     workers = min(os.cpu_count() or 1, MOST_WORKERS)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent, (os.getpid(),))
     waiting = deque(zip(items, sizes, strict=True))

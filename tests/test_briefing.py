@@ -15,7 +15,7 @@ from subconscious.hosts.instructions import Instructions
 from subconscious.index.passage import Passage
 from subconscious.recall import eligibility
 from subconscious.records import Turn, timestamp
-from subconscious.store import archive
+from subconscious.store import archive, memories
 
 OPEN_WORK = "The price line is in. Still to do: the gift wrap checkbox on mobile."
 GIFTS = ("add gift wrapping to checkout", OPEN_WORK)
@@ -217,3 +217,16 @@ def test_an_edited_memory_is_not_briefed_as_it_was(home):
     path.write_text(path.read_text().replace("65", "800"))
     assert "65 euro" not in home.session().start()
     assert "800 euro" in home.session().start()
+
+
+def test_the_words_of_a_superseded_memory_are_not_briefed(home):
+    rules = ["no, never use npm here, always use yarn for installs", "and don't touch the legacy folder, it is frozen"]
+    past = home.session(*GIFTS, rules[0], "Understood.", rules[1], "Understood.")
+    past.end()
+    assert "yarn" in home.session().start()
+    old = memories.Memory("Use yarn, never npm.", quote="never use npm here, always use yarn", superseded_by="m1")
+    old.is_global, old.session = True, past.id
+    memories.save(old)
+    home.run("index")
+    text = home.session().start()
+    assert "yarn" not in text and "legacy folder" in text

@@ -1,5 +1,6 @@
 import itertools
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,7 +12,7 @@ from support.transcripts import archived, claude_command, claude_row, lines, pi_
 
 from subconscious import hosts
 from subconscious import settings as configuration
-from subconscious.capture import digest
+from subconscious.capture import digest, filing
 from subconscious.hosts import tail, transcript
 from subconscious.hosts.rows import Memo
 from subconscious.index import layout
@@ -134,12 +135,14 @@ def test_whatever_the_rows_hold_readers_give_turns_that_can_be_archived(tmp_path
         assert [(t.id, t.text) for t in archive.read(str(tmp_path / "a.txt"))[1]] == [(t.id, t.text) for t in turns]
 
 
-def test_a_torn_append_is_mended_wherever_it_was_cut(tmp_path):
+def test_a_torn_append_is_mended_wherever_it_was_cut(home):
     turns = [Turn(f"{n:016x}", "2026-06-01T10:00:00.000Z", "user", f"thé {n}\nmore", "main") for n in (1, 2)]
-    header, path = archive.Header("s", "pi", [], [], "/", "/"), tmp_path / "a.txt"
+    header = archive.Header("s", "pi", [], [], "/", "/")
+    path = Path(archive.path_for(header))
     archive.write(str(path), header, turns)
     whole = path.read_bytes()
     for size in range(len(whole)):
         path.write_bytes(whole[:size])
-        archive.mend(str(path), header, turns, set())
+        verdict = filing.Verdict({turn.time for turn in turns}, set(), set())
+        filing.mend([(header, turns)], [filing.Filed.load(str(path))], verdict)
         assert path.read_bytes() == whole, size

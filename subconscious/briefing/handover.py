@@ -38,6 +38,7 @@ class Handover:
 
     def __init__(self, found: Materials, limit: int, is_known: Callable[[str], bool] = lambda text: False) -> None:
         self.page, self.ids = Page(limit), list[str]()
+        self.sessions: set[str] = set()  # that it tells of or quotes
         self._found, self._limit, self._is_known = found, limit, is_known
         self._waiting = facts.in_order(found.facts)
         self._disputed = staging.read().disputed if found.facts else []
@@ -147,6 +148,7 @@ class Handover:
         fits = self.page.put(heading, story.age, story.line(), leaving=self._spare)
         if fits:
             self._stories[story.age] = story
+            self.sessions.add(story.outline.session)
         return fits
 
     def _count_the_rest(self, *, further: bool = True) -> None:

@@ -38,6 +38,13 @@ class Outline(Record):
         self.named: list[str] = []  # commands that were only spoken of
         self.ending = ""
 
+    def strike(self, outdated: str) -> None:
+        """Take out the words that a superseded memory came from."""
+        from subconscious.recall.knowledge import cut_outdated
+
+        self.remarks = [(text, worth) for text, worth in self.remarks if cut_outdated(text, outdated) == text]
+        self.asked, self.ending = cut_outdated(self.asked, outdated), cut_outdated(self.ending, outdated)
+
 
 class Fact(Record):
     """A memory, without its reason."""
@@ -76,6 +83,7 @@ def read(settings: Settings, project: Project) -> Materials:
         return any(key in keys for key in item.keys) and visible.allows(item.keys, item.places)
 
     found, shards = Materials(), layout.shards(settings, keys)
+    retired: list[tuple[str, str]] = []
     for shard in shards:
         sessions, facts = (files.read_json(f"{shard.folder}/{name}") for name in (SESSIONS, FACTS))
         outlines = list(map(Outline.of, sessions.get("outlines", ())))
@@ -86,6 +94,11 @@ def read(settings: Settings, project: Project) -> Materials:
         found.traps += [(trap.id, trap.text) for trap in traps]
         found.facts += filter(is_visible, map(Fact.of, facts.get("facts", ())))
         found.further_facts += facts.get("further", 0)
+        retired += facts.get("retired", ())
+    by_session = {outline.session: outline for outline in found.outlines}
+    for session, outdated in retired:
+        if session in by_session:
+            by_session[session].strike(outdated)
     found.outlines = newest_first(found.outlines)
     return found
 

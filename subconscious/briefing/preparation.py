@@ -1,5 +1,6 @@
 """Keep a shard's materials for the briefing up to date. The work doesn't grow with the project's history."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from subconscious import files
@@ -15,6 +16,7 @@ REACH = 40
 _TOLD_IN_FULL = 8  # Of those before, only a few remarks are kept.
 _OLDER_REMARKS = 30
 _MOST_FACTS = 60
+_MOST_RETIRED = 200
 _MOST_REPEATS = 3
 _ALIKE = 0.6
 
@@ -31,8 +33,11 @@ def prepare(change: Change, hidden: Forgotten) -> None:
         entries = change.manifest.latest(change.shard.name, "memory")
         stored = [passage.decode(entry.memory.encode()) for entry in entries if entry.memory]
         found = facts.in_order([fact(item) for item in stored if item.kind == "memory"])
-        further = len(found[_MOST_FACTS:])
-        files.write_json(f"{change.shard.folder}/{materials.FACTS}", {"facts": found[:_MOST_FACTS], "further": further})
+        retired = [(item.session, item.outdated) for item in stored if item.kind == "retired" and item.session]
+        files.write_json(
+            f"{change.shard.folder}/{materials.FACTS}",
+            {"facts": found[:_MOST_FACTS], "further": len(found[_MOST_FACTS:]), "retired": retired[:_MOST_RETIRED]},
+        )
 
 
 def fact(item: Passage) -> Fact:
@@ -60,17 +65,21 @@ def thin(outlines: list[Outline]) -> list[Outline]:
 def _with_repeats_counted(outlines: list[Outline]) -> Iterator[list[Remark]]:
     """Each outline's remarks, without those that a later session repeated in much the same words."""
     said = [[(remarks.telling_words(text), text, worth) for text, worth in outline.remarks] for outline in outlines]
+    by_word = defaultdict[str, list[tuple[int, set[str]]]](list)
     for age, own in enumerate(said):
-        kept = []
-        for words, text, worth in own:
-            ages = [at for at, others in enumerate(said) if any(_is_alike(words, other[0]) for other in others)]
-            if not ages or ages[0] >= age:
-                kept.append((text, worth * min(max(len(ages), 1), _MOST_REPEATS)))
-        yield kept
+        for words, _, _ in own:
+            for word in words:
+                by_word[word].append((age, words))
+    for age, own in enumerate(said):
+        counted = [(text, worth, _ages_of_alike(words, by_word) | {age}) for words, text, worth in own]
+        yield [(text, worth * min(len(ages), _MOST_REPEATS)) for text, worth, ages in counted if min(ages) == age]
 
 
-def _is_alike(one: set[str], other: set[str]) -> bool:
-    return not one.isdisjoint(other) and len(one & other) >= _ALIKE * len(one | other)
+def _ages_of_alike(words: set[str], by_word: dict[str, list[tuple[int, set[str]]]]) -> set[int]:
+    """A remark that has most of these words has one of the rarer half, so only those are looked up."""
+    rarer = sorted(words, key=lambda word: len(by_word[word]))[: len(words) // 2 + 1]
+    others = (other for word in rarer for other in by_word[word])
+    return {age for age, other in others if len(words & other) >= _ALIKE * len(words | other)}
 
 
 def _outlines(change: Change, hidden: Forgotten) -> list[Outline]:

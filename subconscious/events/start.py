@@ -39,6 +39,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     answer.context = briefing.page.text()
     prompts.shown += briefing.ids
     prompts.briefed_ids += briefing.ids
+    prompts.given = dict.fromkeys(briefing.sessions, timestamp()) | prompts.given
     if hosts.get(event.host).BRIEFS_WITH_PROMPT:
         prompts.briefed = len(answer.context) + 1
     prompts.save(event.session)

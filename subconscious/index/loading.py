@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from subconscious import files
 from subconscious.index import layout, notes, sources, splitting, wrappers
-from subconscious.index.manifest import Entry, Session
+from subconscious.index.manifest import Entry, Session, Settled
 from subconscious.index.passage import Passage
 from subconscious.index.sources import Source
 from subconscious.records import Problem, Turn, timestamp
@@ -65,23 +65,30 @@ class Loader:
         with open(entry.path, "rb") as file:
             data = file.read()
         header = archive.parse_header(data, entry.path)
-        offset, seal, first = old.resume if old and old.keys == header.keys else (0, "", 0)
-        if not data.startswith(b"\n## ", offset) or files.checksum(data[:offset]) != seal:
-            offset = first = 0
-        parsed = archive.parse_turns(data)
+        before = old.session if old and old.keys == header.keys and _holds(old.settled, data) else None
+        settled = old.settled if old and before else Settled()
+        parsed = archive.parse_turns(data, settled.size)
         kept = set(self.forgotten.kept([turn for _, turn in parsed], header))
         turns = [(start, turn) for start, turn in parsed if turn in kept]
-        loaded.first, loaded.holds_forgotten = first, len(turns) < len(parsed)
+        loaded.first, loaded.holds_forgotten = settled.passages, len(turns) < len(parsed)
         entry.keys, entry.places, entry.last = header.keys, header.places, turns[-1][1].time if turns else ""
-        entry.session = _describe(header, [turn for _, turn in turns], self.stock.get(entry.shard, set()))
 
-        exchanges = _exchanges([(start, turn) for start, turn in turns if start >= offset])
+        marks, prompts, typed = before.marks if before else {}, settled.prompts, settled.typed
+        exchanges = _exchanges(turns)
         for start, exchange in exchanges:
             if exchange is exchanges[-1][1]:
-                entry.resume = (start, files.checksum(data[:start]), first + len(loaded.passages))
+                count = loaded.first + len(loaded.passages)
+                entry.settled = Settled(start, files.checksum(data[:start]), count, prompts, typed)
+            if (prompt := exchange[0]).role == "user":
+                wrappers.add_marks(marks, prompt.text)
+                prompt.text = wrappers.strip(prompt.text, self.stock.get(entry.shard, set()))
+                prompts, typed = prompts + 1, typed + len(prompt.text)
             loaded.passages += splitting.exchange(exchange)
         for item in loaded.passages:
             item.session = header.session
+        first = before.first if before else next((turn.time for _, turn in turns), "")
+        real = not header.agent and sources.is_real(typed, prompts, header.headless)
+        entry.session = Session(header.session, header.root, first, prompts, real, marks)
 
     def _memory(self, loaded: Loaded) -> None:
         entry = loaded.entry
@@ -128,15 +135,8 @@ def _shard_of_project(keys: list[str], places: list[str]) -> str:
     return "p-" + files.safe_name(os.path.basename(archive.project_folder(places[-1] if places else keys[0])))
 
 
-def _describe(header: archive.Header, turns: list[Turn], stock: set[int]) -> Session:
-    """This also takes the wrappers off the prompts."""
-    prompts = [turn for turn in turns if turn.role == "user"]
-    marks: wrappers.Marks = {}
-    for turn in prompts:
-        wrappers.add_marks(marks, turn.text)
-        turn.text = wrappers.strip(turn.text, stock)
-    real = not header.agent and sources.is_real(sum(len(turn.text) for turn in prompts), len(prompts), header.headless)
-    return Session(header.session, header.root, turns[0].time if turns else "", len(prompts), real, marks)
+def _holds(settled: Settled, data: bytes) -> bool:
+    return data.startswith(b"\n## ", settled.size) and files.checksum(data[: settled.size]) == settled.seal
 
 
 def _exchanges(turns: list[tuple[int, Turn]]) -> list[tuple[int, list[Turn]]]:

@@ -43,6 +43,16 @@ class Session(msgspec.Struct):
     marks: dict[int, list[int]]  # for `wrappers`
 
 
+class Settled(msgspec.Struct, frozen=True):
+    """An archive file up to its last exchange, which need not be read again while its checksum holds."""
+
+    size: int = 0
+    seal: str = ""
+    passages: int = 0
+    prompts: int = 0
+    typed: int = 0  # characters of those prompts
+
+
 class NoteStart(msgspec.Struct):
     """The part of a long note that need not be read again while its checksum holds."""
 
@@ -69,7 +79,7 @@ class Entry(msgspec.Struct):
     session: Session | None = None
     start: NoteStart | None = None
     memory: str = ""  # its passage, encoded
-    resume: tuple[int, str, int] = (0, "", 0)  # the size, checksum and passages of the part that can't change
+    settled: Settled = Settled()
 
 
 class ShardEntry(msgspec.Struct):

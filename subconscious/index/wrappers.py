@@ -26,6 +26,7 @@ _MOST_GAP = 2  # sentences that differ each time, such as a workspace's name
 _END_CHARS = 4000
 _MOST_MARKS = 400
 _MOST_STOCK = 3000
+_FILLED_IN = r"""(?<![!-~])[A-Za-z'"(`.:]*+[0-9/_@=#\\-][!-~]*"""
 _SENTENCE = r"</?[\w-]+[^<>\n]*>|[^\s<](?:[^\n.!?。<]|[.!?](?!\s))*[.!?。]?|<"
 
 
@@ -92,19 +93,17 @@ def _pairs(prompt: str, spans: list[tuple[int, int]]) -> list[tuple[int, int, in
     """A mark for each sentence with each of the next two, and their positions. A long one is a mark by itself."""
     shapes, found = [_shape(prompt[start:end]) for start, end in spans], []
     for at, shape in enumerate(shapes):
-        others = [at] if len(shape) >= LEAST_CHARS else range(at + 1, min(at + 3, len(shapes)))
+        others = [at] if len(shape) >= LEAST_CHARS else list(range(at + 1, min(at + 3, len(shapes))))
+        others = [other for other in others if shape or shapes[other]]
         found += [(zlib.crc32(f"{shape}\n{shapes[other]}".encode(errors="replace")), at, other) for other in others]
     return found
 
 
 def _shape(sentence: str) -> str:
     """Without paths, numbers and ids, which a wrapper fills in."""
-    words = sentence.split()
     if sentence.startswith("<"):
-        return words[0]
-    return " ".join(
-        [word for word in words if not word.isascii() or word.strip(".,:;!?()'\"`").replace("'", "").isalpha()]
-    )
+        return sentence.split()[0]
+    return " ".join(re.sub(_FILLED_IN, "", sentence).split())
 
 
 def _wrapper_length(texts: list[str], known: list[bool]) -> int:

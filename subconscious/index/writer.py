@@ -201,7 +201,7 @@ class Writer:
         marks = {path: entry.session.marks for path, entry in entries.items() if entry.session}
         new = wrappers.learn(folder, marks.values())
         for path in [path for path in marks if not new.isdisjoint(marks[path])]:
-            entries[path].stamp, entries[path].resume = "", (0, "", 0)
+            entries[path].stamp, entries[path].settled = "", manifest.Settled()
             self._known.put(entries[path])
             self._again.append(path)
 

@@ -47,7 +47,7 @@ def without_outdated(item: Passage, retired: list[Passage]) -> Passage:
     """The turn's other facts stay. Only what a superseded memory quoted goes, and the sentences that repeat it."""
     for memory in retired:
         if not set(memory.turns).isdisjoint(item.turns):
-            item.asked, item.text = (_cut(text, memory.outdated) for text in (item.asked, item.text))
+            item.asked, item.text = (cut_outdated(text, memory.outdated) for text in (item.asked, item.text))
     return item
 
 
@@ -61,7 +61,8 @@ def _is_answer(item: Passage) -> bool:
     return bool(statements) and not any(sign in statements[0] for sign in _NOT_KNOWING)
 
 
-def _cut(text: str, outdated: str) -> str:
+def cut_outdated(text: str, outdated: str) -> str:
+    """`outdated` is a superseded memory's quote, and its fact on the next line."""
     quote, _, fact = outdated.partition("\n")
     telling = set(terms.of(f"{quote} {fact}")) - vocabulary.STOP
     kept = []

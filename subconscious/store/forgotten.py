@@ -16,7 +16,7 @@ from subconscious.store.memories import Memory
 from subconscious.store.phrases import UNSPACED, Phrase
 from subconscious.store.scope import EVERYWHERE
 
-_OLD_WORD = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")
+_OLD_WORD = f"[{UNSPACED}]|[^\\W_{UNSPACED}]+"
 _NEWER_FIELDS = {"phrases", "within"}
 
 
@@ -134,7 +134,7 @@ class Forgotten:
         """With `said`, only text that was forgotten after that time counts."""
         if not self._old_texts:
             return False
-        words = _OLD_WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+        words = re.findall(_OLD_WORD, unicodedata.normalize("NFKC", text).casefold())
         starts = {word for word in set(words) if phrases.hint(word) in self._old_texts}
         return bool(starts) and any(
             entry.hash(" ".join(words[position : position + length])) == hashed

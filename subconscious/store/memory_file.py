@@ -9,8 +9,6 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 
-import yaml
-
 from subconscious import files
 from subconscious.records import clip, timestamp
 from subconscious.store import projects, stray_keys
@@ -33,7 +31,6 @@ _TYPES = {"to-do": "todo"} | {kind + "s": kind for kind in TYPES}
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.A)
 _OTHER_DAYS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")  # Only forms that have one reading.
 _TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 @dataclass
@@ -71,6 +68,8 @@ def type_name(text: str, otherwise: str = "learning") -> str:
 
 
 def render(memory: Memory) -> str:
+    import yaml
+
     front = {
         "id": memory.id, "type": memory.type, "date": memory.date, "global": memory.is_global,
         "project": memory.project, "places": memory.places, "cues": memory.cues, "when": memory.when,
@@ -143,10 +142,14 @@ def split_body(body: str) -> tuple[str, str, str]:
 
 def _fields(front: str) -> dict[str, list[str]]:
     """Read from the nodes, which is fast and keeps every value as text: `no` and `1e3` mean what they say."""
+    import yaml  # It would add a tenth to the work after each reply, which seldom reads a memory.
+
     if len(front) > _MAX_FRONT_CHARS:
         raise ValueError(f"its front matter is over {_MAX_FRONT_CHARS:,} characters")
     try:
-        root = yaml.compose(front.replace(":\xa0", ": "), _LOADER)  # As pasted from a web page.
+        root = yaml.compose(
+            front.replace(":\xa0", ": "), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+        )  # As pasted from a web page.
     except yaml.YAMLError as error:
         line = f" near line {mark.line + 2}" if (mark := getattr(error, "problem_mark", None)) else ""
         hint = "; put a value that starts with * in quotes" if _BARE_GLOB.search(front) else ""

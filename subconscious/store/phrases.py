@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # Accents and vowel signs, which \w lacks.
-_WORD = re.compile(f"[{UNSPACED}]+|(?:[^\\W_{UNSPACED}]+|[{_MARKS}])+")
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+# These two are compiled on first use: their wide ranges take long, and most runs have no phrase to find.
+_WORD = f"[{UNSPACED}]+|(?:[^\\W_{UNSPACED}]+|[{_MARKS}])+"
+_IS_UNSPACED = f"[{UNSPACED}]"
 # On a word's shape: retry|Policy, HTTP|Reply, and quokka|2 but not the digits inside a hash.
 _CUT = re.compile(r"(?<=[a0])(?=A)|(?<=A)(?=Aaa)|(?<=[aA]{2})(?=0+(?:$|Aa))")
 
@@ -74,7 +75,7 @@ class _Split:
     """`edges` are the offsets in `letters` at which a part starts or ends."""
 
     def __init__(self, text: str) -> None:
-        self._words = list(map(_parts, _WORD.findall(unicodedata.normalize("NFKC", text))))
+        self._words = list(map(_parts, re.findall(_WORD, unicodedata.normalize("NFKC", text))))
         self.parts = list(itertools.chain.from_iterable(self._words))
         self.letters = "".join(self.parts)
         self.edges = set(itertools.accumulate(map(len, self.parts), initial=0))
@@ -87,7 +88,7 @@ class _Split:
         """With identifiers whole and in parts, so that `GitHub` is both `github` and `git_hub`."""
         inside = [edge for edge in range(start + 1, start + length) if edge in self.edges]
         between_words = [edge for edge in inside if edge in self._word_edges]
-        between_parts = [e for e in inside if e in self._word_edges or not _IS_UNSPACED.match(self.letters, e)]
+        between_parts = [e for e in inside if e in self._word_edges or not re.match(_IS_UNSPACED, self.letters, e)]
         return {
             " ".join(self.letters[left:right] for left, right in itertools.pairwise([start, *cuts, start + length]))
             for cuts in (between_words, between_parts)
@@ -96,7 +97,7 @@ class _Split:
 
 @functools.lru_cache(50_000)
 def _parts(word: str) -> tuple[str, ...]:
-    if _IS_UNSPACED.match(word):
+    if re.match(_IS_UNSPACED, word):
         return tuple(word)
     cuts = [cut.start() for cut in _CUT.finditer("".join(map(_shape, word)))]
     return tuple(word[start:end].casefold() for start, end in itertools.pairwise([0, *cuts, len(word)]))

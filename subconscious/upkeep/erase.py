@@ -124,7 +124,7 @@ def _update_index(
     try:
         with manifest.opened(settings, writing=True) as known:
             for source in filter(None, [known.get(source.path) for source in again]):
-                source.stamp, source.resume = "", (0, "", 0)
+                source.stamp, source.settled, source.start = "", manifest.Settled(), None
                 known.put(source)
             known.commit()
         derive = functools.partial(prepare.derive, settings, hidden)
