@@ -50,6 +50,7 @@ def briefing(*outlines, memories=(), limit=3000):
         ("that's all for today, thanks", "You're welcome! Have a great evening, and let me know if you need more."),
         ("ありがとう", "どういたしまして。"),
         ("ok", "👍"),
+        ("and from now on leave the legacy folder alone, it is frozen", "Understood."),
         ("danke, tschüss", "Gern geschehen, bis morgen!"),
     ],
 )
@@ -219,13 +220,14 @@ def test_an_edited_memory_is_not_briefed_as_it_was(home):
     assert "800 euro" in home.session().start()
 
 
-def test_the_words_of_a_superseded_memory_are_not_briefed(home):
+def test_the_words_of_a_superseded_memory_are_not_briefed(home, monkeypatch):
     rules = ["no, never use npm here, always use yarn for installs", "and don't touch the legacy folder, it is frozen"]
     past = home.session(*GIFTS, rules[0], "Understood.", rules[1], "Understood.")
     past.end()
     assert "yarn" in home.session().start()
     old = memories.Memory("Use yarn, never npm.", quote="never use npm here, always use yarn", superseded_by="m1")
     old.is_global, old.session = True, past.id
+    monkeypatch.setenv("HOME", home.env["HOME"])
     memories.save(old)
     home.run("index")
     text = home.session().start()

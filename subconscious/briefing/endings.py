@@ -7,6 +7,7 @@ from subconscious.records import Turn, clip
 
 MOST_CHARS = 330
 _SLIGHT_BYTES = 60
+_NOD_BYTES = 20  # "Understood."
 _COURTESY = re.compile(
     r"\b(?:thanks?|thx|ty|bye|goodbye|cheers|good ?night|see you|that'?s (?:all|it)|welcome|glad|anytime"
     r"|danke|tschüss|merci|gracias|obrigad[oa]|спасибо|пока)\b|ありがと|お疲れ|おつかれ|谢谢|再见|감사",
@@ -70,7 +71,8 @@ def _is_small_talk(exchange: list[Turn], reply: Turn) -> bool:
     asked = exchange[0].text
     if len(asked) < 80 and _COURTESY.search(asked) and "?" not in asked:
         return not _OPEN.search(reply.text) or len(reply.text) < _SLIGHT_BYTES
-    return len(asked.encode()) + len(reply.text.encode()) < _SLIGHT_BYTES
+    replied = len(reply.text.encode())
+    return replied < _NOD_BYTES or len(asked.encode()) + replied < _SLIGHT_BYTES
 
 
 def _edits(exchange: list[Turn]) -> bool:
