@@ -24,7 +24,7 @@ def pytest_collection_modifyitems(items):
 def no_real_home(tmp_path, monkeypatch):
     """Even tests that import the product directly can't reach this machine's own folders."""
     for name in list(os.environ):
-        if name.startswith(("FFF_SUBCONSCIOUS_", "CLAUDE_", "PI_CODING_", "DEEPSEEK_", "OPENAI_")):
+        if name.startswith(("FFF_SUBCONSCIOUS_", "CLAUDE_", "CODEX_", "PI_CODING_", "DEEPSEEK_", "OPENAI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "unused home"))
     monkeypatch.setenv("FFF_SUBCONSCIOUS_LOG_DIR", str(tmp_path))

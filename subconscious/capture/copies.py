@@ -22,6 +22,8 @@ def claim(task: Task, items: list[Digested], book: Ledger, forgotten: Forgotten)
         # Earlier releases claimed a subagent's actions in its session's name, so only speech shows a copy.
         is_copy = any(item.turn.role in SPEAKERS and item.shared_id != item.turn.id for item in copied)
         return {item.turn.id for item in copied} if is_copy or task.record.alias == task.record.agent else set()
+    if task.record.forked_from and items and not task.cursor.offset:
+        sessions.inherit(task.record.session, {task.record.forked_from: items[0].turn.time})
     if not copied:
         return set()
     parents = {owners[item.shared_id]: item.turn.time for item in copied}

@@ -21,12 +21,10 @@ def everywhere(settings: Settings) -> list[str]:
 
 
 def with_subagents(transcripts: Iterable[str]) -> list[str]:
-    """Hosts keep those in a folder that is named like the transcript."""
-    return [
-        path
-        for transcript in filter(None, transcripts)
-        for path in (transcript, *files.walk(os.path.splitext(transcript)[0], (".jsonl",)))
-    ]
+    """And with any other file that a host keeps of the same session."""
+    given = list(filter(None, transcripts))
+    related = [other for path in given for host in hosts.HOSTS.values() for other in host.related_transcripts(path)]
+    return list(dict.fromkeys(given + related))
 
 
 def skipped_beside(transcript: str) -> list[str]:

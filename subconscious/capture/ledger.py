@@ -39,6 +39,7 @@ class Record(msgspec.Struct, omit_defaults=True):
     session: str = ""
     alias: str = ""
     agent: str = ""
+    forked_from: str = ""
     folder: str = ""  # where the session began
     headless: bool = False
     cursor: Cursor = Cursor()

@@ -24,7 +24,7 @@ GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
 }  # fmt: skip
 
 app = typer.Typer(
-    help="A background memory for Claude Code and pi.",
+    help="A background memory for Claude Code, pi and Codex.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # They would print local variables, which may hold unredacted text.

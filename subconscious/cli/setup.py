@@ -45,10 +45,12 @@ def install(
     _apply(planned)
     for host in found:
         output.say(f"{registration.setup(host).TITLE} is set up.", color="green")
+        if step := registration.setup(host).left_to_do():
+            output.say(step, color="yellow")
     for path in filter(edits.is_foreign, [*map(registration.skill_path, found), registration.launcher_path()]):
         output.say(f"Left {path} alone, as something else put it there.")
     if not found:
-        output.say("Neither Claude Code nor pi was found. Run this again once one is installed.")
+        output.say(f"{registration.NO_HOST} Run this again once one is installed.")
     if os.path.dirname(registration.launcher_path()) not in os.environ.get("PATH", "").split(os.pathsep):
         output.say("Add ~/.local/bin to your PATH to use the `subconscious` command.")
     choose_model.describe(config := shared.ready())

@@ -22,12 +22,14 @@ class Hook:
         self.events = events
 
 
-START = Hook("start", claude=["SessionStart", "SubagentStart", "PreCompact"], pi=["session_start", "session_compact"])
-INJECT = Hook("inject", claude=["UserPromptSubmit"], pi=["before_agent_start", "input"])
-TOOL = Hook("tool", claude=["PostToolUse", "PostToolUseFailure"], pi=["tool_result"])
-GENERATE = Hook("generate", claude=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
-CRITIC = Hook("critic", claude=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
-ANALYZE = Hook("analyze", claude=["SessionEnd"], pi=["session_shutdown"])
+_STARTS = ["SessionStart", "SubagentStart", "PreCompact"]
+
+START = Hook("start", claude=_STARTS, codex=_STARTS, pi=["session_start", "session_compact"])
+INJECT = Hook("inject", claude=["UserPromptSubmit"], codex=["UserPromptSubmit"], pi=["before_agent_start", "input"])
+TOOL = Hook("tool", claude=["PostToolUse", "PostToolUseFailure"], codex=["PostToolUse"], pi=["tool_result"])
+GENERATE = Hook("generate", claude=["Stop"], codex=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
+CRITIC = Hook("critic", claude=["Stop"], codex=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
+ANALYZE = Hook("analyze", claude=["SessionEnd"], codex=["SessionEnd"], pi=["session_shutdown"])
 
 HOOKS = {hook.name: hook for hook in list(globals().values()) if isinstance(hook, Hook)}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from subconscious.hosts import claude_prompts, claude_rows
-from subconscious.hosts.rows import required, string, table
+from subconscious.hosts.rows import in_folder_named_like, required, string, table
 from subconscious.records import Answer, Event
 
 TYPE_CHECKING = False
@@ -16,6 +16,7 @@ NAME = "claude"
 BRIEFS_WITH_PROMPT = False
 COMPACTION_MARK = b'"compact_boundary"'
 turns, link = claude_rows.turns, claude_rows.link
+related_transcripts = in_folder_named_like
 
 
 def event(payload: Row) -> Event:

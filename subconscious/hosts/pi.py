@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from subconscious.hosts import pi_rows
-from subconscious.hosts.rows import parse, required, string, table
+from subconscious.hosts.rows import in_folder_named_like, parse, required, string, table
 from subconscious.records import Answer, Event
 
 TYPE_CHECKING = False
@@ -16,6 +16,7 @@ NAME = "pi"
 BRIEFS_WITH_PROMPT = True
 COMPACTION_MARK = b'"firstKeptEntryId"'
 turns, link = pi_rows.turns, pi_rows.link
+related_transcripts = in_folder_named_like
 
 
 def event(payload: Row) -> Event:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from subconscious import files
 from subconscious.records import Problem, Turn
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
         agent: str  # a subagent's id
         headless: bool
         alias: NotRequired[str]  # the session that the rows name, which may be another
+        forked_from: NotRequired[str]  # a session whose turns it holds with no copy of them
         host: NotRequired[str]
 
 
@@ -40,7 +43,8 @@ class RawTurn(Turn):
 class Memo:
     """What a host's reader carries from row to row."""
 
-    def __init__(self, notes: dict[str, str] | None = None) -> None:
+    def __init__(self, notes: dict[str, str] | None = None, path: str = "") -> None:
+        self.path = path  # of the transcript, unless only its end is read
         self.notes = dict(notes or {})  # Saved between reads, so never anything that was said.
         self.waiting: dict[str, Row] = {}  # Never saved: if some is left, the next read starts over.
 
@@ -84,3 +88,8 @@ def required(payload: Row, key: str) -> str:
     if not (value := string(payload, key)):
         raise Problem(f"the hook's input has no {key}")
     return value
+
+
+def in_folder_named_like(transcript: str) -> list[str]:
+    """Where Claude Code and pi keep the transcripts of a session's subagents."""
+    return list(files.walk(os.path.splitext(transcript)[0], (".jsonl",)))

@@ -70,7 +70,7 @@ def read(path: str, host: Host, cursor: Cursor, digest: Callable[[RawTurn], Kept
 
 def _read(file: BinaryIO, host: Host, cursor: Cursor, digest: Callable[[RawTurn], Kept | None]) -> Reading[Kept] | None:
     reading, offset = Reading[Kept](cursor), cursor.offset
-    branches, memo = Branches(cursor.leaf), Memo(cursor.notes)
+    branches, memo = Branches(cursor.leaf), Memo(cursor.notes, file.name)
     found: list[tuple[int, Kept]] = []
     given_up: set[str] = set()
     for row, offset in _rows(file):  # noqa: B007

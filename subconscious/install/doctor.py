@@ -55,7 +55,7 @@ def run_checks(*, with_call: bool) -> Iterator[Result]:
         registration.setup(host).TITLE: partial(_host, host) for host in hosts.HOSTS.values()
     }
     if not registration.hosts_found():
-        yield Result("FAIL", "hosts", f"neither Claude Code nor pi was found. Install one. {_REINSTALL}")
+        yield Result("FAIL", "hosts", f"{registration.NO_HOST} Install one. {_REINSTALL}")
     checks |= {"index": partial(_index, config), "fff": partial(_fff, config)}
     checks |= {"permissions": partial(_permissions, config), "budget": partial(_budget, config, with_call)}
     checks |= {"model call": partial(_call, config)} if with_call else {}
@@ -92,7 +92,10 @@ def _host(host: Host) -> str:
         removals = setup.package_removals()
         other = f"Keep one copy. To drop the host's own, run: {removals[-1]}" if removals else _REINSTALL
         raise Problem(f"duplicate hooks ({', '.join(twice)}): each acts once, but they slow every prompt. {other}")
-    return f"all {len({entry.hook for entry in entries})} hooks ran on a sample event"
+    ran = f"all {len({entry.hook for entry in entries})} hooks ran on a sample event"
+    if step := setup.left_to_do():
+        raise Remark(f"{ran}. {step}")
+    return ran
 
 
 def _try_hook(setup: registration.Setup, entry: launch.Registered) -> None:

@@ -115,7 +115,7 @@ def _stand_in(venv: str, hook: str, host_name: str, pid: str = "") -> None:
             os.close(lock)
         if hook == "start" or lock is not None:
             answer.lines.append(BUILDING + (f" The last attempt: {why}" if why else ""))
-    answer.lines += notices.take()
+    answer.lines += notices.take(event.headless)
     dispatch.emit(host.render(event, answer))
 
 

@@ -53,6 +53,10 @@ def registered() -> list[launch.Registered]:
     ]
 
 
+def left_to_do() -> str:
+    return ""
+
+
 def package_removals() -> list[str]:
     return [f"pi remove {shlex.quote(source)}" for source in _packages().values()]
 

@@ -7,7 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Protocol
 
 from subconscious import files, hosts
-from subconscious.install import claude_setup, edits, launch, pi_setup
+from subconscious.install import claude_setup, codex_setup, edits, launch, pi_setup
 from subconscious.install.edits import Change
 
 if TYPE_CHECKING:
@@ -22,13 +22,17 @@ class Setup(Protocol):
 
     def plan(self, wanted: bool) -> list[Change]: ...
     def registered(self) -> list[launch.Registered]: ...
+    def left_to_do(self) -> str:
+        """What the user must still do before the host runs the registered hooks."""
+
     def package_removals(self) -> list[str]:
         """The command that removes each copy that the host installed by itself."""
 
     def sample(self, event: str, session: str, cwd: str) -> "Row": ...
 
 
-_SETUPS: dict[str, Setup] = {"claude": claude_setup, "pi": pi_setup}
+_SETUPS: dict[str, Setup] = {"claude": claude_setup, "pi": pi_setup, "codex": codex_setup}
+NO_HOST = "None of Claude Code, pi and Codex was found."
 
 
 def setup(host: "Host") -> Setup:

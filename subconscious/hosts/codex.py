@@ -1,0 +1,92 @@
+"""Codex: hook payloads and rollout files. Its hooks answer in Claude Code's form."""
+
+from __future__ import annotations
+
+import os
+
+from subconscious.hosts import claude, codex_calls, codex_rollouts, codex_rows
+from subconscious.hosts.rows import required, string, table
+from subconscious.records import Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subconscious.hosts.rows import Owner, Row
+
+NAME = "codex"
+BRIEFS_WITH_PROMPT = False
+COMPACTION_MARK = b'"compacted"'
+turns, link = codex_rows.turns, codex_rows.link
+render, waiting = claude.render, claude.waiting
+related_transcripts = codex_rollouts.related
+
+
+def event(payload: Row) -> Event:
+    """Its `cwd` follows a command's folder, and only the rollout says where and how the session began."""
+    transcript = string(payload, "transcript_path")
+    began = codex_rollouts.opening(transcript)
+    found = Event(NAME, required(payload, "session_id"), string(began, "cwd") or required(payload, "cwd"), transcript)
+    found.name = string(payload, "hook_event_name")
+    found.folder = string(payload, "cwd")
+    found.reply = string(payload, "last_assistant_message")
+    found.source = string(payload, "source")
+    found.headless = _is_headless(began)
+    found.agent = string(payload, "agent_id")
+    _add_tool_result(found, payload)
+    _add_prompt(found, string(payload, "prompt"))
+    return found
+
+
+def _add_prompt(found: Event, text: str) -> None:
+    role, said = ("task", "") if found.agent else codex_rows.prompt(text)
+    found.prompt = said if role == "user" else ""
+    found.plan = said if role == "plan" else ""
+    found.machine_made = bool(text.strip()) and not found.prompt
+
+
+def _add_tool_result(found: Event, payload: Row) -> None:
+    found.tool = string(payload, "tool_name")
+    given = string(table(payload, "tool_input"), "command")
+    if found.tool == codex_calls.PATCH:
+        found.path = next(iter(codex_calls.patched(given, found.folder)), "")
+    elif found.tool == "Bash":
+        found.command, found.output = given, string(payload, "tool_response")
+        found.failed = codex_rollouts.has_failed(found.transcript, string(payload, "tool_use_id"))
+
+
+def _is_headless(began: Row) -> bool:
+    return began.get("source") in ("exec", "mcp") or began.get("originator") == "codex_exec"
+
+
+def config_folder() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex"))
+
+
+def transcripts_folders() -> list[str]:
+    return [config_folder() + "/sessions", config_folder() + "/archived_sessions"]
+
+
+def memory_folder(project: str) -> str:
+    return ""  # Its own memory isn't kept by project.
+
+
+def instruction_files(folders: list[str]) -> list[str]:
+    """One file in each folder up to the repository's top: AGENTS.override.md, or failing that, AGENTS.md."""
+    top = next((number for number, folder in enumerate(folders) if os.path.exists(folder + "/.git")), 0)
+    places = (config_folder(), *folders[: top + 1])
+    choices = [(f"{folder}/AGENTS.override.md", f"{folder}/AGENTS.md") for folder in places]
+    return [first if os.path.exists(first) else second for first, second in choices]
+
+
+def header(row: Row, path: str) -> Owner | None:
+    began = table(row, "payload")
+    thread, folder = string(began, "id"), string(began, "cwd")
+    if row.get("type") != "session_meta" or not (thread and folder):
+        return None
+    session = codex_rollouts.session_of(began)
+    agent = thread if session != thread or "subagent" in table(began, "source") else ""
+    owner: Owner = {"session": session, "folder": folder, "agent": agent, "headless": _is_headless(began)}
+    return owner | {"alias": session, "forked_from": string(began, "forked_from_id")}
+
+
+def is_compaction(row: Row) -> bool:
+    return row.get("type") == "compacted"
