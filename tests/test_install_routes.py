@@ -24,7 +24,7 @@ def checkout(home):
 def assert_working(home, session="new"):
     assert "claim_event" in registered_prompt(home, QUESTION, session)
     report = run(home, home.path / ".local/bin/subconscious", "doctor").stdout
-    assert report.count("all 5 hooks ran") == 2
+    assert report.count("all 6 hooks ran") == 2
 
 
 def test_install_sh_from_first_run_to_uninstall(home, checkout):
@@ -60,7 +60,7 @@ def test_install_sh_from_first_run_to_uninstall(home, checkout):
 def test_a_moved_checkout_lets_prompts_through_until_it_is_installed_again(home, checkout):
     (home.path / ".claude").rename(home.path / "later")
     (home.path / ".pi").rename(home.path / "later pi")
-    assert "Neither Claude Code nor pi was found" in run(home, checkout / "install.sh").stdout
+    assert "None of Claude Code, pi and Codex was found" in run(home, checkout / "install.sh").stdout
     (home.path / "later").rename(home.path / ".claude")
     (home.path / "later pi").rename(home.path / ".pi")
     run(home, checkout / "install.sh")

@@ -50,16 +50,17 @@ def turns(row: Row, memo: Memo) -> list[RawTurn]:
 
 
 def link(row: Row, memo: Memo) -> Link | None:
-    """Older releases go back within the file, by a number of prompts. A row's id is how many prompts stand."""
-    item, standing = table(row, "payload"), int(memo.notes.get("prompts", 0))
-    undone = item.get("num_turns")
-    if item.get("type") == "thread_rolled_back" and isinstance(undone, int):
-        memo.notes["prompts"] = left = str(max(0, standing - undone))
-        return Link(left, "" if left == "0" else left, True)
-    if row.get("type") == "response_item" and item.get("role") == "user" and _said(item):
-        memo.notes["prompts"] = str(standing + 1)
-        return Link(memo.notes["prompts"], None, True)
-    return None
+    """Older releases go back within the file, by a number of prompts. Rows have no ids, so we number them."""
+    item = table(row, "payload")
+    undone = item.get("num_turns") if item.get("type") == "thread_rolled_back" else None
+    is_prompt = row.get("type") == "response_item" and item.get("role") == "user" and _said(item)
+    if not (is_prompt or isinstance(undone, int)):
+        return None
+    number = memo.notes["links"] = str(int(memo.notes.get("links", 0)) + 1)
+    standing = memo.notes.get("prompts", "").split()
+    standing = standing[: max(0, len(standing) - undone)] if isinstance(undone, int) else [*standing, number]
+    memo.notes["prompts"] = " ".join(standing)
+    return Link(number, None if is_prompt else "".join(standing[-1:]), True)
 
 
 def prompt(text: str) -> tuple[str, str]:

@@ -36,6 +36,10 @@ def registered() -> list[launch.Registered]:
     return [launch.Registered(entry.hook, entry.event, ["sh", "-c", entry.command]) for entry in found]
 
 
+def is_written() -> bool:
+    return bool(hooks_file.entries(hooks_file.read(_path())))
+
+
 def left_to_do() -> str:
     """Codex notes each approval in its settings, under the hook's position."""
     states = table(table(_config(), "hooks"), "state")

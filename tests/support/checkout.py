@@ -5,11 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import pytest
 
 from support.home import ROOT
 
+FIRST_RELEASE = "d9bcc14"
 _SHIPPED = (
     ".claude-plugin", ".gitignore", "README.md", "cache/README.md", "config.toml", "hooks", "install.sh",
     "package.json", "pyproject.toml", "skills", "subconscious",
@@ -21,9 +24,31 @@ def copy_checkout(target):
     for name in _SHIPPED:
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         if (ROOT / name).is_dir():
-            shutil.copytree(ROOT / name, target / name, ignore=shutil.ignore_patterns("__pycache__"))
+            shutil.copytree(
+                ROOT / name, target / name, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
+            )
         else:
             shutil.copy(ROOT / name, target / name)
+    return _commit(target)
+
+
+def old_checkout(target):
+    """The same, of release 0.1.0."""
+    packed = subprocess.run(["git", "-C", ROOT, "archive", FIRST_RELEASE, *_SHIPPED], capture_output=True)
+    if packed.returncode:
+        pytest.skip("this copy lacks the git history that holds release 0.1.0")
+    target.mkdir()
+    subprocess.run(["tar", "-xm", "--no-same-owner", "-C", target], input=packed.stdout, check=True)
+    return _commit(target)
+
+
+def pull(checkout):
+    """Bring a checkout to this release, with a commit."""
+    subprocess.run(["git", "-C", checkout, "rm", "-rq", "."], check=True)
+    copy_checkout(checkout)
+
+
+def _commit(target):
     git = ["git", "-C", target, "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for arguments in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Copy"]):
         subprocess.run([*git, *arguments], check=True, capture_output=True)
@@ -39,6 +64,18 @@ def give_python(home):
     (folder / "wheels").symlink_to(wheels)  # pip splits its variable at spaces.
     home.env |= {"PATH": f"{folder}:{home.env['PATH']}", "PIP_FIND_LINKS": (folder / "wheels").as_uri()}
     home.env |= {"PIP_NO_INDEX": "1", "PIP_COMPILE": "0", "PIP_CONFIG_FILE": os.devnull}
+
+
+def light_environment(folder, *, with_pth):
+    """The interpreter and the packages' folder of a new environment, which has our dependencies by link."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    (packages,) = folder.glob("lib/python*/site-packages")
+    for path in Path(sysconfig.get_path("platlib")).iterdir():
+        if path.suffix != ".pth":
+            (packages / path.name).symlink_to(path)
+    if with_pth:
+        (packages / "checkout.pth").write_text(f"{ROOT}\n")
+    return folder / "bin/python", packages
 
 
 def run(home, *command, check=True, input="", cwd=None):
