@@ -1,17 +1,23 @@
-"""`subconscious grep`, with the real fff wheel."""
+"""`subconscious grep`, with the real fff wheel and with the scan that stands in for it."""
 
+import json
 import os
 import subprocess
+import sys
 
 import pytest
 from support.calls import needs_fff
+from support.checkout import run
 from support.home import wait_for
 
+from subconscious.recall import fff_child
 
-@pytest.fixture
-def notes(home):
+
+@pytest.fixture(params=[pytest.param("fff", marks=needs_fff), "scan"])
+def notes(home, request):
     (folder := home.path / "notes").mkdir()
-    home.set(fff_python=os.environ.get("TEST_FFF_PYTHON", ""), fff_canon_roots=[str(folder)])
+    python = os.environ["TEST_FFF_PYTHON"] if request.param == "fff" else ""
+    home.set(fff_python=python, fff_canon_roots=[str(folder)])
     return folder
 
 
@@ -19,27 +25,25 @@ def grep(home, pattern, *options):
     return [hit["text"] for hit in home.json("grep", *options, "--", pattern)]
 
 
-@needs_fff
-@pytest.mark.parametrize(
-    ("pattern", "line"),
-    [
-        ("RETRYpol", "Set maxRetryPolicy here."),
-        ("привет мир", "ПРИВЕТ, он сказал: ПриВет Мир"),
-        ("ÉCOLE Normale", "une école normale"),
-        ("字幕", "中文字幕文件"),
-        ("!x", "Negate with !x only."),
-        ("*.py", "Lint *.py files."),
-        ("src/ a.b (c", "See src/ a.b (c) there."),
-        ("--force", "Never push --force."),
-        ("needle", "hay " * 200 + "needle"),
-    ],
-)
-def test_the_pattern_is_plain_text_in_any_case_and_script(home, notes, pattern, line):
-    (notes / "a.md").write_text(f"{line}\n\nA decoy: x, main.py, src/ aXb (c\n", encoding="utf-8")
-    assert grep(home, pattern) == [line]
+LINES = {
+    "RETRYpol": "Set maxRetryPolicy here.",
+    "привет мир": "ПРИВЕТ, он сказал: ПриВет Мир",
+    "ÉCOLE Normale": "une école normale",
+    "字幕": "中文字幕文件",
+    "!x": "Negate with !x only.",
+    "*.py": "Lint *.py files.",
+    "src/ a.b (c": "See src/ a.b (c) there.",
+    "--force": "Never push --force.",
+    "needle": "hay " * 200 + "needle",
+}
 
 
-@needs_fff
+def test_the_pattern_is_plain_text_in_any_case_and_script(home, notes):
+    for number, line in enumerate(LINES.values()):
+        (notes / f"{number}.md").write_text(f"{line}\n\nA decoy: x, main.py, src/ aXb (c\n", encoding="utf-8")
+    assert {pattern: grep(home, pattern) for pattern in LINES} == {pattern: [line] for pattern, line in LINES.items()}
+
+
 def test_every_match_is_found_up_to_the_limit(home, notes):
     for number in range(450):
         (notes / f"{number}.md").write_text(f"quokka file {number}\n")
@@ -48,7 +52,6 @@ def test_every_match_is_found_up_to_the_limit(home, notes):
     assert len(grep(home, "quokka", "--limit", 7)) == 7
 
 
-@needs_fff
 def test_it_covers_this_projects_archive_and_the_memories_even_in_a_dotfiles_repository(home, notes):
     subprocess.run(["git", "init", "-q", home.path], env=home.env, check=True)
     (home.path / ".gitignore").write_text(".subconscious/\n")
@@ -60,13 +63,11 @@ def test_it_covers_this_projects_archive_and_the_memories_even_in_a_dotfiles_rep
     assert len(grep(home, "bquokk", "--all-projects")) == 3
 
 
-@needs_fff
 def test_a_file_over_ten_mebibytes_is_searched(home, notes):
     (notes / "big.md").write_text((" " * 1023 + "\n") * 11_000 + "the last quokka\n")
     assert grep(home, "quokka") == ["the last quokka"]
 
 
-@needs_fff
 def test_linked_notes_and_single_files_are_searched(home, notes):
     for name in ("linked", "single"):
         (home.path / f"{name}.md").write_text(f"{name} quokka\n")
@@ -76,7 +77,6 @@ def test_linked_notes_and_single_files_are_searched(home, notes):
     assert sorted(grep(home, "quokka")) == ["linked quokka", "single quokka"]
 
 
-@needs_fff
 def test_what_is_private_is_never_shown_and_takes_no_place(home, notes):
     secret = "Zx9" * 5
     subprocess.run(["git", "init", "-q", notes], env=home.env, check=True)
@@ -90,10 +90,23 @@ def test_what_is_private_is_never_shown_and_takes_no_place(home, notes):
 
 
 @pytest.mark.parametrize("python", ["/no/such/python", "/bin/cat", "/bin/echo"])
-def test_without_fff_it_says_how_to_get_it(home, python):
+def test_a_chosen_interpreter_without_fff_is_an_error_that_says_how_to_get_it(home, python):
     home.set(fff_python=python)
     done = home.run("grep", "quokka", check=False)
     assert done.returncode and "pip install" in done.stderr
+
+
+@needs_fff
+def test_the_scan_finds_the_very_lines_that_fff_does_for_several_patterns(home):
+    (notes := home.path / "notes").mkdir()
+    (notes / "a.md").write_bytes(("Quokka\r\n\r\nÉmu and quokka\r\n" + "filler\n" * 200_000 + "ému").encode())
+    (notes / "b.md").write_text("quokka quokka\n" * 9)
+    (notes / "c.jsonl").write_text("quokka\n")
+    request = json.dumps({"roots": [str(notes)], "patterns": ["QUOKKA", "ému"], "seconds": 60, "needs_fff": False})
+    pythons = (os.environ["TEST_FFF_PYTHON"], sys.executable)
+    real, scan = (json.loads(run(home, python, "-I", fff_child.__file__, input=request).stdout) for python in pythons)
+    assert real["with_fff"] and not scan["with_fff"]
+    assert sorted(scan["lines"]) == sorted(real["lines"]) and len(scan["lines"]) == 9
 
 
 def test_an_interpreter_that_hangs_is_ended_and_the_note_is_still_written(home, model):

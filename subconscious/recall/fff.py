@@ -1,13 +1,19 @@
-"""Exact search with the real fff, in a subprocess. It finds the files; their text comes through `sources`."""
+"""Exact search in a subprocess, with fff, or with a plain scan where fff isn't installed.
+
+Either only finds the files; their text comes through `sources`.
+"""
 
 import contextlib
 import json
 import math
 import os
 import subprocess
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable
+
+import msgspec
 
 from subconscious import bounded, files
 from subconscious.index import damage, layout, manifest, sources
@@ -35,8 +41,14 @@ class Unavailable(Problem):
     pass
 
 
-def check(settings: Settings) -> None:
-    _run(settings, [], [], 10)
+class Found(msgspec.Struct):
+    lines: list[Match]
+    complete: bool  # whether there was time to find them all
+    with_fff: bool
+
+
+def loads(settings: Settings) -> bool:
+    return _run(settings, [], [], 10).with_fff
 
 
 def grep(
@@ -53,7 +65,8 @@ def grep(
     end = time.monotonic() + seconds
     patterns = [word for word in dict.fromkeys(patterns) if word.strip() and "\n" not in word]
     roots, own = _roots(settings, scope), f"/{files.safe_name(not_session)}." if not_session else "\0"
-    matches, complete = _run(settings, list(roots), patterns, seconds)
+    answer = _run(settings, list(roots), patterns, seconds)
+    matches, complete = answer.lines, answer.complete
     counts = Counter(pattern for pattern, _, _ in matches)
     weights = {pattern.casefold(): 1 / math.log(2 + max(1, counts[pattern])) for pattern in patterns}
 
@@ -76,7 +89,7 @@ def grep(
         useful += any(item.id not in found for item in fitting)
         found |= {item.id: item for item in fitting}
     if not complete:
-        late = f"fff did not finish within {seconds:.0f} s. Narrow fff.canon_roots, or use `search`."
+        late = f"The search did not finish within {seconds:.0f} s. Narrow fff.canon_roots, or use `search`."
         if not found:
             raise Problem(late)
         warn(f"There may be more: {late}")
@@ -132,17 +145,17 @@ def _roots(settings: Settings, scope: Scope) -> dict[str, Kind]:
     return {root: kind for root, kind in roots.items() if os.path.isdir(root)}
 
 
-def _run(settings: Settings, roots: list[str], patterns: list[str], seconds: float) -> tuple[list[Match], bool]:
-    """The matches, and whether there was time to find them all."""
-    request = json.dumps({"roots": roots, "patterns": patterns, "seconds": seconds * 0.8})
+def _run(settings: Settings, roots: list[str], patterns: list[str], seconds: float) -> Found:
+    """An interpreter that the user chose for fff must have it."""
+    must = settings.fff.python != sys.executable
+    request = json.dumps({"roots": roots, "patterns": patterns, "seconds": seconds * 0.8, "needs_fff": must})
     try:
         done = bounded.run([settings.fff.python, "-I", _CHILD], request, seconds)
         if done.returncode == 0:
-            answer = json.loads(done.stdout)
-            return [(pattern, path, number) for pattern, path, number in answer["lines"]], answer["complete"]
+            return msgspec.convert(json.loads(done.stdout), Found)
         cause = clip(done.stderr.strip().rpartition("\n")[2], 200) or f"exit status {done.returncode}"
     except subprocess.TimeoutExpired:
         raise Problem(f"fff did not answer within {seconds:.0f} s.") from None
-    except (OSError, ValueError, LookupError, TypeError) as error:
+    except (OSError, ValueError) as error:
         cause = str(error)
     raise Unavailable(f"fff can't run under {settings.fff.python} ({cause}). {HOW_TO_GET}")
