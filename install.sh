@@ -3,6 +3,7 @@
 set -eu
 root=$(CDPATH='' cd -- "$(dirname "$0")" && pwd -P)
 venv=$root/.venv
+run=$root/subconscious/run_module.py
 usage="usage: ./install.sh [--model deepseek|claude|none|URL] [--dry-run]
        ./install.sh --uninstall [--purge] [--yes] [--dry-run]"
 
@@ -45,12 +46,12 @@ fi
 
 # Uninstalling makes do with the environment as it is, so it needs no network after a `git pull`.
 if [ -n "$dry" ] || [ $action = uninstall ]; then
-  if "$venv/bin/python" -I -B -c 'import subconscious.cli.main' 2>/dev/null; then
-    exec "$venv/bin/python" -I -B -m subconscious $action "$@"
+  if "$venv/bin/python" -I -B "$run" subconscious --version >/dev/null 2>&1; then
+    exec "$venv/bin/python" -I -B "$run" subconscious $action "$@"
   elif [ -n "$dry" ]; then
     echo "Would build the environment in $venv"
     exec "$python" -I -B "$root/hooks/bootstrap.py" preview $action
   fi
 fi
 "$python" -I "$root/hooks/bootstrap.py" build "$venv"
-exec "$venv/bin/python" -I -m subconscious $action "$@"
+exec "$venv/bin/python" -I "$run" subconscious $action "$@"

@@ -92,6 +92,24 @@ def open_private(path: str, flags: int) -> int:
         return os.open(path, flags | os.O_CREAT, 0o600)
 
 
+def is_unwritable(error: BaseException | None) -> bool:
+    """Whether a full disk, a read-only one or a sandbox brought this about."""
+    import errno
+
+    codes = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EPERM)
+    return error is not None and (getattr(error, "errno", 0) in codes or is_unwritable(error.__context__))
+
+
+class IfWritable:
+    """`with IfWritable():` is for a record that must not stand in the way of an answer."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        return isinstance(error, OSError) and is_unwritable(error)
+
+
 def read_text(path: str) -> str:
     with open(path, encoding="utf-8") as file:
         return file.read().removeprefix("\ufeff")

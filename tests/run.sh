@@ -42,15 +42,17 @@ make_venv() {
   "$python" -m venv "$venv" && pip install --editable ".[dev]"
 }
 
-# The installers are tested without a network, so pip gets everything from here.
+# The installers are tested without a network, so pip gets everything from here, also for release 0.1.0.
 make_wheels() {
-  pip wheel --wheel-dir "$tools/wheels" . hatchling editables && rm "$tools"/wheels/fff_subconscious-*
+  pip wheel --wheel-dir "$tools/wheels" . hatchling editables filelock 'openai>=3,<4' tomli-w &&
+    rm "$tools"/wheels/fff_subconscious-*
 }
 
 make_hosts() {
   mkdir -p "$tools/hosts" && cp tests/hosts/package.json "$tools/hosts" &&
     (cd "$tools/hosts" && npm install --no-audit --no-fund && PATH=$PWD/node_modules/.bin:$PATH &&
-      node --version && test -x node_modules/.bin/claude && test -x node_modules/.bin/pi)
+      node --version && test -x node_modules/.bin/claude && test -x node_modules/.bin/pi &&
+      test -x node_modules/.bin/codex)
 }
 
 # fff's Linux wheels need glibc 2.38. On an older system, Python is started by a newer glibc's loader.
@@ -88,8 +90,11 @@ install_programs() {
 
 # Run a command in a network namespace that has only loopback. The real hosts are started nowhere else.
 offline() {
-  if [ "$(id -u)" = 0 ]; then flags=-n; else flags=-rn; fi
-  unshare "$flags" sh -c 'ip link set lo up && exec "$@"' sh "$@"
+  if [ "$(id -u)" = 0 ]; then
+    unshare -n sh -c 'ip link set lo up && exec "$@"' sh "$@"
+  else # Root only for as long as it takes to bring loopback up.
+    unshare -rn sh -c 'ip link set lo up && exec "$@"' sh unshare --map-user="$(id -u)" --map-group="$(id -g)" "$@"
+  fi
 }
 
 . hooks/python.sh

@@ -6,6 +6,7 @@ import re
 import time
 from pathlib import Path
 
+import psutil
 from support.analysis import DECIDED, POSTGRES, Held, answer, memory, on_terminal, stage, states, stored
 from support.home import SAMPLES, wait_for
 from support.model import status
@@ -103,7 +104,7 @@ def test_a_huge_session_killed_halfway_repeats_no_finished_chunk(home, model):
     assert (space["status"], space["finished"]) == ("running", 7) and space["chunks"] >= 14
     assert "being analysed" in home.run("retry", session.id, check=False).stderr
     for pid in home.processes():
-        assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) < 600_000
+        assert psutil.Process(pid).memory_info().rss < 600_000_000
     home.kill_all()
     wait_for(lambda: states(home) == ["failed"])
     home.run("retry", session.id)

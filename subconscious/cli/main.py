@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from subconscious import locks, log
-from subconscious.cli import configure, doctor, explain, find, forget, memory, merge, output, past, setup
+from subconscious.cli import configure, doctor, explain, find, forget, memory, merge, output, past, setup, shared
 from subconscious.cli.analysis import commands as analysis
 from subconscious.cli.report.command import report
 from subconscious.records import Problem
@@ -29,6 +29,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # They would print local variables, which may hold unredacted text.
 )
+app.callback()(shared.options)
 for title, commands in GROUPS.items():
     for command in commands:
         app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=title)(command)
@@ -42,5 +43,5 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (Problem, OSError) as error:
         log.failure("command", error)
-        output.warn(f"subconscious: {error}")
+        output.warn(f"subconscious: {shared.explained(error)}")
         sys.exit(1)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from subconscious import bounded, files, hosts, locks, log, settings, state, user_config
+from subconscious import background, bounded, files, hosts, locks, log, settings, state, user_config
 from subconscious.cli import find, output, shared, showcase
 from subconscious.cli.questions import choose_model, first_analysis
 from subconscious.index import discarding, manifest
@@ -17,7 +17,7 @@ from subconscious.install import edits, registration
 from subconscious.model import dialect
 from subconscious.records import Problem, count
 from subconscious.redaction import redactor
-from subconscious.store import mailbox, scope, sessions
+from subconscious.store import mailbox, notices, scope, sessions
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 _DATA = ("archive", "memories", "sessions", "processed", "forgotten", "envs", "cache", "state", "format")
@@ -42,6 +42,7 @@ def install(
 
     user_config.change((values or choose_model.offer(config)) | _cache_setting(cache_dir))
     dialect.forget_all()
+    notices.clear(background.OUTDATED)
     _apply(planned)
     for host in found:
         output.say(f"{registration.setup(host).TITLE} is set up.", color="green")
@@ -99,7 +100,7 @@ def _apply(planned: list[edits.Change]) -> None:
 
 def _check_isolated_import() -> None:
 
-    if bounded.run([sys.executable, "-I", "-c", "import subconscious, tantivy"], "", 60).returncode:
+    if bounded.run([sys.executable, "-I", "-c", "import tantivy"], "", 60).returncode:
         raise Problem(
             f"Hooks run `{sys.executable} -I`, which sees neither PYTHONPATH nor packages installed with --user. "
             "Nothing was changed. Install into a virtual environment, or with pipx."

@@ -1,5 +1,6 @@
 """What most commands start with."""
 
+import errno
 import os
 import re
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from subconscious import log, settings
+from subconscious import __version__, files, log, settings
 from subconscious.cli import output
 from subconscious.index import writer
 from subconscious.index.damage import Unusable
@@ -39,12 +40,51 @@ def reading(config: settings.Settings, work: Callable[[Reader], Result], *, wide
         return work(Reader(config, scope.Scope(config, here(), wide=wide)))
 
     if not writer.is_current(config, with_sessions=False):
-        _reindex(config, rebuild=False)
+        _take_in_edits(config)
     try:
         return attempt()
     except Unusable:
         _reindex(config, rebuild=True)
     return attempt()
+
+
+def _take_in_edits(config: settings.Settings) -> None:
+    try:
+        _reindex(config, rebuild=False)
+    except (OSError, Problem) as error:
+        if not files.is_unwritable(error):
+            raise
+        output.warn("The index can't be updated from here, so the latest notes and memories may be missing.")
+
+
+def explained(error: Exception) -> str:
+    """A command that the agent runs in its host's sandbox can't write to our folders."""
+    cause = error if isinstance(error, OSError) else error.__context__
+    if not isinstance(cause, OSError) or cause.errno not in (errno.EROFS, errno.EPERM):
+        return str(error)
+    home, cache = files.home(), settings.load(read_only=True).cache_dir
+    if not str(cause.filename).startswith((home, cache)):
+        return str(error)
+    folders = home if cache.startswith(home + "/") else f"{home} and {cache}"
+    return (
+        f"{cause.filename} can't be written ({cause.strerror}). If this ran in the agent's sandbox, add {folders} to "
+        "sandbox.filesystem.allowWrite in Claude Code's settings.json (in Codex, to "
+        "sandbox_workspace_write.writable_roots), or run it outside the sandbox."
+    )
+
+
+def show_version(wanted: bool) -> None:
+    if wanted:
+        output.say(f"subconscious {__version__}")
+        raise typer.Exit
+
+
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Those that come before any command."""
 
 
 def _reindex(config: settings.Settings, *, rebuild: bool) -> None:

@@ -40,12 +40,14 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     if event.session == SAMPLE_SESSION:
         return files.write(state.RECEIPTS.path(hook.name), "")
     if hook.name == "start":  # Also if it is excluded: its worktree may be gone before the transcript is read.
-        projects.remember(project)
+        with files.IfWritable():
+            projects.remember(project)
     if hook.name == "tool":  # It runs too often to log or record itself, and never says a thing twice anyway.
         return None if _reason_to_keep_out(event, config, visited) else _answer(handler, event, config, project)
     if reason := _reason_to_keep_out(event, config, visited) or _reason_to_yield(hook, event):
         return log.write(hook.name, f"skipped: {reason}")
-    _record(hook, event, config, project)
+    with files.IfWritable():
+        _record(hook, event, config, project)
     return _answer(handler, event, config, project)
 
 
@@ -96,8 +98,9 @@ def _reason_to_keep_out(event: Event, config: Settings, visited: list[projects.P
 
 
 def _reason_to_yield(hook: Hook, event: Event) -> str:
-    if not sessions.claim(event.session, hook.name, f"{event.source}{event.prompt}{event.reply}"):
-        return "another installation took this event"
+    with files.IfWritable():
+        if not sessions.claim(event.session, hook.name, f"{event.source}{event.prompt}{event.reply}"):
+            return "another installation took this event"
     return ""
 
 

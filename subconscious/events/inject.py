@@ -122,9 +122,10 @@ def _recap(event: Event, settings: Settings, project: Project) -> list[Story]:
 
 
 def _start_once(job: worker.Job, event: Event) -> None:
-    lock = locks.take(state.REPAIR.path())
-    if lock is not None:
-        worker.start(job, event, keep=[lock])
+    with files.IfWritable():
+        lock = locks.take(state.REPAIR.path())
+        if lock is not None:
+            worker.start(job, event, keep=[lock])
 
 
 def _start_model(event: Event, settings: Settings) -> int | None:

@@ -92,7 +92,8 @@ def _log(occasion: str, briefing: handover.Handover, project: Project) -> None:
 def _mention_key(settings: Settings) -> None:
     if not settings.has_model and os.environ.get("DEEPSEEK_API_KEY"):
         how = "To let it write notes and memories with DeepSeek, run: subconscious install --model deepseek"
-        notices.post("key-found", f"subconscious sees DEEPSEEK_API_KEY, and sends nothing. {how}")
+        with files.IfWritable():
+            notices.post("key-found", f"subconscious sees DEEPSEEK_API_KEY, and sends nothing. {how}")
 
 
 def _offer_merge(briefing: handover.Handover, answer: Answer, headless: bool) -> None:
@@ -104,4 +105,5 @@ def _offer_merge(briefing: handover.Handover, answer: Answer, headless: bool) ->
         offer = "" if headless else " At a natural pause, offer once to run that."
         briefing.page.add_footer(f"New {what} with `subconscious merge`.{offer}")
         answer.lines.append(f"subconscious: {what} (subconscious merge)")
-        files.write_json(offered, {"time": time.time(), "seen": not headless})
+        with files.IfWritable():
+            files.write_json(offered, {"time": time.time(), "seen": not headless})

@@ -9,7 +9,7 @@ import json
 import os
 import sys
 
-from subconscious import background, log
+from subconscious import background, files, log
 from subconscious.index import damage
 from subconscious.records import Event
 from subconscious.store import version
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 
 def start(job: Job, event: Event, *, keep: Sequence[int] = (), busy: bool = True) -> None:
-    background.start(__name__, job.__name__, given=json.dumps(vars(event)).encode(), keep=keep, busy=busy)
+    with files.IfWritable():  # The hook still has its answer to give.
+        background.start(__name__, job.__name__, given=json.dumps(vars(event)).encode(), keep=keep, busy=busy)
 
 
 def mending(problem: damage.Unusable) -> Job:

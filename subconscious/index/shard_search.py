@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import tantivy
 from tantivy import Occur, Query
 
@@ -18,12 +20,30 @@ if TYPE_CHECKING:
 _MOST_HIDDEN = 200
 
 
+def _open(folder: str) -> tantivy.Index:
+    """Even a reader writes a lock file, so a read-only folder is opened through links to its files."""
+    try:
+        return tantivy.Index.open(folder)
+    except ValueError as error:
+        if "Lockfile" not in str(error):
+            raise
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as links:  # The index keeps its files open.
+        for name in os.listdir(folder):
+            if not name.endswith(".lock"):
+                os.symlink(f"{folder}/{name}", f"{links}/{name}")
+        index = tantivy.Index.open(links)
+        index.config_reader("manual")
+        return index
+
+
 class ShardSearch:
     """It sees only passages with one of `keys`, and if `before` is set, only those from before that time."""
 
     def __init__(self, shard: layout.Shard, keys: list[str] | None) -> None:
         with damage.Watch():
-            index = tantivy.Index.open(layout.search_folder(shard.folder))
+            index = _open(layout.search_folder(shard.folder))
             self._searcher, self._schema = index.searcher(), index.schema
         self.total = self._searcher.num_docs
         self.before = ""

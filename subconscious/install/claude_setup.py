@@ -14,9 +14,8 @@ sample = hooks_file.sample
 
 def plan(wanted: bool) -> list[Change]:
     rows = hook_table.of_host(NAME) if wanted else []
-    return hooks_file.plan(
-        _path(), [hooks_file.Entry(event, hook.matcher, _command(hook.name)) for hook, event in rows]
-    )
+    entries = [hooks_file.Entry(event, hook.matcher, _command(hook.name)) for hook, event in rows]
+    return hooks_file.plan(_path(), entries)
 
 
 def registered() -> list[launch.Registered]:
@@ -29,6 +28,10 @@ def registered() -> list[launch.Registered]:
         for source, root in tables
         for entry in hooks_file.entries(source)
     ]
+
+
+def is_written() -> bool:
+    return bool(hooks_file.entries(hooks_file.read(_path())))
 
 
 def left_to_do() -> str:

@@ -19,7 +19,7 @@ from subconscious.events import dispatch, table
 from subconscious.index import manifest, sources, writer
 from subconscious.index.damage import Unusable
 from subconscious.index.reader import Reader
-from subconscious.install import environment, launch, registration
+from subconscious.install import environment, launch, registration, trial_call
 from subconscious.model import budget, call
 from subconscious.recall import fff
 from subconscious.records import Problem, clip, count, within
@@ -58,7 +58,7 @@ def run_checks(*, with_call: bool) -> Iterator[Result]:
         yield Result("FAIL", "hosts", f"{registration.NO_HOST} Install one. {_REINSTALL}")
     checks |= {"index": partial(_index, config), "fff": partial(_fff, config)}
     checks |= {"permissions": partial(_permissions, config), "budget": partial(_budget, config, with_call)}
-    checks |= {"model call": partial(_call, config)} if with_call else {}
+    checks |= {"model call": partial(trial_call.run, config)} if with_call else {}
     yield from (_attempt(name, check) for name, check in checks.items())
 
 
@@ -139,12 +139,8 @@ def _index(config: Settings) -> str:
 
 
 def _fff(config: Settings) -> str:
-    try:
-        fff.check(config)
-    except fff.Unavailable as problem:
-        if config.sources["fff.python"] != "default":
-            raise
-        raise Remark(f"optional; without it the model's searches use the index alone. {problem}") from None
+    if not fff.loads(config):
+        raise Remark(f"optional; without it, exact search uses a slower scan. {fff.HOW_TO_GET}")
     return "loads"
 
 
@@ -168,13 +164,3 @@ def _budget(config: Settings, about_to_call: bool) -> str:
     if calls >= config.model.daily_calls or tokens >= config.model.daily_tokens:
         raise Problem("spent for today. Wait, or raise model.daily_calls and model.daily_tokens.")
     return budget.summary(config.model)
-
-
-def _call(config: Settings) -> str:
-    budget.resume()
-    started = time.monotonic()
-    system = 'Reply with this JSON object and nothing else: {"ok": true}'
-    text = call.ask(config, "doctor", system, "Are you there?", 50, started + config.timeout_ms / 1000)
-    if "{" not in text:
-        raise Problem(f"it answered, but not with JSON ({clip(text, 60)!r}). Try another model.name.")
-    return f"answered in {time.monotonic() - started:.1f} s"

@@ -8,7 +8,7 @@ import tomllib
 
 from subconscious import background, bounded, files, hosts, locks, log, processes, settings, state
 from subconscious.events import dispatch, entry, table, worker
-from subconscious.install import edits, registration
+from subconscious.install import edits, launch, registration
 from subconscious.records import Answer, Problem, clip
 from subconscious.store import notices, projects, sessions
 
@@ -37,8 +37,8 @@ def main(command: str, *arguments: str) -> None:
 def build(venv: str) -> None:
     """`ready` is written last. An interrupted build is started over, but an environment made by hand is kept."""
     project, python = files.read_text(f"{files.ROOT}/pyproject.toml"), f"{venv}/bin/python"
-    ready, unfinished, wanted = f"{venv}/ready", f"{venv}/unfinished", files.checksum(files.ROOT + project)
-    if edits.current(ready) != wanted or not _runs(python, "import subconscious, tantivy"):
+    ready, unfinished = f"{venv}/ready", f"{venv}/unfinished"
+    if not _is_built(venv):
         print(f"Building the environment in {venv} ...", flush=True)
         files.remove(ready)
         if os.path.exists(unfinished) or not (
@@ -55,9 +55,30 @@ def build(venv: str) -> None:
         try:  # Only as a wheel: where there is none, pip would try a Rust build.
             _step([*_pip(python), "--only-binary", ":all:", *fff], "Installing fff")
         except Problem:
-            print("fff has no wheel for this system. Everything but `subconscious grep` works without it.")
+            print("fff has no wheel for this system, so exact search will use a slower scan.")
         files.remove(unfinished)
-    files.write(ready, wanted)
+    _mark_ready(venv)
+
+
+def _wanted() -> str:
+    return files.checksum(files.ROOT + files.read_text(f"{files.ROOT}/pyproject.toml"))
+
+
+def _is_built(venv: str) -> bool:
+    return edits.current(f"{venv}/ready") == _wanted() and _runs(f"{venv}/bin/python", "import tantivy")
+
+
+def _mark_ready(venv: str) -> None:
+    """Leave what hooks/run.sh can check without starting a program."""
+    python, packages, built_with = f"{venv}/bin/python", f"{venv}/packages", f"{venv}/built-with"
+    where = "import sysconfig; print(sysconfig.get_path('platlib'), end='')"
+    folder = bounded.run([python, "-I", "-X", "utf8", "-c", where], "", 60).stdout
+    if os.path.realpath(packages) != os.path.realpath(folder):
+        files.remove(packages)
+        os.symlink(folder, packages)
+    files.write(built_with, "")
+    os.utime(built_with, ns=(os.stat(python).st_mtime_ns,) * 2)
+    files.write(f"{venv}/ready", _wanted())
 
 
 def _runs(python: str, code: str) -> bool:
@@ -98,6 +119,10 @@ def _step(command: list[str], what: str) -> None:
 
 def _stand_in(venv: str, hook: str, host_name: str, pid: str = "") -> None:
     """Answer for a hook whose environment isn't ready: inject nothing, say why, and build it in the background."""
+    if _is_built(venv):  # Its interpreter was updated or its files were touched, and it still works.
+        _mark_ready(venv)
+        command = launch.command(hook, host_name, pid, f"{venv}/bin/python", files.ROOT, files.ROOT, f"{venv}/packages")
+        os.execv(command[0], command)
     config, host = settings.load(), hosts.get(host_name)
     log.configure(config)
     event = dispatch.read_event(table.HOOKS[hook], host, entry.read_input())
@@ -132,14 +157,17 @@ def _build_in_background(venv: str, failure: str) -> None:
     _drop_orphans()
     # The command follows the newest copy, as the host soon deletes the others. One from `install` is left alone.
     python = registration.launcher_python()
-    if python.startswith(registration.environments()) or not os.path.exists(python):
+    was_packaged = python.startswith(registration.environments())
+    if was_packaged or not os.path.exists(python):
         for change in registration.launcher(f"{venv}/bin/python"):
             edits.apply(change)
+    if was_packaged:
+        _step(background.command(f"{venv}/bin/python", registration.__name__), "Updating the other hosts' hooks")
     for name in ("setup-failed", "ready"):
         notices.clear(name)
     notices.post("ready", "subconscious is ready.")
     log.write("setup", "the environment is ready")
-    _step([f"{venv}/bin/python", "-I", "-m", worker.__name__, "catch_up"], "Indexing")
+    _step([*background.command(f"{venv}/bin/python", worker.__name__), "catch_up"], "Indexing")
 
 
 def _drop_orphans() -> None:

@@ -53,6 +53,10 @@ def registered() -> list[launch.Registered]:
     ]
 
 
+def is_written() -> bool:
+    return os.path.exists(_path()) and not edits.is_foreign(_path())
+
+
 def left_to_do() -> str:
     return ""
 

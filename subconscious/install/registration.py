@@ -1,14 +1,16 @@
 """What installing adds outside our folders: each host's hooks and skill, and the `subconscious` command."""
 
+import contextlib
 import os
 import shlex
 import shutil
 import sys
 from typing import TYPE_CHECKING, Protocol
 
-from subconscious import files, hosts
+from subconscious import background, files, hosts
 from subconscious.install import claude_setup, codex_setup, edits, launch, pi_setup
 from subconscious.install.edits import Change
+from subconscious.records import Problem
 
 if TYPE_CHECKING:
     from subconscious.hosts import Host
@@ -22,6 +24,9 @@ class Setup(Protocol):
 
     def plan(self, wanted: bool) -> list[Change]: ...
     def registered(self) -> list[launch.Registered]: ...
+    def is_written(self) -> bool:
+        """Whether `install` has registered any version with this host."""
+
     def left_to_do(self) -> str:
         """What the user must still do before the host runs the registered hooks."""
 
@@ -56,6 +61,14 @@ def plan(wanted: bool) -> list[Change]:
     return planned
 
 
+def follow() -> None:
+    """After a plugin's update, point the hooks that its command registered with other hosts at this copy."""
+    for other in map(setup, hosts_found()):
+        with contextlib.suppress(Problem, OSError):  # `doctor` names a file that can't be read or written.
+            for change in other.plan(True) if other.is_written() and not other.package_removals() else []:
+                edits.apply(change)
+
+
 def _is_packaged() -> bool:
     return sys.executable.startswith(environments())
 
@@ -74,7 +87,8 @@ def launcher_path() -> str:
 
 
 def launcher(python: str | None) -> list[Change]:
-    text = python and f'#!/bin/sh\n# {edits.OWNED}\nexec {shlex.quote(python)} -I -m subconscious "$@"\n'
+    line = shlex.join(background.command(python or "", "subconscious"))
+    text = python and f'#!/bin/sh\n# {edits.OWNED}\nexec {line} "$@"\n'
     return edits.own_file(launcher_path(), text, mode=0o755)
 
 
@@ -84,3 +98,7 @@ def launcher_python() -> str:
         return ""
     line = (edits.current(launcher_path()) or "").partition("\nexec ")[2]
     return shlex.split(line)[0] if line else ""
+
+
+if __name__ == "__main__":
+    follow()

@@ -88,11 +88,8 @@ class Prompts(SessionRecord):
 
     def save(self, session: str) -> None:
         self.given = _with_new(self.given, [*self.shown, *self.briefed_ids])
-        descriptor = files.open_private(self.FILE.path(session), os.O_WRONLY)
-        try:
-            _overwrite(descriptor, self)
-        finally:
-            os.close(descriptor)
+        with files.IfWritable(), open(files.open_private(self.FILE.path(session), os.O_WRONLY), "wb") as file:
+            _overwrite(file.fileno(), self)  # With a full disk, recall may repeat itself, but it answers.
 
 
 class AtWork(SessionRecord):
@@ -110,7 +107,8 @@ class AtWork(SessionRecord):
             self.compacted, self.shown[""] = compacted, []
         self.shown[agent] = self.shown.get(agent, []) + ids
         self.given = _with_new(self.given, ids)
-        _overwrite(descriptor, self)
+        with files.IfWritable():
+            _overwrite(descriptor, self)
 
 
 def _with_new(given: dict[str, str], ids: list[str]) -> dict[str, str]:

@@ -1,15 +1,17 @@
 """The pi package and the Claude Code plugin, which build their own environment."""
 
 import json
+import os
 import re
 import shutil
 
 import pytest
-from support.checkout import copy_checkout, give_python, run
+from support.checkout import copy_checkout, give_python, old_checkout, pull, run
 from support.home import wait_for
 
 from hosts.lab import blocks
 from hosts.story import FACT, PROBLEM, QUESTION, times_recalled
+from subconscious import __version__
 
 PLUGIN = "subconscious@fff-subconscious"
 
@@ -101,20 +103,55 @@ def test_a_failed_or_interrupted_build_recovers(bare_lab, source):
     assert times_recalled(session.say(QUESTION)) == 1
 
 
-def test_an_update_takes_over_the_command_and_drops_the_old_environment(bare_lab, source):
+def test_the_documented_update_from_the_first_release(bare_lab, host):
+    lab = bare_lab
+    give_python(lab.home)
+    session, source = lab.home.session(PROBLEM, FACT), old_checkout(lab.home.path / "the source")
+    install(lab, host, url := git_url(lab, source))
+    lab.ask(host, "hello")
+    wait_until_built(lab)
+    session.transcript.unlink()
+    pull(source)
+    if host == "pi":
+        lab.home.env.pop("PI_OFFLINE")
+        lab.run("pi", "update", url)
+        lab.home.env["PI_OFFLINE"] = "1"
+    else:
+        lab.run("claude", "plugin", "marketplace", "update", "fff-subconscious")
+        lab.run("claude", "plugin", "update", PLUGIN)
+    lab.ask(host, "hello")
+    assert len(lab.logged("setup", "the environment is ready")) == 2
+    assert times_recalled(lab.ask(host, QUESTION)) == 1
+    assert __version__ in lab.run("subconscious", "--version")
+
+
+def test_an_update_takes_over_the_command_and_other_hosts_and_drops_the_old_environment(bare_lab, source):
     lab, newer = bare_lab, copy_checkout(bare_lab.home.path / "newer")
-    for copy in (source, newer):
-        run(lab.home, "sh", copy / "hooks/run.sh", "start", "claude", input='{"session_id": "a", "cwd": "/"}')
+
+    def start(copy):
+        done = run(lab.home, "sh", copy / "hooks/run.sh", "start", "claude", input='{"session_id": "a", "cwd": "/"}')
         wait_until_built(lab)
-        shutil.rmtree(source, ignore_errors=True)
-    assert [path.parent.name for path in lab.home.data.glob("envs/**/venv")] == ["newer"]
+        return done.stdout
+
+    start(source)
+    lab.run("subconscious", "install")
+    approved = (lab.home.path / ".codex/hooks.json").read_bytes()
+    shutil.rmtree(source)
+    start(newer)
+    (venv,) = lab.home.data.glob("envs/**/venv")
+    assert venv.parent.name == "newer" and (lab.home.path / ".codex/hooks.json").read_bytes() == approved
+    assert "hooks ran" in host_check(lab, "codex")["detail"]
     assert "claim_event" in lab.run("subconscious", "search", "refund")
+
+    os.utime(venv / "built-with", (0, 0))  # As if Python had had a patch release.
+    assert "setting itself up" not in start(newer)
+    assert (venv / "built-with").stat().st_mtime == (venv / "bin/python").stat().st_mtime
 
 
 def test_installed_two_ways_in_two_versions_each_hook_acts_once(lab, source, model, host):
-    for name in ("pyproject.toml", "package.json", ".claude-plugin/plugin.json"):
+    for name in ("subconscious/__init__.py", "package.json", ".claude-plugin/plugin.json"):
         manifest = source / name
-        manifest.write_text(re.sub(r'(version"? ?[=:] )"[^"]+"', r'\1"99.0.0"', manifest.read_text()))
+        manifest.write_text(re.sub(r'(version_*"? ?[=:] )"[^"]+"', r'\1"99.0.0"', manifest.read_text()))
     install(lab, host, source)
     lab.ask(host, "hello")
     wait_until_built(lab)
