@@ -2,12 +2,11 @@
 
 import json
 import re
-import tomllib
 
 import typer.main
 from support.home import ROOT
 
-from subconscious import settings
+from subconscious import __version__, settings
 from subconscious.cli.main import app
 
 
@@ -42,5 +41,5 @@ def test_every_manifest_has_the_changelogs_version():
     versions = {
         json.loads((ROOT / name).read_text())["version"] for name in ("package.json", ".claude-plugin/plugin.json")
     }
-    versions.add(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"])
+    versions.add(__version__)
     assert versions == {re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[1]}

@@ -41,7 +41,7 @@ def test_a_healthy_install_passes_and_the_samples_leave_no_session(home):
     ("host", "name", "old", "new", "cause"),
     [
         ("Claude Code", ".claude/settings.json", "inject.py", "gone.py", "the inject hook does not run"),
-        ("Claude Code", ".claude/settings.json", '"SessionEnd"', '"PreCompact"', "not registered: analyze"),
+        ("Claude Code", ".claude/settings.json", '"SessionEnd"', '"Notification"', "not registered: analyze"),
         ("pi", ".pi/agent/extensions/subconscious.ts", json.dumps(sys.executable), '"/gone"', "does not run"),
         ("pi", ".pi/agent/extensions/subconscious.ts", "agent_end", "turn_end", "from another version"),
     ],

@@ -1,21 +1,15 @@
 """The version, and the upgrade of a checkout and of a pip install from release 0.1.0."""
 
-import json
-
 import pytest
 from hosts.story import FACT, PROBLEM, QUESTION
 from support.checkout import give_python, old_checkout, pull, registered_commands, registered_prompt, run
-from support.home import ROOT
 from test_install_routes import assert_working
 
 from subconscious import __version__
 
 
 @pytest.mark.quick
-def test_everything_that_names_the_version_agrees(home):
-    for manifest in ("package.json", ".claude-plugin/plugin.json"):
-        assert json.loads((ROOT / manifest).read_text())["version"] == __version__
-    assert (ROOT / "CHANGELOG.md").read_text().partition("\n## ")[2].split()[0] == __version__
+def test_the_command_tells_its_version(home):
     assert home.run("--version").stdout == f"subconscious {__version__}\n"
 
 

@@ -62,7 +62,7 @@ def test_the_briefing_and_a_fix_reach_the_request(codex):
 def test_hooks_approved_once_outlast_an_upgrade_and_the_session_is_analysed(codex, model):
     home, hooks = codex.lab.home, codex.folder / "hooks.json"
     assert "Codex will ask you to approve" in codex.installed
-    assert "approve" in home.run("doctor").stdout
+    assert "to approve" in home.run("doctor").stdout
     model.always("analyze", answer(POSTGRES))
     terminal = codex.approving_terminal()
     for prompt, reply in ((PROBLEM, FACT), (DECIDED, "Postgres it is.")):
@@ -78,7 +78,7 @@ def test_hooks_approved_once_outlast_an_upgrade_and_the_session_is_analysed(code
 
     approved = hooks.read_bytes()
     python, _ = light_environment(home.path / "upgraded", with_pth=True)
-    assert "approve" not in run(home, python, "-I", "-m", "subconscious", "install").stdout
+    assert "to approve" not in run(home, python, "-I", "-m", "subconscious", "install").stdout
     assert hooks.read_bytes() == approved and str(python) in (codex.folder / "subconscious/hook.sh").read_text()
     assert times_recalled(codex.ask(QUESTION, approved=True)) >= 1
     checks = {check["name"]: check["state"] for check in json.loads(home.run("doctor", "--json", check=False).stdout)}
