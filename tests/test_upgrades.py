@@ -26,13 +26,16 @@ def archived_by_the_old_release(home, *install):
     session.transcript.unlink()
 
 
-def test_a_checkout_says_what_to_do_after_a_pull_and_then_upgrades(home, checkout):
+def test_a_checkout_recalls_after_a_pull_says_what_needs_more_and_then_upgrades(home, checkout, request):
     archived_by_the_old_release(home, checkout / "install.sh")
     pull(checkout)
     home.expect_failure("To finish the upgrade")
     cure = f"run {checkout}/install.sh"
     assert cure in run(home, home.path / ".local/bin/subconscious", "search", "refund", check=False).stderr
     run(home, "sh", "-c", registered_commands(home)["SessionStart"][0], input='{"session_id": "a", "cwd": "/"}')
+    home.settle()
+    request.getfixturevalue("model")  # The model's passes need the new libraries.
+    assert "claim_event" in registered_prompt(home, QUESTION, "before")
     home.settle()
     assert cure in registered_prompt(home, QUESTION, "before")
     home.settle()
