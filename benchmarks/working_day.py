@@ -86,8 +86,10 @@ def cost(histories):
             for name, when, text in requests(history, past, header.session, turns):
                 then, sent = previous.get(name, (0, ""))
                 shared = call.estimate(os.path.commonprefix([sent, text]))  # noqa: RUF071  # Not paths.
-                cached = shared if shared >= LEAST_CACHED and abs(when - then) < CACHE_S else 0
+                shared = shared if shared >= LEAST_CACHED else 0
+                cached = shared if abs(when - then) < CACHE_S else 0
                 previous[name] = when, text
                 tokens = call.estimate(text) + REPLY_TOKENS
                 tally.update({f"{name} calls": 1, f"{name} tokens": tokens, f"{name} not cached": tokens - cached})
+                tally["not cached, with a lasting cache"] += tokens - shared
     return {"prompts measured": prompts} | {name: round(total * DAY / prompts) for name, total in sorted(tally.items())}

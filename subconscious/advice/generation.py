@@ -6,7 +6,7 @@ import time
 from subconscious import files, locks, log, processes, state
 from subconscious.advice import conversation, note, pacing
 from subconscious.advice.asking import Asker
-from subconscious.index import layout
+from subconscious.index import damage, layout
 from subconscious.model import call
 from subconscious.recall import eligibility
 from subconscious.records import Event, Problem, Turn, timestamp
@@ -52,7 +52,10 @@ def _is_wanted(event: Event, settings: Settings) -> bool:
 def _run(event: Event, asker: Asker, pending: Turn | None) -> None:
     settings, started = asker.settings, time.time()
     processes.set_deadline(settings.timeout_ms / 1000 + 2)
-    talk = conversation.load(event, settings, pending)
+    try:
+        talk = conversation.load(event, settings, pending)
+    except damage.Unusable as problem:  # The prompt hook has it rebuilt, and the reply can still start a run.
+        return log.write("generate", f"no call: {problem}")
     prompts = [turn.text for turn in talk.turns if turn.role == "user"]
     with locks.Held(state.TALLY):
         if reason := _not_due(event, talk, prompts, settings):

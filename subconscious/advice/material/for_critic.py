@@ -1,5 +1,6 @@
 """What the critic gets: the memories, evidence for what is new in the talk, and the talk with what was done in it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from subconscious.advice.conversation import MESSAGES, Conversation
@@ -10,13 +11,14 @@ from subconscious.recall import query
 from subconscious.recall.context import Context
 from subconscious.records import Turn
 
-_EVIDENCE_CHARS = 4500
+_EVIDENCE_CHARS = 5000
 _NEW_CHARS = 6000
 _CHECKED_CHARS = 1500
 _TURN_CHARS = 1500
 _MOST_CLAIMS = 100
 _POOL = 12
 _PER_CLAIM = 4
+_FLATNESS = 5
 
 
 class Case(Request):
@@ -56,8 +58,7 @@ def gather(talk: Conversation, window_turns: int, last_checked: str = "") -> Mat
         return None
     # What is shown is left out, so that a wrong claim can't vouch for itself. This session's earlier turns count.
     context = Context(talk.session)
-    context.since = min(shown[0].time, new[0].time)
-    context.turns = {turn.id for turn in (*shown, *new)}
+    context.since, context.turns = new[0].time, {turn.id for turn in (*shown, *new)}
     each = [hits.search(talk.reader, query.build(talk.reader, claim, []), context, _POOL) for claim in stated]
     found = hits.promising(_best_first(each), talk.reader, context)
     return Material(standing.memories(talk.reader, context), found, checked, new)
@@ -69,5 +70,10 @@ def _lines(checked: list[Turn], new: list[Turn], scale: float) -> list[script.Li
 
 
 def _best_first(each: list[list[hits.Match]]) -> list[hits.Match]:
-    ranked = [(rank, match) for matches in each for rank, match in enumerate(matches[:_PER_CLAIM])]
-    return [match for _, match in sorted(ranked, key=lambda pair: (pair[0], -pair[1].hit.score))]
+    """Each claim's best match comes before any second best. A passage that several claims find moves up."""
+    ranked = [(rank, match) for matches in each for rank, match in enumerate(matches[:_PER_CLAIM], 1)]
+    ranked.sort(key=lambda pair: (pair[0], -pair[1].hit.score))
+    votes = defaultdict[str, float](float)
+    for place, (rank, match) in enumerate(ranked):
+        votes[match.hit.item.id] += 1 / (rank * (place + _FLATNESS))
+    return sorted((match for _, match in ranked), key=lambda match: -votes[match.hit.item.id])
