@@ -29,9 +29,14 @@ def session(home, model):
 
 def review(session):
     """Run the critic to its end, and return its last line in the log."""
+
+    def logged():
+        return [line for line in session.home.log().splitlines() if " critic " in line]
+
+    before = len(logged())
     session.hook("critic")
-    wait_for(lambda: not session.home.processes())
-    return [line for line in session.home.log().splitlines() if " critic " in line][-1]
+    wait_for(lambda: len(logged()) > before and not session.home.processes())
+    return logged()[-1]
 
 
 def test_a_flag_reaches_the_user_and_the_agent_with_the_next_prompt_however_short(home, model, session):

@@ -20,7 +20,7 @@ from subconscious.redaction import redactor
 from subconscious.store import mailbox, notices, scope, sessions
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
-_DATA = ("archive", "memories", "sessions", "processed", "forgotten", "envs", "cache", "state", "format")
+_DATA = ("archive", "memories", "sessions", "processed", "forgotten", "projects", "envs", "cache", "state", "format")
 _USER_FILES = ("analysis-prompt.txt", "config.toml", "report.html")
 _WORKERS_S = 180
 

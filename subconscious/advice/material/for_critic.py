@@ -11,9 +11,9 @@ from subconscious.recall import query
 from subconscious.recall.context import Context
 from subconscious.records import Turn
 
-_EVIDENCE_CHARS = 5000
+_EVIDENCE_CHARS = 4500
 _NEW_CHARS = 6000
-_CHECKED_CHARS = 1500
+_CHECKED_CHARS = 1000
 _TURN_CHARS = 1500
 _MOST_CLAIMS = 100
 _POOL = 12
