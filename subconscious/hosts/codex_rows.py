@@ -34,7 +34,7 @@ def turns(row: Row, memo: Memo) -> list[RawTurn]:
         _begin(row, item, memo)
     elif kind == "turn_context":
         memo.notes["cwd"] = string(item, "cwd") or memo.notes.get("cwd", "")
-    if not _is_own(row, item, memo):
+    if not _stands(row, item, memo):
         return []
     if kind == "response_item" and item.get("type") == "message":
         found = _message(row, item, memo)
@@ -83,15 +83,19 @@ def _begin(row: Row, began: Row, memo: Memo) -> None:
         return
     notes["thread"], notes["cwd"] = string(began, "id"), string(began, "cwd")
     notes["branch"] = string(table(began, "git"), "branch")
-    job = table(began, "source").get("subagent")
-    is_hosts_own = job and not any(name in job for name in _WORKING_SUBAGENTS if isinstance(job, str | dict))
-    if is_hosts_own:
+    if _is_hosts_own(table(began, "source").get("subagent")):
         notes["ends"] = "0"
     elif memo.path and (end := codex_rollouts.undone_from(memo.path)) is not None:
         notes["ends"] = str(end)
 
 
-def _is_own(row: Row, item: Row, memo: Memo) -> bool:
+def _is_hosts_own(job: object) -> bool:
+    """A subagent's job is a name, or a table with that one key."""
+    names = job if isinstance(job, dict) else [job]
+    return bool(job) and not any(name in names for name in _WORKING_SUBAGENTS)
+
+
+def _stands(row: Row, item: Row, memo: Memo) -> bool:
     """Not what was copied from a parent, nor what the user went back over."""
     notes, ordinal = memo.notes, row.get("ordinal")
     if "ends" in notes and (not isinstance(ordinal, int) or ordinal >= int(notes["ends"])):

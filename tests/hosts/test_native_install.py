@@ -70,7 +70,7 @@ def test_it_builds_itself_says_so_and_then_recalls(bare_lab, source, host, route
     assert "setting itself up" in session.told()
     wait_until_built(lab)
     assert times_recalled(session.say(QUESTION)) == 1
-    assert "subconscious is ready" in session.told()
+    assert ("subconscious is ready" in session.told()) == (host == "pi")  # `claude -p` leaves news for a person.
     session.close()
     assert "claim_event" in lab.run("subconscious", "search", "refund")
     lab.run("subconscious", "install", "--model", "none")
@@ -106,7 +106,8 @@ def test_a_failed_or_interrupted_build_recovers(bare_lab, source):
 def test_the_documented_update_from_the_first_release(bare_lab, host):
     lab = bare_lab
     give_python(lab.home)
-    session, source = lab.home.session(PROBLEM, FACT), old_checkout(lab.home.path / "the source")
+    session = lab.home.session(PROBLEM, FACT, "Thanks.", "Glad to help.")  # The briefing tells only how it ended.
+    source = old_checkout(lab.home.path / "the source")
     install(lab, host, url := git_url(lab, source))
     lab.ask(host, "hello")
     wait_until_built(lab)
