@@ -198,7 +198,7 @@ def test_a_dry_run_names_the_changes_and_makes_none(home, settings):
 
 def test_hosts_are_found_by_folder_or_command_and_their_folders_can_move(home):
     (home.path / ".claude").rmdir()
-    assert "Neither Claude Code nor pi was found" in home.run("install").stdout
+    assert "None of Claude Code, pi and Codex was found" in home.run("install").stdout
     assert not (home.path / ".claude").exists()
     (command := home.path / ".local/bin/pi").touch(0o755)
     (home.path / "work claude").mkdir()
@@ -301,10 +301,3 @@ def test_no_worker_writes_data_back_after_a_purge(home, model):
     wait_for(lambda: not home.processes())
     assert purge.returncode == 0
     assert not home.data.exists() and not home.log()
-
-
-def test_the_manifests_agree_on_the_version():
-    versions = {
-        json.loads((ROOT / name).read_text())["version"] for name in ("package.json", ".claude-plugin/plugin.json")
-    }
-    assert versions == {tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]}

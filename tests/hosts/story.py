@@ -14,3 +14,8 @@ def store_fact(home):
 
 def times_recalled(sent):
     return sum("claim_event" in block for block in blocks(sent))
+
+
+def recalled(sent, word="claim_event"):
+    """How often recall gave it. The briefing may also tell how that session ended."""
+    return sum(word in block for block in blocks(sent) if "Recalled background" in block)

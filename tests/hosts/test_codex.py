@@ -9,7 +9,7 @@ from support.home import wait_for
 
 from hosts.codex import Codex, shell
 from hosts.lab import blocks
-from hosts.story import FACT, PROBLEM, QUESTION, times_recalled
+from hosts.story import FACT, PROBLEM, QUESTION, recalled
 
 TALKS = {
     "claude": (PROBLEM, FACT, QUESTION, "claim_event"),
@@ -44,7 +44,7 @@ def test_a_fact_said_in_any_host_reaches_the_other_two(codex):
         ask(host, problem, fact)
     for source, (_, _, question, word) in TALKS.items():
         for host in TALKS.keys() - {source}:
-            assert word in "".join(blocks(ask(host, question))), f"from {source} to {host}"
+            assert recalled(ask(host, question), word) == 1, f"from {source} to {host}"
 
 
 def test_the_briefing_and_a_fix_reach_the_request(codex):
@@ -80,6 +80,6 @@ def test_hooks_approved_once_outlast_an_upgrade_and_the_session_is_analysed(code
     python, _ = light_environment(home.path / "upgraded", with_pth=True)
     assert "to approve" not in run(home, python, "-I", "-m", "subconscious", "install").stdout
     assert hooks.read_bytes() == approved and str(python) in (codex.folder / "subconscious/hook.sh").read_text()
-    assert times_recalled(codex.ask(QUESTION, approved=True)) >= 1
+    assert recalled(codex.ask(QUESTION, approved=True)) == 1
     checks = {check["name"]: check["state"] for check in json.loads(home.run("doctor", "--json", check=False).stdout)}
     assert checks["Codex"] == "ok"

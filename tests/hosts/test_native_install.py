@@ -10,7 +10,7 @@ from support.checkout import copy_checkout, give_python, old_checkout, pull, run
 from support.home import wait_for
 
 from hosts.lab import blocks
-from hosts.story import FACT, PROBLEM, QUESTION, times_recalled
+from hosts.story import FACT, PROBLEM, QUESTION, recalled
 from subconscious import __version__
 
 PLUGIN = "subconscious@fff-subconscious"
@@ -69,7 +69,7 @@ def test_it_builds_itself_says_so_and_then_recalls(bare_lab, source, host, route
     assert "Look up or store long-term memory" in sent
     assert "setting itself up" in session.told()
     wait_until_built(lab)
-    assert times_recalled(session.say(QUESTION)) == 1
+    assert recalled(session.say(QUESTION)) == 1
     assert ("subconscious is ready" in session.told()) == (host == "pi")  # `claude -p` leaves news for a person.
     session.close()
     assert "claim_event" in lab.run("subconscious", "search", "refund")
@@ -100,13 +100,13 @@ def test_a_failed_or_interrupted_build_recovers(bare_lab, source):
     session = lab.session("pi")
     assert not blocks(session.say(QUESTION))
     wait_until_built(lab)
-    assert times_recalled(session.say(QUESTION)) == 1
+    assert recalled(session.say(QUESTION)) == 1
 
 
 def test_the_documented_update_from_the_first_release(bare_lab, host):
     lab = bare_lab
     give_python(lab.home)
-    session = lab.home.session(PROBLEM, FACT, "Thanks.", "Glad to help.")  # The briefing tells only how it ended.
+    session = lab.home.session(PROBLEM, FACT)
     source = old_checkout(lab.home.path / "the source")
     install(lab, host, url := git_url(lab, source))
     lab.ask(host, "hello")
@@ -122,7 +122,7 @@ def test_the_documented_update_from_the_first_release(bare_lab, host):
         lab.run("claude", "plugin", "update", PLUGIN)
     lab.ask(host, "hello")
     assert len(lab.logged("setup", "the environment is ready")) == 2
-    assert times_recalled(lab.ask(host, QUESTION)) == 1
+    assert recalled(lab.ask(host, QUESTION)) == 1
     assert __version__ in lab.run("subconscious", "--version")
 
 
@@ -165,7 +165,7 @@ def test_installed_two_ways_in_two_versions_each_hook_acts_once(lab, source, mod
     sent = session.say(QUESTION, "The provider delivers each refund webhook 3 times.")
     wait_for(lambda: lab.logged("critic", "silent") and lab.logged("generate", "no note"))
     session.close()
-    assert (times_recalled(sent), sent.count("Indent Makefiles")) == (1, 1)
+    assert (recalled(sent), sent.count("Indent Makefiles")) == (1, 1)
     assert [len(model.calls(purpose)) for purpose in ("generate", "critic")] == [1, 1]
     for hook in ("start", "inject", "generate", "critic", "analyze"):
         assert len(lab.logged(hook, "another installation took this event")) == 1, lab.home.log()
