@@ -25,7 +25,7 @@ MEMORIES = Level("Memories only", "a redacted copy of each session when it ends,
 EVERYTHING = Level(
     "Memories, notes and the critic",
     "redacted excerpts of your sessions, notes and memories, as you work and when a session ends",
-    600_000,
+    1_600_000,  # from benchmarks/working_day.py
     True,
 )
 
