@@ -6,7 +6,7 @@ import time
 
 from subconscious import files, state
 from subconscious.records import Record, within
-from subconscious.store import mailbox, projects, scope
+from subconscious.store import mailbox, projects, scope, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,4 +60,5 @@ def too_soon(event: Event, settings: Settings) -> str:
 
 
 def _run_file(event: Event, settings: Settings) -> str:
-    return mailbox.Mailbox(settings, mailbox.address(event.cwd, event.session)).path("run.json")
+    known = sessions.Prompts.read(event.session).mailbox  # Working it out would load hashlib on every prompt.
+    return mailbox.Mailbox(settings, known or mailbox.address(event.cwd, event.session)).path("run.json")
