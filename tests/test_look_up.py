@@ -1,6 +1,9 @@
 """search, show, why, replay and demo."""
 
+import re
+
 import pytest
+from support.home import ROOT
 from test_recall import AGAIN, STALL
 
 
@@ -87,7 +90,15 @@ def test_demo_recalls_stays_silent_and_leaves_nothing(tmp_path):
 
     home = Home(tmp_path / "new")
     text = home.run("demo").stdout
-    assert "claim_event" in text and text.index("8 MB") < text.index("64 MB") and "(silence" in text
+    briefing, note, fix = re.findall(r"(?s)<fff_subconscious>.*?</fff_subconscious>", text)
+    assert note.index("8 MB") < note.index("64 MB") and "(silence" in text
+    assert "never edit api.gen.ts" in briefing and "What worked: `NODE_OPTIONS" in fix
+
+    def undated(block):
+        return re.sub(r"\d{4}-\d\d-\d\d|\s", "", block)
+
+    readme = undated((ROOT / "README.md").read_text())
+    assert undated(briefing) in readme and undated(fix) in readme
     assert not home.data.exists()
 
 

@@ -87,7 +87,7 @@ def uninstall(
 
 
 def demo() -> None:
-    """Show recall on a small built-in history, in a temporary folder."""
+    """Show a briefing, a note and a fix on a small built-in history, in a temporary folder."""
 
     showcase.demo()
 

@@ -1,4 +1,4 @@
-"""Recall at work: on the user's own history if it has an example, or on a built-in one."""
+"""The product at work: on the user's own history if it has an example, or on a built-in one."""
 
 import os
 import tempfile
@@ -7,28 +7,31 @@ import time
 from subconscious import files, log, settings
 from subconscious.cli import output
 from subconscious.events import replay
-from subconscious.index.reader import Reader
-from subconscious.recall import selection
-from subconscious.recall.context import Context
 from subconscious.records import Turn, clip, timestamp
-from subconscious.store import archive, projects, scope
+from subconscious.store import archive, projects
 from subconscious.upkeep import refresh
 
-_HISTORY = (
-    ("a customer got two receipts for one payment",
-     "The provider delivered the webhook twice and both copies passed our check. Every webhook handler now starts "
-     "with claim_event(), because the provider delivers at least once and in any order."),
-    ("uploads over 2 GB time out",
-     "The proxy buffers the whole body first. I set the upload chunk size to 64 MB, so each request ends in time."),
-    ("uploads from phones keep restarting",
-     "Mobile connections drop before a chunk is through. I lowered the upload chunk size to 8 MB, so that a retry "
-     "loses seconds instead of minutes."),
+_SSL_ERROR = "Error: error:0308010C:digital envelope routines::unsupported"
+_SESSIONS = (
+    (("user", "uploads over 2 GB time out"),
+     ("assistant", "The proxy buffers the whole body first. I set the upload chunk size to 64 MB, so each request ends "
+      "in time.")),
+    (("user", "a customer got two receipts for one payment"),
+     ("assistant", "The provider delivered the webhook twice. Every webhook handler now starts with claim_event().")),
+    (("user", "uploads from phones keep restarting"),
+     ("assistant", "Mobile connections drop before a chunk is through. I lowered the upload chunk size to 8 MB, so "
+      "that a retry loses seconds instead of minutes.")),
+    (("user", "build the new checkout page"),
+     ("ran", "pnpm build"), ("error", _SSL_ERROR), ("ran", "NODE_OPTIONS=--openssl-legacy-provider pnpm build"),
+     ("file", "Edit src/api.gen.ts"),
+     ("user", "no, never edit api.gen.ts by hand, run pnpm codegen"),
+     ("ran", "pnpm codegen"), ("file", "Edit src/checkout.tsx"),
+     ("assistant", "The checkout page builds. Still to do: the gift wrap checkbox on mobile.")),
+    (("user", "what upload chunk size do we use?"), ("assistant", "8 MB."),
+     ("user", "how do I reverse a list in Python?"), ("assistant", "With reversed()."),
+     ("ran", "pnpm build"), ("error", _SSL_ERROR)),
 )  # fmt: skip
-_PROMPTS = (
-    "write a webhook handler for refunds",
-    "what upload chunk size do we use?",
-    "how do I reverse a list in Python?",
-)
+"""The last is today's, which is replayed."""
 
 
 def from_history(config: settings.Settings, roots: list[str]) -> bool:
@@ -36,7 +39,7 @@ def from_history(config: settings.Settings, roots: list[str]) -> bool:
         for step in replay.Replay(config, projects.identify(root), 25).steps():
             if step.note and step.kind == "prompt":
                 output.say(f"\nOn {step.turn.time[:10]}, in {root}, you asked:", bold=True)
-                _exchange(clip(step.turn.text, 200), step.note)
+                _show(step)
                 output.say("`subconscious replay` shows more of these.")
                 return True
     return False
@@ -58,18 +61,22 @@ def demo() -> None:
 
 def _demo(config: settings.Settings, project: projects.Project) -> None:
     log.configure(config)
-    for number, texts in enumerate(_HISTORY):
-        when = timestamp(time.time() - (len(_HISTORY) - number) * 20 * 86400)
-        turns = [Turn(archive.make_id(t), when, role, t) for role, t in zip(("user", "assistant"), texts, strict=True)]
-        header = archive.header_for(f"demo-{number}", "demo", project)
+    for number, said in enumerate(_SESSIONS):
+        start = time.time() - 3600 - (len(_SESSIONS) - 1 - number) * 6 * 86400
+        turns = [
+            Turn(archive.make_id(f"{number} {at}"), timestamp(start + at), role, text)
+            for at, (role, text) in enumerate(said)
+        ]
+        header = archive.header_for(archive.make_id(f"demo {number}"), "claude", project)
         archive.write(archive.path_for(header), header, turns)
     refresh.run(config, with_capture=False)
-    reader = Reader(config, scope.Scope(config, project))
-    output.say(f"\nRecall on a built-in history of {len(_HISTORY)} sessions:", bold=True)
-    for prompt in _PROMPTS:
-        _exchange(prompt, replay.render(selection.select(reader, prompt, [], Context()), config))
+    output.say(f"\nWhat an agent gets after a built-in history of {len(_SESSIONS) - 1} sessions:", bold=True)
+    for step in replay.Replay(config, project, sum(role == "user" for role, _ in _SESSIONS[-1])).steps():
+        _show(step)
 
 
-def _exchange(prompt: str, note: str) -> None:
-    output.say(f"\n> {prompt}", color="cyan")
-    output.say(output.indent(note or "(silence: nothing stored would help)"))
+def _show(step: replay.Step) -> None:
+    text = clip(step.turn.text, 200)
+    occasion = {"briefing": "The session starts", "prompt": f"> {text}", "failure": f"$ {text} (fails)"}[step.kind]
+    output.say(f"\n{occasion}", color="cyan")
+    output.say(output.indent(step.note or "(silence: nothing stored would help)"))
