@@ -5,6 +5,7 @@ import re
 
 import typer.main
 from support.home import ROOT
+from typer.testing import CliRunner
 
 from subconscious import __version__, settings
 from subconscious.cli.main import app
@@ -43,3 +44,9 @@ def test_every_manifest_has_the_changelogs_version():
     }
     versions.add(__version__)
     assert versions == {re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[1]}
+
+
+def test_help_leads_with_everyday_commands_and_gives_flags_no_value():
+    pages = [CliRunner().invoke(app, [*words, "--help"]).output for words in ([], ["search"], ["forget"])]
+    assert pages[0].index("remember") < pages[0].index("uninstall") < pages[0].index("reprocess")
+    assert all("--help" in page and "bool" not in page.lower() for page in pages)

@@ -3,8 +3,10 @@
 import os
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from subconscious import locks, log
 from subconscious.cli import configure, doctor, explain, find, forget, memory, merge, output, past, setup, shared
@@ -13,17 +15,38 @@ from subconscious.cli.report.command import report
 from subconscious.records import Problem
 
 GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Every day": (find.search, find.show, memory.remember, forget.forget, explain.why),
     "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, doctor.doctor),
-    "Look up": (find.search, find.show, find.grep, find.index, past.sessions, past.guidance),
-    "See what it does": (explain.why, past.replay, report, configure.usage),
-    "Memories": (memory.remember, memory.retire, memory.memories, merge.merge, forget.forget),
+    "Look up": (past.sessions, find.grep, find.index),
+    "See what it does": (past.guidance, past.replay, report, configure.usage),
+    "Memories": (memory.memories, merge.merge, memory.retire),
     "Analysis": (
         analysis.analyze, analysis.status, analysis.list_, analysis.wait, analysis.retry, analysis.reprocess,
         analysis.reset_prompt,
     ),
 }  # fmt: skip
 
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Help would show "<bool>" beside each, as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
 app = typer.Typer(
+    cls=_Group,
     help="A background memory for Claude Code, pi and Codex.",
     no_args_is_help=True,
     add_completion=False,
@@ -32,7 +55,7 @@ app = typer.Typer(
 app.callback()(shared.options)
 for title, commands in GROUPS.items():
     for command in commands:
-        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=title)(command)
+        app.command(command.__name__.strip("_").replace("_", "-"), cls=_Command, rich_help_panel=title)(command)
 
 
 def main() -> None:
