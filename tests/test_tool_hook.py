@@ -160,3 +160,24 @@ def test_a_call_that_gets_nothing_stays_light_and_logs_nothing(home):
     modules = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "subconscious.action.triggers" in modules and not modules & {"tantivy", "sqlite3", "json", "re", "signal"}
     assert done.stdout == "" and home.log() == before
+
+
+def test_why_and_the_report_tell_what_a_session_got_and_what_drew_it(home):
+    solved(home, "old")
+    remember(home)
+    session = home.session()
+    assert session.start() and session.prompt("how tall is a giraffe?") == ""
+    assert LEGACY in fails(session)
+    earlier = home.session("create a PR", "Opened.", id="asks-for-a-pr")
+    assert CODEGEN in earlier.prompt("create a PR")
+    earlier.end()
+    given = home.json("why", "--session", session.id)["given"]
+    assert [item["kind"] for item in given] == ["briefing", "fix"] and LEGACY in given[1]["lines"][0]
+    (triggered,) = home.json("why", "--session", earlier.id)["given"]
+    assert (triggered["kind"], triggered["occasion"]) == ("trigger", "create a PR")
+    home.run("report")
+    page = (home.data / "report.html").read_text()
+    assert LEGACY in page and "triggered memory" in page and "asks-for" in page
+    home.set(exclude=["app"])
+    home.run("report")
+    assert LEGACY not in (home.data / "report.html").read_text()
