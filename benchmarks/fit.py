@@ -28,7 +28,7 @@ from subconscious.recall.context import shown_as
 WRITTEN = Path(__file__).parent / "data"
 # How much an example counts. One that nobody labelled is probably, but not surely, of no use.
 HELPFUL, QUIET, UNLABELLED, BESIDE_THE_POINT = 3, 1, 0.3, 0.15
-LEAST_SILENCE = {"real": 0.95, "memories": 0.95, "coding": 0.93}
+LEAST_SILENCE = {"real": 0.95, "memories": 0.95, "coding": 0.93, "no noise": 0.93}
 CHANGES_SOUGHT = 6  # Missing a change is worse than quoting one passage too many.
 
 
@@ -203,7 +203,8 @@ def load(args, work):
         histories += [
             probes.History(data, work / folder.name, folder.name, noise=noise) for data in probes.read(folder)
         ]
-    return histories
+    alone = probes.read(WRITTEN / "coding") if noise else []
+    return histories + [probes.History(data, work / "alone", "no noise") for data in alone]
 
 
 def main():

@@ -96,6 +96,16 @@ def test_one_that_fires_everywhere_is_ignored_and_among_many_only_a_preference_m
     assert fired_by(action, saved(tmp_path, *many, type="preference")) == ["m2", "m1"]
 
 
+def test_among_many_only_a_preference_comes_again_after_the_briefing(tmp_path):
+    def again(folders):
+        action = Action("make release")
+        return triggers.news(triggers.fired(folders, action.weight, action.words), (), folders, "/work", ["m0"])
+
+    many = ["make release", *[f"other{n}" for n in range(20)]]
+    assert again(saved(tmp_path, *many[:3])) == again(saved(tmp_path, *many, type="preference")) == ["m0"]
+    assert again(saved(tmp_path, *many)) == [] and fired_by(Action("make release"), [str(tmp_path)]) == ["m0"]
+
+
 TEXT = st.text("ab /*.-[]\"'語\n")
 
 

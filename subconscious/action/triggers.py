@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 MOST_AT_ONCE = 2
 EVERYWHERE_SHARE = 0.25
 _LEAST_FIRINGS = 8
+_FEW_MEMORIES = 6
 _NAME = "triggers.json"
 
 
@@ -26,10 +27,16 @@ class Triggered:
 
 
 class Fired:
-    """`allowed` is the share of a project's tool calls on which this trigger may fire before it is ignored."""
+    """A few memories may all hang on routine commands, and all come again after the briefing. Of many, only
+    preferences may, or each session gets them all.
 
-    def __init__(self, memory: str, trigger: str, weight: int, allowed: float) -> None:
-        self.memory, self.trigger, self.weight, self.allowed = memory, trigger, weight, allowed
+    `allowed` is the share of a project's tool calls on which this trigger may fire before it is ignored.
+    """
+
+    def __init__(self, memory: str, trigger: str, weight: int, kind: str, among: int) -> None:
+        self.memory, self.trigger, self.weight = memory, trigger, weight
+        self.allowed = EVERYWHERE_SHARE if kind == "preference" else min(1 / among, EVERYWHERE_SHARE)
+        self.follows_briefing = kind == "preference" or among <= _FEW_MEMORIES
 
 
 def save(folder: str, changed: dict[str, Triggered | None]) -> None:
@@ -60,18 +67,18 @@ def fired(folders: list[str], weight: Callable[[str], int], said: Callable[[], s
         anchors = filed if said is None else filed.keys() & (said() | {""})
         for trigger, memory, kind, _ in [row for anchor in anchors for row in filed[anchor]]:
             if strength := weight(trigger):
-                found.append(Fired(memory, trigger, strength, _allowed(kind, saved["memories"])))
+                found.append(Fired(memory, trigger, strength, kind, saved["memories"]))
     return sorted(found, key=lambda one: (-one.weight, -len(one.trigger), one.memory))
 
 
-def _allowed(kind: str, memories: int) -> float:
-    """A few memories may all hang on routine commands. Of many, only preferences may, or each session gets them all."""
-    return EVERYWHERE_SHARE if kind == "preference" else min(1 / memories, EVERYWHERE_SHARE)
+def news(
+    found: list[Fired], shown: Collection[str], folders: list[str], worktree: str, briefed: Collection[str] = ()
+) -> list[str]:
+    """The ids of the memories that are not yet in the context, unless their trigger fires too widely.
 
-
-def news(found: list[Fired], shown: Collection[str], folders: list[str], worktree: str) -> list[str]:
-    """The ids of the memories that are not yet in the context, unless their trigger fires too widely."""
-    found = [one for one in found if one.memory not in shown]
+    `briefed` are those that only the briefing gave, and that are not among the `shown`.
+    """
+    found = [one for one in found if one.memory not in shown and (one.follows_briefing or one.memory not in briefed)]
     sample = [action for folder in folders for action in habits.Recent(folder).actions()] if found else []
     return list(dict.fromkeys(one.memory for one in found if not _fires_too_widely(one, sample, worktree)))
 

@@ -63,13 +63,14 @@ class Handover:
 
     def after_compaction(self, own: Outline | None) -> None:
         """What a summary tends to lose: the user's corrections, and the commands that worked."""
-        self._add_facts(facts.PREFERENCE, leaving=0)
+        self._add_facts(facts.PREFERENCE, leaving=_LAST_SESSION_CHARS if own else 0)
         self._add_traps()
         if own:
             self._stories = {0: Story(own, 0)}
             self._add_commands(own.commands, 2 * _COMMANDS_CHARS)
             self._add_remarks(page.THIS_SESSION, len(own.remarks))
-        self._add_facts(facts.REMEMBERED, leaving=0)
+        self._add_facts(facts.PREFERENCE, leaving=0)
+        self._add_facts(facts.REMEMBERED, leaving=self._limit // 2)  # The summary has what mattered of these.
         self._count_the_rest()
 
     def for_subagent(self) -> None:

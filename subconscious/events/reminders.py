@@ -41,8 +41,8 @@ class Reminders:
         """The memories whose trigger the prompt asks for. The first prompt has the briefing right before it."""
         prompts, folders = self._prompts, fixes.folders_of(self._settings, self._project)
         fired = triggers.fired(folders, Request(self._event.prompt).weight)
-        shown = set(prompts.shown) - set(prompts.briefed_ids if prompts.count > 1 else ())
-        self.add_memories(triggers.news(fired, shown, folders, self._project.worktree))
+        briefed = set(prompts.briefed_ids if prompts.count > 1 else ())
+        self.add_memories(triggers.news(fired, set(prompts.shown) - briefed, folders, self._project.worktree, briefed))
 
     def add_memories(self, ids: list[str]) -> None:
         """The first few that are current, in scope, and not in the files that the agent loads by itself."""

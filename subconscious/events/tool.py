@@ -34,11 +34,10 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     try:
         at_work, prompts = sessions.AtWork.read(event.session), sessions.Prompts.read(event.session)
         # What only the briefing said may come once more, now that it matters.
-        shown = (
-            set(at_work.shown.get(event.agent, [])) if event.agent else set(prompts.shown) - set(prompts.briefed_ids)
-        )
+        briefed = set() if event.agent else set(prompts.briefed_ids)
+        shown = set(at_work.shown.get(event.agent, []) if event.agent else prompts.shown) - briefed
         fix = fix if fix and shown.isdisjoint(fix.ids) else None
-        memories = triggers.news(fired, shown, folders, project.worktree)
+        memories = triggers.news(fired, shown, folders, project.worktree, briefed)
         if not (fix or memories or box):
             return None
         answer, told = _deliver(event, settings, project, prompts, fix, memories, box)

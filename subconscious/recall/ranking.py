@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _SATURATION = 1.5
 _USUAL_TERMS = 55
+_GROWN = math.log(1000)  # passages
 
 
 def strength(times: int, length: float, saturation: float) -> float:
@@ -93,10 +94,14 @@ def _of_company(hit: Hit, hits: list[Hit], query: Query) -> dict[str, float]:
 
 
 def _of_prompt(query: Query) -> dict[str, float]:
-    """In the middle of a talk, a prompt is mostly about what the agent has before it."""
+    """In the middle of a talk, a prompt is mostly about what the agent has before it.
+
+    In a young history, everyday words still look rare.
+    """
     return {
         "long": math.log(max(len(query.text), 100) / 100),
         "mid_talk": bool(query.in_talk) and not query.looks_back,
+        "young": max(0, _GROWN - query.chance),
         "command": query.text.startswith("/"),
         "base": 1,
     }
