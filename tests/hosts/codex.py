@@ -41,9 +41,10 @@ def _text(item):
 
 class CodexTerminal(Terminal):
     def type(self, text):
-        self._tmux("send-keys", "-l", text)
+        """As a paste: of keys that come this fast, Codex takes `?` for a shortcut and Enter for a line break."""
+        self._tmux("set-buffer", text)
+        self._tmux("paste-buffer", "-p")
         self.expect(text)
-        time.sleep(0.5)  # Enter counts as part of a paste until the keys have paused.
         self._tmux("send-keys", "Enter")
 
 
