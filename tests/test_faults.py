@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support import work
 from support.home import ROOT, SAMPLES, wait_for
 from support.transcripts import archived, claude_command, claude_row, extend, lines, put
 
@@ -44,6 +45,16 @@ def numbered(home, sessions, words=0):
         home.session(f"question {number}", " ".join(f"w{number}x{n}" for n in range(words)) + f"\n\nwalrus {number}")
 
 
+def after_each_interruption(home, fault):
+    """The last run is not interrupted."""
+    command = [sys.executable, ROOT / "tests/support/crash.py", fault]
+    done = subprocess.run(command, env=home.env, cwd=home.project(), capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    outcomes = [json.loads(line) for line in done.stdout.splitlines()]
+    assert len(outcomes) > 15
+    return outcomes
+
+
 @pytest.mark.parametrize(("fault", "first"), [("kill", True), ("kill", False), ("wipe", False)])
 def test_kill_9_or_a_deleted_cache_at_every_write_loses_and_doubles_nothing(home, fault, first):
     grown, rewritten = home.session("one", "two"), home.session("three", "four")
@@ -53,12 +64,26 @@ def test_kill_9_or_a_deleted_cache_at_every_write_loses_and_doubles_nothing(home
     rewritten.transcript.write_text("\n" + rewritten.transcript.read_text())
     rewritten.add("seven", "eight")
     home.session("nine", "ten")
-    done = subprocess.run([sys.executable, ROOT / "tests/support/crash.py", fault], env=home.env, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
     words = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-    outcomes = [json.loads(line) for line in done.stdout.splitlines()]
-    assert len(outcomes) > 15
-    assert [outcome for outcome in outcomes if outcome != [sorted(words), sorted(words[1::2])]] == []
+    outcomes = after_each_interruption(home, fault)
+    assert [outcome for outcome in outcomes if outcome[:2] != [sorted(words), sorted(words[1::2])]] == []
+
+
+def test_kill_9_at_every_write_leaves_the_briefing_fixes_and_triggers_whole(home):
+    work.store(home, "first", work.SOLVED)
+    home.run("remember", "--when", "gh pr create", "PR titles are in English.")
+    home.run("index")
+    (memory,) = home.data.glob("memories/*.md")
+    memory.write_text(memory.read_text().replace("English", "Welsh"))
+    work.store(home, "second", work.SOLVED)
+    home.session(
+        "add gift wrapping to checkout", "The price line is in. Still to do: the checkbox on mobile.", date="2026-07-01"
+    )
+    *interrupted, whole = after_each_interruption(home, "kill")
+    briefing, fix, fired = whole[2]
+    assert all(words in briefing for words in ("Welsh", "checkbox on mobile", work.LEGACY))
+    assert "worked 2 times" in fix and fired == [memory.stem]
+    assert [outcome for outcome in interrupted if outcome != whole] == []
 
 
 def test_kill_9_of_a_parallel_run_leaves_no_worker_and_no_lock(home):

@@ -12,11 +12,14 @@ import sys
 import tantivy
 
 from subconscious import files, settings
+from subconscious.action import fixes, matching, triggers
+from subconscious.briefing import handover, materials
 from subconscious.index import layout
 from subconscious.redaction import redactor, scanner
-from subconscious.store import archive
+from subconscious.store import archive, projects
 from subconscious.upkeep import refresh
 
+OSSL = "Error: error:0308010C:digital envelope routines::unsupported"
 WRITES = ("os.rename", "os.remove", "os.mkdir", "os.chmod", "shutil.rmtree", "sqlite3.connect")
 NEVER_REACHED = 7
 
@@ -57,8 +60,19 @@ def recover(config):
     hits = searcher.search(tantivy.Query.all_query(), 1000).hits
     passages = sorted(json.loads(searcher.doc(address)["data"][0])["text"] for _, address in hits)
     turns = sorted(turn.text for path in archive.paths() for turn in archive.read(path)[1])
-    print(json.dumps([turns, passages]), flush=True)
+    print(json.dumps([turns, passages, derived(config)]), flush=True)
     return 0
+
+
+def derived(config):
+    """What the hooks would take from the shards' other files: the briefing, a fix and a triggered memory."""
+    project = projects.identify(os.getcwd())
+    briefing = handover.Handover(materials.read(config, project), handover.size(config))
+    briefing.at_start("new", project.worktree)
+    folders = fixes.folders_of(config, project)
+    fix = fixes.look_up(folders, fixes.Result("pnpm build", OSSL, True), lambda episode: True)
+    fired = triggers.fired(folders, matching.Action("gh pr create").weight)
+    return [briefing.page.text(), fix and f"{fix.label} {fix.text}", [one.memory for one in fired]]
 
 
 def main(fault):
