@@ -232,3 +232,20 @@ def test_the_words_of_a_superseded_memory_are_not_briefed(home, monkeypatch):
     home.run("index")
     text = home.session().start()
     assert "yarn" not in text and "legacy folder" in text
+
+
+def test_a_few_words_that_started_work_make_a_session_and_a_greeting_does_not(home):
+    edit = {"name": "Edit", "input": "src/login.py", "output": "ok"}
+    home.session("fix the login bug", {"role": "assistant", "text": "The cookie had the wrong path.", "tool": edit})
+    home.session("hello", "Hello! What would you like to work on in this project today?").end()
+    home.run("index")
+    text = home.run("guidance").stdout
+    assert "wrong path" in text and "Hello" not in text
+
+
+def test_a_prompt_is_not_told_what_the_briefing_told_whole(home):
+    asked = "why does the kiosk uploader stall overnight?"
+    home.session(asked, "The kiosk uploader stalls because the modem drops idle sockets.").end()
+    briefed, unbriefed = home.session(), home.session()
+    assert "idle sockets" in briefed.start()
+    assert briefed.prompt(asked) == "" and "idle sockets" in unbriefed.prompt(asked)

@@ -77,7 +77,9 @@ def test_kill_9_at_every_write_leaves_the_briefing_fixes_and_triggers_whole(home
     memory.write_text(memory.read_text().replace("English", "Welsh"))
     work.store(home, "second", work.SOLVED)
     home.session(
-        "add gift wrapping to checkout", "The price line is in. Still to do: the checkbox on mobile.", date="2026-07-01"
+        "add gift wrapping to the checkout page",
+        "The price line is in. Still to do: the checkbox on mobile.",
+        date="2026-07-01",
     )
     *interrupted, whole = after_each_interruption(home, "kill")
     briefing, fix, fired = whole[2]

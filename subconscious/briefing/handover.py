@@ -126,6 +126,8 @@ class Handover:
             if summary.until >= story.outline.last:
                 story.summary = clip(summary.text, _SUMMARY_CHARS if chars == _ENDING_CHARS[0] else 2 * chars)
             if self._show(page.SESSIONS, story):
+                if story.ending == story.outline.ending and not story.summary:
+                    self.ids += story.outline.told_whole
                 self.ids += [story.outline.session] if story.ending == story.outline.ending else []
                 return
 

@@ -37,6 +37,7 @@ class Outline(Record):
         self.commands: list[str] = []  # that worked, the latest first
         self.named: list[str] = []  # commands that were only spoken of
         self.ending = ""
+        self.told_whole: list[str] = []  # ids of the replies whose exchange has nothing to add to `asked` and `ending`
 
     def strike(self, outdated: str) -> None:
         """Take out the words that a superseded memory came from."""

@@ -49,9 +49,17 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     outline.edited = _edited(turns)
     outline.commands = commands.that_worked(turns)[:_MOST_COMMANDS]
     outline.named = commands.named(turns)[:_MOST_COMMANDS]
-    replies = endings.last_replies(_exchanges(turns))
+    exchanges = _exchanges(turns)
+    replies = endings.last_replies(exchanges)
     outline.ending = endings.gist(replies)
+    ends = [exchange for exchange in exchanges if exchange[-1] in replies]
+    outline.told_whole = [exchange[-1].id for exchange in ends if _adds_nothing(exchange, outline)]
     return outline
+
+
+def _adds_nothing(exchange: list[Turn], outline: Outline) -> bool:
+    told = f"{outline.asked} {outline.ending}"
+    return all(" ".join(turn.text.split()) in told for turn in exchange if turn.role not in ("ran", "file"))
 
 
 def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]]:

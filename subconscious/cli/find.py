@@ -101,7 +101,7 @@ def grep(
     all_projects: Everywhere = False,
     as_json: output.Json = False,
 ) -> None:
-    """Find an exact string or fragment with fff."""
+    """Find an exact string or fragment."""
 
     config = shared.ready()
     if not pattern.strip() or "\n" in pattern:

@@ -87,7 +87,8 @@ class Loader:
         for item in loaded.passages:
             item.session = header.session
         first = before.first if before else next((turn.time for _, turn in turns), "")
-        real = not header.agent and sources.is_real(typed, prompts, header.headless)
+        with_work = bool(before and before.real) or any(turn.role in ("ran", "file") for _, turn in turns)
+        real = not header.agent and sources.is_real(typed, prompts, header.headless, with_work=with_work)
         entry.session = Session(header.session, header.root, first, prompts, real, marks)
 
     def _memory(self, loaded: Loaded) -> None:

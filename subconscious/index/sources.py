@@ -47,9 +47,9 @@ def is_source(path: str, kind: Kind, settings: Settings) -> bool:
     return not (settings.exclude and scope.matches(settings.exclude, places_of(path)))
 
 
-def is_real(chars: int, prompts: int, headless: bool) -> bool:
-    """Whether a person worked in this session, rather than said hello or ran a script."""
-    return chars >= REAL_SESSION_CHARS and not (headless and prompts <= 1)
+def is_real(chars: int, prompts: int, headless: bool, *, with_work: bool = False) -> bool:
+    """Whether a person worked in this session, rather than said hello or ran a script. A few words can start work."""
+    return (with_work or chars >= REAL_SESSION_CHARS) and not (headless and prompts <= 1)
 
 
 def places_of(path: str) -> list[str]:

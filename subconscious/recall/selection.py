@@ -101,10 +101,14 @@ def _worth_ranking(found: list[Passage], query: Query, reader: Reader, context: 
 def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
     """The best hit, led by what changed it, then what followed it and the runners-up, with no fact twice."""
     top = hits[0]
-    chosen = [*_changes_to(top, hits, query, reader, context), top]
+    newer = _changes_to(top, hits, query, reader, context)
+    chosen = [*newer, top]
     shown = [hit for hit in hits if context.was_shown(hit.item)]
 
     def is_known(hit: Hit) -> bool:
+        """An old value never comes without its change, even if the agent has had that."""
+        if hit in newer and not is_known(top):
+            return False
         return context.has_fact(hit.item) or any(_says_the_same(hit, other) for other in shown)
 
     if all(map(is_known, chosen)):
