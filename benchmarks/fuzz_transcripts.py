@@ -26,7 +26,7 @@ with atheris.instrument_imports(include=["subconscious"]):
     from subconscious.redaction.echoes import Echoes
     from subconscious.store import archive
 
-    HOSTS = hosts.HOSTS.values()
+    HOSTS = hosts.every()
 
 SAMPLES = Path(__file__).resolve().parents[1] / "tests/samples"
 HEADER = archive.Header("fuzz", "pi", [], [], "/", "/")

@@ -137,7 +137,7 @@ def write(path: str, text: str, *, durable: bool = False, mode: int = 0o600) -> 
         raise
 
 
-def parse_json(data: bytes) -> object:
+def parse_json(data: bytes) -> Any:
     """Importing json, which brings `re`, costs two thirds of a Python start. Until it is loaded anyway, jiter reads."""
     if "json" not in sys.modules:
         try:
@@ -152,6 +152,12 @@ def parse_json(data: bytes) -> object:
 
 
 def to_json(value: object) -> str:
+    """Until json is loaded anyway, its encoder is called without it."""
+    if "json" not in sys.modules:
+        import _json
+
+        text = _json.encode_basestring_ascii
+        return "".join(_json.make_encoder(None, vars, text, None, ": ", ", ", False, False, True)(value, 0))
     import json
 
     return json.dumps(value, default=vars)

@@ -6,7 +6,9 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    import signal
+else:
+    import _signal as signal  # `signal` only adds enums to it, and loading those takes a third of a Python start.
 
 
 class Overdue(BaseException):
@@ -18,7 +20,6 @@ class Overdue(BaseException):
 
 def set_deadline(seconds: float) -> None:
     """Raise Overdue after `seconds`. If the process is still there soon after, the system ends it."""
-    import signal  # A hook that only detaches has no need of it, nor of the enum module that it brings.
 
     def expire(number: int, frame: object) -> None:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -27,21 +28,6 @@ def set_deadline(seconds: float) -> None:
 
     signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, seconds)
-
-
-def watch(seconds: float, give_up: Callable[[Overdue], None]) -> None:
-    """A deadline for a process that never forks and has nothing to clean up: `give_up` is called in another thread.
-
-    It spares importing `signal`, which takes a third of a Python start.
-    """
-    import _thread  # The documented layer below `threading`, which costs as much as `signal`.
-    import time
-
-    def wait() -> None:
-        time.sleep(seconds)
-        give_up(Overdue(f"gave up after {seconds:g} s"))
-
-    _thread.start_new_thread(wait, ())
 
 
 def detach() -> bool:

@@ -35,7 +35,7 @@ values = st.recursive(
     max_leaves=12,
 )
 SAMPLE_ROWS = [json.loads(line) for path in sorted(SAMPLES.glob("*/*.jsonl")) for line in path.open()]
-SPOKEN = [row for row in SAMPLE_ROWS if any(host.turns(row, Memo()) for host in hosts.HOSTS.values())]
+SPOKEN = [row for row in SAMPLE_ROWS if any(host.turns(row, Memo()) for host in hosts.every())]
 
 
 @st.composite
@@ -126,7 +126,7 @@ def test_the_archive_gives_back_what_was_written(tmp_path, said):
 def test_whatever_the_rows_hold_readers_give_turns_that_can_be_archived(tmp_path, data):
     (path := tmp_path / "t.jsonl").write_bytes(data)
     transcript.identify(str(path))
-    for host in hosts.HOSTS.values():
+    for host in hosts.every():
         tail.last_messages(host, data, 3)
         tail.last_compaction(host, data)
         reading = transcript.read(str(path), host, transcript.Cursor(), digest.Digester(1e18, Echoes()))

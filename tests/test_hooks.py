@@ -78,6 +78,7 @@ def test_the_prompt_path_stays_light(home, with_model):
     modules = imported(ROOT / "hooks/inject.py") - imported("-c", "pass")
     heavy = {"openai", "typer", "filelock", "fff", "tomllib", "logging", "dataclasses", "pathlib", "typing", "hashlib"}
     assert "tantivy" in modules and not modules & (heavy | {"subprocess", "yaml", "contextlib"})
+    assert not modules & {"json", "re", "enum", "functools"}
 
 
 def test_the_prompts_text_is_neither_stored_nor_logged(home):

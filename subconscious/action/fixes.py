@@ -10,9 +10,7 @@ import os
 from subconscious import files
 from subconscious.action import shell
 from subconscious.capture import signatures
-from subconscious.index import damage, layout
 from subconscious.records import Record
-from subconscious.store import scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +18,6 @@ if TYPE_CHECKING:
 
     from subconscious.action.choice import Fix
     from subconscious.action.episode import Episode
-    from subconscious.settings import Settings
-    from subconscious.store.projects import Project
 
 KEYS = "fix-keys"  # a folder with an empty file for each key that has a fix
 TRAPS = "traps.json"
@@ -35,14 +31,6 @@ class Trap(Record):
         self.text = ""
         self.project_keys: list[str] = []
         self.places: list[str] = []
-
-
-def folders_of(settings: Settings, project: Project) -> list[str]:
-    """Its own shards and that of global memories, whatever the scope: other projects have other commands and paths."""
-    try:
-        return [shard.folder for shard in layout.shards(settings, [*project.keys, scope.EVERYWHERE])]
-    except damage.Missing:
-        return []  # The next prompt has it built.
 
 
 def traps(folder: str) -> list[Trap]:

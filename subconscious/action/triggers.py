@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from subconscious import files
 from subconscious.action import habits, matching
+from subconscious.index import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ MOST_AT_ONCE = 2
 EVERYWHERE_SHARE = 0.25
 _LEAST_FIRINGS = 8
 _FEW_MEMORIES = 6
-_NAME = "triggers.json"
 
 
 class Triggered:
@@ -41,7 +41,7 @@ class Fired:
 
 def save(folder: str, changed: dict[str, Triggered | None]) -> None:
     """`changed` is by file, with None for one that has no triggers any more. The caller holds the store lock."""
-    path, sources = f"{folder}/{_NAME}", {files.checksum(source): memory for source, memory in changed.items()}
+    path, sources = layout.triggers_file(folder), {files.checksum(source): memory for source, memory in changed.items()}
     old = files.read_json(path)
     rows = [row for rows in old.get("filed", {}).values() for row in rows if row[-1] not in sources]
     for source, memory in sources.items():
@@ -62,7 +62,7 @@ def _spelt(when: list[str]) -> list[str]:
 def fired(folders: list[str], weight: Callable[[str], int], said: Callable[[], set[str]] | None = None) -> list[Fired]:
     """The most telling first. Given the words at hand, only the triggers that are filed under them are tried."""
     found = []
-    for saved in filter(None, [files.read_json(f"{folder}/{_NAME}") for folder in folders]):
+    for saved in filter(None, [files.read_json(layout.triggers_file(folder)) for folder in folders]):
         filed = saved["filed"]
         anchors = filed if said is None else filed.keys() & (said() | {""})
         for trigger, memory, kind, _ in [row for anchor in anchors for row in filed[anchor]]:

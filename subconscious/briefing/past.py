@@ -1,9 +1,9 @@
 """The materials for a briefing as they stood at an earlier time, for `replay`."""
 
-from subconscious.action import fixes, survey
+from subconscious.action import survey
 from subconscious.briefing import commands, materials, outlining, preparation
 from subconscious.briefing.materials import Materials, Outline
-from subconscious.index import manifest, wrappers
+from subconscious.index import layout, manifest, wrappers
 from subconscious.index.reader import Reader
 from subconscious.records import Turn
 from subconscious.settings import Settings
@@ -17,7 +17,7 @@ class Past:
         own = manifest.sessions(settings, reader.scope.project.keys)
         self.entries = [(entry, session) for entry, session in own if reader.scope.allows(entry.keys, entry.places)]
         self._reader, self._stock, self._hidden = reader, wrappers.stock_of(reader.shards), forgotten.load()
-        self.folders = fixes.folders_of(settings, reader.scope.project)
+        self.folders = layout.folders_of(settings, reader.scope.project)
         self._sessions: dict[str, tuple[archive.Header, list[Turn]]] = {}
         self._outlines: dict[tuple[str, int], Outline] = {}
 

@@ -14,7 +14,7 @@ _MOST_NAMED = 10
 
 
 def everywhere(settings: Settings) -> list[str]:
-    own = [root for host in hosts.HOSTS.values() for root in host.transcripts_folders()]
+    own = [root for host in hosts.every() for root in host.transcripts_folders()]
     found = [path for root in own for path in files.walk(root, (".jsonl",))]
     added = [path for root in _added_roots(settings) for path in files.walk(root, (".jsonl", *_OTHER_FORMATS))]
     return found + [path for path in added if not path.endswith(_BESIDE_TRANSCRIPTS)]
@@ -23,7 +23,7 @@ def everywhere(settings: Settings) -> list[str]:
 def with_subagents(transcripts: Iterable[str]) -> list[str]:
     """And with any other file that a host keeps of the same session."""
     given = list(filter(None, transcripts))
-    related = [other for path in given for host in hosts.HOSTS.values() for other in host.related_transcripts(path)]
+    related = [other for path in given for host in hosts.every() for other in host.related_transcripts(path)]
     return list(dict.fromkeys(given + related))
 
 
@@ -41,7 +41,7 @@ def why_unread(path: str, settings: Settings) -> str:
     is_added = path.startswith(tuple(root + "/" for root in _added_roots(settings)))
     if b'"role"' not in start and not (is_added and start.strip()):
         return ""
-    return f"{path} is not read: it is in no format that we know ({', '.join(hosts.HOSTS)})."
+    return f"{path} is not read: it is in no format that we know ({', '.join(hosts.NAMES)})."
 
 
 def shortened(problems: list[str]) -> list[str]:

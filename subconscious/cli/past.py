@@ -41,7 +41,7 @@ def guidance() -> None:
 def _last_host(config: Settings, reader: Reader) -> str:
     """What a briefing leaves out depends on the files that the host loads by itself."""
     used = [outline.host for outline in materials.read(config, reader.scope.project).outlines]
-    return next(name for name in (*used, *hosts.HOSTS) if name in hosts.HOSTS)
+    return next(name for name in (*used, *hosts.NAMES) if name in hosts.NAMES)
 
 
 def sessions(since: shared.Since = "", as_json: output.Json = False) -> None:

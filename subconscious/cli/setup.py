@@ -81,7 +81,7 @@ def uninstall(
         output.say(f"Uninstalled, and all data deleted. Left in {home}, as not ours: {', '.join(os.listdir(home))}")
     else:
         output.say(f"Uninstalled. Your data stays in {home}.")
-    for setup in map(registration.setup, hosts.HOSTS.values()):
+    for setup in map(registration.setup, hosts.every()):
         for command in setup.package_removals():
             output.say(f"{setup.TITLE} still has its own copy. Remove it with: {command}")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from subconscious import log
 from subconscious.recall import block, context
 from subconscious.records import Answer, clip
-from subconscious.store import mailbox, projects, staging
+from subconscious.store import projects, staging
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from subconscious.index.passage import Passage
     from subconscious.records import Event
     from subconscious.settings import Settings
+    from subconscious.store import mailbox
     from subconscious.store.sessions import Prompts
 
 _TOO_LATE = "This came after your earlier reply. Check that reply against it: "
@@ -33,6 +34,8 @@ class Delivery:
         self._note: mailbox.Note | None = None
 
     def add_mail(self, box: mailbox.Mailbox) -> None:
+        from subconscious.store import mailbox  # Without a model there is none.
+
         if self._settings.critic.enabled:
             self._answer.flag_file = box.path(mailbox.Flag.FILE)
         if flag := box.take(mailbox.Flag):

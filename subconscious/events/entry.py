@@ -65,10 +65,7 @@ class Call:
             locks.mark_busy()
             if not processes.detach():
                 os._exit(0)
-        if self._hook.name == "tool":
-            processes.watch(self._hook.deadline_s, lambda error: self.__exit__(type(error), error, None))
-        else:
-            processes.set_deadline(self._hook.deadline_s)
+        processes.set_deadline(self._hook.deadline_s)
 
 
 def read_input() -> bytes:

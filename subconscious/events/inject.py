@@ -1,4 +1,4 @@
-"""Before each prompt: local recall, plus whatever the model left waiting."""
+"""Before each prompt: local recall, plus whatever the model left waiting. What few prompts need is imported late."""
 
 from __future__ import annotations
 
@@ -7,18 +7,16 @@ import select
 import time
 
 from subconscious import files, hosts, locks, log, processes, state
-from subconscious.advice import pacing
-from subconscious.events import dispatch, table, worker
+from subconscious.events import dispatch, table
 from subconscious.events.delivery import Delivery
-from subconscious.events.reminders import Reminders
 from subconscious.hosts import tail
 from subconscious.hosts.instructions import Instructions
-from subconscious.index import damage, wrappers
+from subconscious.index import damage, layout, wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall import eligibility, selection
 from subconscious.recall.context import Context
 from subconscious.records import count, timestamp
-from subconscious.store import mailbox, notices, scope, sessions
+from subconscious.store import notices, scope, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,10 +50,9 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         _wait(thinking, event, settings)
 
     if with_model:
-        prompts.mailbox = prompts.mailbox or mailbox.address(event.cwd, event.session)
-        delivery.add_mail(mailbox.Mailbox(settings, prompts.mailbox))
+        _collect_mail(delivery, event, settings, prompts)
     if not ineligible or (ineligible == eligibility.TOO_SHORT and settings.mode == "every"):
-        Reminders(delivery, event, settings, project, prompts).add_requested()  # "push" is short, and names an action.
+        _add_requested(delivery, event, settings, project, prompts)  # "push" is short, and names an action.
     if found.asks_for_recap:
         delivery.add_recap(_recap(event, settings, project))
     delivery.add_recall(found.items)
@@ -104,14 +101,32 @@ def _recall(
 ) -> selection.Selection:
     try:
         reader = Reader(settings, visible)
-        typed = wrappers.strip(event.prompt, wrappers.stock_of(reader.shards))
+        stock = wrappers.stock_of(reader.shards) if wrappers.is_in_use(reader.shards) else set()
+        typed = wrappers.strip(event.prompt, stock)
         found = selection.select(reader, typed, history, context)
     except damage.Unusable as problem:
-        _start_once(worker.mending(problem), event)
+        _start_repair(event, problem)
         return selection.Selection(f"{problem}; rebuilding it in the background")
     if reader.stale:
-        _start_once(worker.catch_up, event)
+        _start_repair(event)
     return found
+
+
+def _collect_mail(delivery: Delivery, event: Event, settings: Settings, prompts: sessions.Prompts) -> None:
+    from subconscious.store import mailbox
+
+    prompts.mailbox = prompts.mailbox or mailbox.address(event.cwd, event.session)
+    delivery.add_mail(mailbox.Mailbox(settings, prompts.mailbox))
+
+
+def _add_requested(
+    delivery: Delivery, event: Event, settings: Settings, project: Project, prompts: sessions.Prompts
+) -> None:
+    folders = layout.folders_of(settings, project)
+    if any(os.path.exists(layout.triggers_file(folder)) for folder in folders):
+        from subconscious.events.reminders import Reminders
+
+        Reminders(delivery, event, settings, project, prompts).add_requested(folders)
 
 
 def _recap(event: Event, settings: Settings, project: Project) -> list[Story]:
@@ -121,15 +136,20 @@ def _recap(event: Event, settings: Settings, project: Project) -> list[Story]:
     return recap.stories(event.prompt, earlier, project.worktree)
 
 
-def _start_once(job: worker.Job, event: Event) -> None:
+def _start_repair(event: Event, problem: damage.Unusable | None = None) -> None:
+    from subconscious.events import worker
+
     with files.IfWritable():
         lock = locks.take(state.REPAIR.path())
         if lock is not None:
-            worker.start(job, event, keep=[lock])
+            worker.start(worker.mending(problem) if problem else worker.catch_up, event, keep=[lock])
 
 
 def _start_model(event: Event, settings: Settings) -> int | None:
     """Start the generate pass on this very prompt. If it is waited for, returns a pipe that closes at its end."""
+    from subconscious.advice import pacing
+    from subconscious.events import worker
+
     if not settings.generate.enabled or pacing.too_soon(event, settings):
         return None
     is_mid_turn = event.name == "input"  # pi's must not wait, or it would come too late to steer.

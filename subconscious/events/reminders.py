@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from subconscious import hosts
-from subconscious.action import fixes, triggers
+from subconscious.action import triggers
 from subconscious.action.requests import Request
 from subconscious.hosts.instructions import Instructions
 from subconscious.index import damage
@@ -37,9 +37,9 @@ class Reminders:
         if self._delivery.add_reminder(fix.id, fix.label, fix.text, line):
             self._record("fix", fix.id, fix.shown_as)
 
-    def add_requested(self) -> None:
+    def add_requested(self, folders: list[str]) -> None:
         """The memories whose trigger the prompt asks for. The first prompt has the briefing right before it."""
-        prompts, folders = self._prompts, fixes.folders_of(self._settings, self._project)
+        prompts = self._prompts
         fired = triggers.fired(folders, Request(self._event.prompt).weight)
         briefed = set(prompts.briefed_ids if prompts.count > 1 else ())
         self.add_memories(triggers.news(fired, set(prompts.shown) - briefed, folders, self._project.worktree, briefed))

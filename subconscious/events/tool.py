@@ -9,6 +9,7 @@ import os
 
 from subconscious import locks
 from subconscious.action import fixes, matching, triggers
+from subconscious.index import layout
 from subconscious.store import scope, sessions
 
 TYPE_CHECKING = False
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
-    folders = fixes.folders_of(settings, project)
+    folders = layout.folders_of(settings, project)
     result = fixes.Result(event.command, event.output, event.failed)
     action = matching.Action(event.command, _edited(event, project), result.lines)
     fired = triggers.fired(folders, action.weight, action.words)

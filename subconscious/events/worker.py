@@ -5,7 +5,6 @@ Hooks import this module to start a job, and the critic may wait in it for minut
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 def start(job: Job, event: Event, *, keep: Sequence[int] = (), busy: bool = True) -> None:
     with files.IfWritable():  # The hook still has its answer to give.
-        background.start(__name__, job.__name__, given=json.dumps(vars(event)).encode(), keep=keep, busy=busy)
+        background.start(__name__, job.__name__, given=files.to_json(event).encode(), keep=keep, busy=busy)
 
 
 def mending(problem: damage.Unusable) -> Job:
@@ -78,6 +77,8 @@ def after_end(event: Event, settings: Settings) -> None:
 
 
 def _run(settings: Settings) -> None:
+    import json
+
     jobs: tuple[Job, ...] = (catch_up, rebuild, after_reply, at_prompt, criticise, after_end)
     job = next(job for job in jobs if job.__name__ == sys.argv[1])
     event = Event.of(json.loads(sys.stdin.buffer.read() or b"{}"))

@@ -5,7 +5,6 @@ A new host is a module with the members of `Host`, and one in install/ with thos
 
 from __future__ import annotations
 
-from subconscious.hosts import claude, codex, pi
 from subconscious.records import Problem
 
 TYPE_CHECKING = False
@@ -34,10 +33,25 @@ if TYPE_CHECKING:
         def is_compaction(self, row: Row) -> bool: ...
 
 
-HOSTS: dict[str, Host] = {claude.NAME: claude, pi.NAME: pi, codex.NAME: codex}
+NAMES = ("claude", "pi", "codex")
 
 
 def get(name: str) -> Host:
-    if name not in HOSTS:
-        raise Problem(f"{name!r} is no known host ({', '.join(HOSTS)})")
-    return HOSTS[name]
+    """A hook loads only its own host."""
+    if name == "claude":
+        from subconscious.hosts import claude
+
+        return claude
+    if name == "pi":
+        from subconscious.hosts import pi
+
+        return pi
+    if name == "codex":
+        from subconscious.hosts import codex
+
+        return codex
+    raise Problem(f"{name!r} is no known host ({', '.join(NAMES)})")
+
+
+def every() -> list[Host]:
+    return [get(name) for name in NAMES]

@@ -47,7 +47,7 @@ class Reading(Generic[Kept]):
 
 def identify(path: str) -> Owner | None:
     """Host, session and start folder, read from as few rows as it takes. None if it is no known transcript."""
-    known = hosts.HOSTS.values()
+    known = hosts.every()
     with open(path, "rb") as file:
         for row, _ in itertools.islice(_rows(file), HEADER_ROWS):
             for host in known if row else ():

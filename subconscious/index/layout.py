@@ -10,10 +10,12 @@ import os
 
 from subconscious import files
 from subconscious.index import damage
+from subconscious.store import scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.settings import Settings
+    from subconscious.store.projects import Project
 
 PREFIX = "index-"
 FORMAT = 2
@@ -43,6 +45,11 @@ def grown_file(shard_folder: str) -> str:
     return shard_folder + "/grown.json"
 
 
+def triggers_file(shard_folder: str) -> str:
+    """It exists once a memory of the shard has had a trigger."""
+    return shard_folder + "/triggers.json"
+
+
 def search_folder(shard_folder: str) -> str:
     return shard_folder + "/search"
 
@@ -58,6 +65,14 @@ def shards(settings: Settings, keys: list[str] | None) -> list[Shard]:
         for name, held in catalog["shards"].items()
         if keys is None or not wanted.isdisjoint(held)
     ]
+
+
+def folders_of(settings: Settings, project: Project) -> list[str]:
+    """Its own shards and that of global memories, whatever the scope: other projects have other commands and paths."""
+    try:
+        return [shard.folder for shard in shards(settings, [*project.keys, scope.EVERYWHERE])]
+    except damage.Missing:
+        return []  # The next prompt has it built.
 
 
 def _in_use(path: str) -> str:

@@ -74,14 +74,15 @@ class Loader:
         entry.keys, entry.places, entry.last = header.keys, header.places, turns[-1][1].time if turns else ""
 
         marks, prompts, typed = before.marks if before else {}, settled.prompts, settled.typed
-        exchanges = _exchanges(turns)
+        exchanges, wrapped = _exchanges(turns), False
         for start, exchange in exchanges:
             if exchange is exchanges[-1][1]:
                 count = loaded.first + len(loaded.passages)
                 entry.settled = Settled(start, files.checksum(data[:start]), count, prompts, typed)
             if (prompt := exchange[0]).role == "user":
                 wrappers.add_marks(marks, prompt.text)
-                prompt.text = wrappers.strip(prompt.text, self.stock.get(entry.shard, set()))
+                sent, prompt.text = prompt.text, wrappers.strip(prompt.text, self.stock.get(entry.shard, set()))
+                wrapped = wrapped or prompt.text != sent
                 prompts, typed = prompts + 1, typed + len(prompt.text)
             loaded.passages += splitting.exchange(exchange)
         for item in loaded.passages:
@@ -89,7 +90,7 @@ class Loader:
         first = before.first if before else next((turn.time for _, turn in turns), "")
         with_work = bool(before and before.real) or any(turn.role in ("ran", "file") for _, turn in turns)
         real = not header.agent and sources.is_real(typed, prompts, header.headless, with_work=with_work)
-        entry.session = Session(header.session, header.root, first, prompts, real, marks)
+        entry.session = Session(header.session, header.root, first, prompts, real, marks, wrapped)
 
     def _memory(self, loaded: Loaded) -> None:
         entry = loaded.entry

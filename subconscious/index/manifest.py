@@ -41,6 +41,7 @@ class Session(msgspec.Struct):
     prompts: int
     real: bool
     marks: dict[int, list[int]]  # for `wrappers`
+    wrapped: bool = False  # a prompt that was just read had a wrapper
 
 
 class Settled(msgspec.Struct, frozen=True):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
+from subconscious import files
 from subconscious.records import Record
 
 TYPE_CHECKING = False
@@ -37,7 +36,7 @@ class Passage(Record):
         self.outdated = ""  # a retired memory's quote and text
 
     def encode(self) -> bytes:
-        return json.dumps({name: value for name, value in vars(self).items() if value}).encode()
+        return files.to_json({name: value for name, value in vars(self).items() if value}).encode()
 
     @property
     def searchable(self) -> str:
@@ -49,4 +48,4 @@ class Passage(Record):
 
 
 def decode(data: bytes) -> Passage:
-    return Passage.of(json.loads(data.decode()))
+    return Passage.of(files.parse_json(data))

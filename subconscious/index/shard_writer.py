@@ -74,7 +74,7 @@ def _open(path: str) -> tantivy.Index:
     schema.add_bytes_field("data", stored=True)
     index = tantivy.Index(schema.build(), path)
     index.config_reader("manual")
-    index.register_tokenizer(terms.TOKENIZER, terms.analyzer())
+    index.register_tokenizer(terms.TOKENIZER, terms.ANALYZER)
     return index
 
 

@@ -68,7 +68,7 @@ def _host_memories(settings: Settings, shards: Iterable[ShardEntry]) -> Iterator
     for shard in shards:
         if scope.EVERYWHERE in shard.keys or scope.matches(settings.exclude, shard.places):
             continue
-        for memory_folder in {host.memory_folder(place) for host in hosts.HOSTS.values() for place in shard.places}:
+        for memory_folder in {host.memory_folder(place) for host in hosts.every() for place in shard.places}:
             paths = files.walk(memory_folder, (".md",)) if memory_folder else ()
             yield from (Source(path, "note", files.Stamp(), shard.keys, shard.places) for path in paths)
 

@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 
 import tantivy
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 TOKENIZER = "words"
 _LONGEST_WORD = 300
+_MOST_REMEMBERED = 50_000
 # Scripts without spaces between words: Thai and Lao, kana, Han, Hangul.
 _UNSPACED = (("\u0e00", "\u0eff"), ("\u3040", "\u30ff"), ("\u3400", "\u9fff"), ("\uac00", "\ud7af"))
 
 
-@functools.cache
-def analyzer() -> tantivy.TextAnalyzer:
+class _Remembered(dict[str, str]):
+    """A function's answers, by its argument. functools would cost the prompt hook a fifth of a Python start."""
+
+    def __init__(self, work: Callable[[str], str]) -> None:
+        self._work = work
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        self[word] = found = self._work(word)
+        return found
+
+
+def _english() -> tantivy.TextAnalyzer:
     builder, filters = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()), tantivy.Filter
     for step in (filters.remove_long(64), filters.lowercase(), filters.ascii_fold(), filters.stemmer("english")):
         builder = builder.filter(step)
@@ -22,7 +38,7 @@ def analyzer() -> tantivy.TextAnalyzer:
 
 
 def of(text: str) -> list[str]:
-    return analyzer().analyze(prepare(text))
+    return ANALYZER.analyze(prepare(text))
 
 
 def prepare(text: str) -> str:
@@ -31,8 +47,8 @@ def prepare(text: str) -> str:
         import unicodedata
 
         text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
-        text = " ".join([word if word.isascii() else _split_scripts(word) for word in text.split()])
-    return " ".join([word if word.islower() or word.istitle() else _split_humps(word) for word in text.split()])
+        text = " ".join([word if word.isascii() else _SCRIPTS[word] for word in text.split()])
+    return " ".join([word if word.islower() or word.istitle() else _HUMPS[word] for word in text.split()])
 
 
 def _is_unspaced(character: str) -> bool:
@@ -52,7 +68,6 @@ def names(text: str) -> list[list[str]]:
     return found
 
 
-@functools.lru_cache(50_000)
 def _split_humps(word: str) -> str:
     if word.isupper() or word == word.lower() or len(word) > _LONGEST_WORD:
         return word
@@ -77,13 +92,12 @@ def _humps(name: str) -> list[str]:
     return [name[start:end] for start, end in zip([0, *cuts], [*cuts, len(name)], strict=True)]
 
 
-@functools.lru_cache(50_000)
 def _split_scripts(word: str) -> str:
     found: list[str] = []
     for script, characters in itertools.groupby(word, _script):
         run = "".join(characters)
         if script == "cyrillic":
-            found += _russian().analyze(run.replace("ё", "е"))
+            found += _RUSSIAN.analyze(run.replace("ё", "е"))
         elif script == "spaced":
             found.append(run)
         elif script != "hiragana" or run == word:  # Next to other scripts, hiragana mostly spells grammar.
@@ -97,7 +111,10 @@ def _script(character: str) -> str:
     return "hiragana" if "\u3040" <= character < "\u30a0" else "kana" if "\u30a0" <= character < "\u3100" else "block"
 
 
-@functools.cache
 def _russian() -> tantivy.TextAnalyzer:
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()).filter(tantivy.Filter.lowercase())
     return builder.filter(tantivy.Filter.stemmer("russian")).build()
+
+
+ANALYZER, _RUSSIAN = _english(), _russian()
+_HUMPS, _SCRIPTS = _Remembered(_split_humps), _Remembered(_split_scripts)

@@ -6,7 +6,7 @@ stock text at either end is a wrapper if it is inside a tag, or longer than anyo
 
 from __future__ import annotations
 
-import re
+import os
 import zlib
 
 from subconscious import files
@@ -32,6 +32,15 @@ _SENTENCE = r"</?[\w-]+[^<>\n]*>|[^\s<](?:[^\n.!?。<]|[.!?](?!\s))*[.!?。]?|<"
 
 def stock_of(shards: Iterable[Shard]) -> set[int]:
     return {mark for shard in shards for mark in files.read_json(_file(shard.folder)).get("stock", ())}
+
+
+def is_in_use(shards: Iterable[Shard]) -> bool:
+    """Whether a past prompt had a wrapper. Most stock text is none, and then a new prompt need not be searched."""
+    return any(os.path.exists(_in_use_file(shard.folder)) for shard in shards)
+
+
+def note_use(folder: str) -> None:
+    files.write(_in_use_file(folder), "")
 
 
 def add_marks(marks: Marks, prompt: str) -> None:
@@ -61,7 +70,7 @@ def learn(folder: str, sessions: Iterable[Marks]) -> set[int]:
 
 def strip(prompt: str, stock: set[int]) -> str:
     """What the user typed. A prompt that is all stock text, and has no tag, is one that they like to paste."""
-    if not stock:
+    if not stock or (len(prompt) < LEAST_CHARS and "<" not in prompt):  # Too short to have one.
         return prompt
     spans = _sentences(prompt)
     recurring = {at for mark, *pair in _pairs(prompt, spans) if mark in stock for at in pair}
@@ -80,8 +89,14 @@ def _file(folder: str) -> str:
     return folder + "/wrappers.json"
 
 
+def _in_use_file(folder: str) -> str:
+    return folder + "/wrapped"
+
+
 def _sentences(prompt: str) -> list[tuple[int, int]]:
     """Of a long paste, only those near its ends."""
+    import re  # Few projects have a wrapper, and the prompt hook is faster without it.
+
     pattern = re.compile(_SENTENCE)
     if len(prompt) <= 2 * _END_CHARS:
         return [found.span() for found in pattern.finditer(prompt)]
@@ -101,6 +116,8 @@ def _pairs(prompt: str, spans: list[tuple[int, int]]) -> list[tuple[int, int, in
 
 def _shape(sentence: str) -> str:
     """Without paths, numbers and ids, which a wrapper fills in."""
+    import re
+
     if sentence.startswith("<"):
         return sentence.split()[0]
     return " ".join(re.sub(_FILLED_IN, "", sentence).split())

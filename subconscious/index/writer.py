@@ -197,6 +197,8 @@ class Writer:
 
     def _learn_wrappers(self, name: str, folder: str, changed: list[Entry]) -> None:
         """Sessions that hold what is now known to be stock text are split again."""
+        if any(entry.session and entry.session.wrapped for entry in changed):
+            wrappers.note_use(folder)
         entries = {entry.path: entry for entry in [*self._known.latest(name, "turn", _RECENT_SESSIONS), *changed]}
         marks = {path: entry.session.marks for path, entry in entries.items() if entry.session}
         new = wrappers.learn(folder, marks.values())

@@ -52,7 +52,7 @@ def run_checks(*, with_call: bool) -> Iterator[Result]:
     if first.state == "FAIL":
         return
     checks: dict[str, Callable[[], str]] = {
-        registration.setup(host).TITLE: partial(_host, host) for host in hosts.HOSTS.values()
+        registration.setup(host).TITLE: partial(_host, host) for host in hosts.every()
     }
     if not registration.hosts_found():
         yield Result("FAIL", "hosts", f"{registration.NO_HOST} Install one. {_REINSTALL}")

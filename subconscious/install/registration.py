@@ -45,7 +45,7 @@ def setup(host: "Host") -> Setup:
 
 
 def hosts_found() -> "list[Host]":
-    return [host for host in hosts.HOSTS.values() if os.path.isdir(host.config_folder()) or shutil.which(host.NAME)]
+    return [host for host in hosts.every() if os.path.isdir(host.config_folder()) or shutil.which(host.NAME)]
 
 
 def plan(wanted: bool) -> list[Change]:

@@ -8,7 +8,7 @@ from subconscious.index import terms
 
 
 def _stems(words: str) -> frozenset[str]:
-    return frozenset(terms.analyzer().analyze(words))
+    return frozenset(terms.ANALYZER.analyze(words))
 
 
 FILLERS = _stems("a an the is are be we our s")
@@ -75,7 +75,7 @@ again remind remember recall earlier previously decide decided settle settled ag
 
 _TELLING = ("tell me", "explain", "help me understand", "summary", "教えて", "告诉我", "erkläre")
 _ASKING = ("what", "which", "why", "how", "where", "when", "who", "remind me")
-_PAIRS = terms.analyzer().analyze("""
+_PAIRS = terms.ANALYZER.analyze("""
 db database, prod production, repo repository, config configuration, auth authentication, env environment,
 deps dependency, k8s kubernetes, pg postgres, postgresql postgres, js javascript, ts typescript, perf performance,
 img image, pic picture, msg message, dir directory, doc documentation, lib library, cert certificate, param parameter,

@@ -69,7 +69,7 @@ def derived(config):
     project = projects.identify(os.getcwd())
     briefing = handover.Handover(materials.read(config, project), handover.size(config))
     briefing.at_start("new", project.worktree)
-    folders = fixes.folders_of(config, project)
+    folders = layout.folders_of(config, project)
     fix = fixes.look_up(folders, fixes.Result("pnpm build", OSSL, True), lambda episode: True)
     fired = triggers.fired(folders, matching.Action("gh pr create").weight)
     return [briefing.page.text(), fix and f"{fix.label} {fix.text}", [one.memory for one in fired]]
