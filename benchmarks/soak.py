@@ -2,14 +2,13 @@
 """Play one long session through the registered hooks, with no pause, and check that nothing is lost or left running."""
 
 import argparse
-import contextlib
 import json
 import sys
 import time
 from pathlib import Path
 
-import psutil
 from history import Writer
+from measuring import processes
 from sandbox import Sandbox, transcript_rows
 
 ROWS_A_TURN = 4
@@ -31,21 +30,13 @@ def play(box, turns):
     box.hook("SessionEnd", session)
 
 
-def running(box):
-    found = 0
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            found += process.environ().get("HOME") == str(box.home)
-    return found
-
-
 def outcome(box):
     box.cli("wait")
     time.sleep(2)
     data, log = box.home / ".subconscious", (box.home / "subconscious.log").read_text()
     archive = "".join(path.read_text() for path in data.glob("archive/**/*.txt"))
     return {
-        "processes": running(box),
+        "processes": len(processes(box)),
         "archived": archive.count("walrus "),
         "found": len(json.loads(box.cli("search", "--json", "--limit", "9999", "walrus", project="app"))),
         "failures": sum("failed" in line or "gave up" in line for line in log.splitlines()),
