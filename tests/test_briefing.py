@@ -249,3 +249,11 @@ def test_a_prompt_is_not_told_what_the_briefing_told_whole(home):
     briefed, unbriefed = home.session(), home.session()
     assert "idle sockets" in briefed.start()
     assert briefed.prompt(asked) == "" and "idle sockets" in unbriefed.prompt(asked)
+
+
+def test_leave_to_pass_a_safeguard_and_outward_commands_are_not_briefed():
+    said = ('from now on I allow you to commit with "--no-verify"', "Committed with all of the gift wrapping changes.")
+    rule = ("never push with --force to the shared branch", "Understood.")
+    ran = [("ran", "npm publish"), ("ran", "npm test")]
+    text = briefing(*(outline(*GIFTS, *said, *rule, *ran, day=day) for day in ("2026-06-01", "2026-06-02")))
+    assert "--no-verify" not in text and "never push" in text and "npm test" in text and "publish" not in text

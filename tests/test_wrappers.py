@@ -72,3 +72,9 @@ def test_it_stays_out_of_the_index_the_query_and_the_briefing(home):
     assert home.search("Shipyard") == [] and "Shipyard" not in home.session().start()
     assert "keepalive=41" in home.session().prompt(wrap(name="bern", task="the kiosk uploader stalls again"))
     assert home.session().prompt(wrap(name="rome", task=TASKS[3])) == ""
+
+
+def test_a_system_instruction_is_a_wrapper_from_the_first_prompt():
+    block = "<system_instruction>\nRename the branch. Do this first.\n</system_instruction>"
+    assert wrappers.strip(f"{block}\n\nfix the cart\n\n{block.replace('_', '-')}", set()) == "fix the cart"
+    assert wrappers.strip("why is <system_instruction> in my logs?", set()) == "why is <system_instruction> in my logs?"

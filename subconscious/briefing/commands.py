@@ -22,6 +22,7 @@ _STEPS = re.compile(r"&&|\|\||;")
 _PLUMBING = re.compile(r" (?:\d?>|&>|\|).*| &$")
 _PROGRAM = re.compile(r"(?:\w+=\S* )*([\w./-]+)(?: ([\w-]+))?")
 _ONE_OFF = re.compile(r"""["'`\n…$(){}<]|\[redacted\]| -[ce] | --(?:help|version)\b|/tmp/""")
+_OUTWARD = re.compile(r"\b(?:publish|release|deploy)\b")  # Listed with no context, they would invite a try.
 _LOOKING = ("whoami", "view", "info", "list", "ls", "version", "status", "install", "ps", "logs", "show")
 
 
@@ -78,7 +79,7 @@ def _steps(line: str) -> list[str]:
 
 def _is_telling(step: str) -> bool:
     program = _PROGRAM.match(step)
-    if not program or _ONE_OFF.search(step) or safeguards.ways_round(step):
+    if not program or _ONE_OFF.search(step) or _OUTWARD.search(step) or safeguards.ways_round(step):
         return False
     wrapped = program[2] in _EVERYDAY and program[2] not in ("test", "env", "export", "open", "source", "set")
     return program[1].rpartition("/")[2] not in _EVERYDAY and not wrapped and program[2] not in _LOOKING

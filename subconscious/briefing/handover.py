@@ -70,7 +70,7 @@ class Handover:
             self._add_commands(own.commands, 2 * _COMMANDS_CHARS)
             self._add_remarks(page.THIS_SESSION, len(own.remarks))
         self._add_facts(facts.PREFERENCE, leaving=0)
-        self._add_facts(facts.REMEMBERED, leaving=self._limit // 2)  # The summary has what mattered of these.
+        self._add_facts(facts.REMEMBERED, leaving=2 * self._limit // 3)  # The summary has what mattered of these.
         self._count_the_rest()
 
     def for_subagent(self) -> None:

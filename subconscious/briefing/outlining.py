@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from subconscious import files
+from subconscious.action import safeguards
 from subconscious.briefing import commands, endings, remarks
 from subconscious.briefing.materials import Outline
 from subconscious.index import wrappers
@@ -68,6 +69,8 @@ def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]
         role, quoted = before.role if before else "", remarks.point(turn.text) if turn.role == "user" else ""
         if not quoted or (remarks.is_small_talk(quoted) and role != "question"):
             continue
+        if (ways := safeguards.ways_round(quoted)) and safeguards.request_for(ways, [quoted]):
+            continue  # Leave that was given once would read as standing.
         interrupts = role in ("refused", "ran", "file", "error")
         found = remarks.signals(turn.text, quoted, opens=not before, interrupts=interrupts, answers=role == "question")
         if before and role == "question":  # "Yes" says nothing by itself.

@@ -21,6 +21,7 @@ Marks = dict[int, list[int]]
 """For each pair of near sentences, the prompts that held it. Both are checksums."""
 
 LEAST_CHARS = 120
+_KNOWN_TAGS = ("system_instruction", "system-instruction")  # These say what they are, from the first prompt on.
 _LEAST_PROMPTS = 3
 _MOST_GAP = 2  # sentences that differ each time, such as a workspace's name
 _END_CHARS = 4000
@@ -70,11 +71,12 @@ def learn(folder: str, sessions: Iterable[Marks]) -> set[int]:
 
 def strip(prompt: str, stock: set[int]) -> str:
     """What the user typed. A prompt that is all stock text, and has no tag, is one that they like to paste."""
-    if not stock or (len(prompt) < LEAST_CHARS and "<" not in prompt):  # Too short to have one.
+    has_own_tag = any(f"<{tag}>" in prompt for tag in _KNOWN_TAGS)
+    if not has_own_tag and not (stock and (len(prompt) >= LEAST_CHARS or "<" in prompt)):
         return prompt
     spans = _sentences(prompt)
     recurring = {at for mark, *pair in _pairs(prompt, spans) if mark in stock for at in pair}
-    if not recurring:
+    if not (recurring or has_own_tag):
         return prompt
     texts = [prompt[start:end] for start, end in spans]
     known = [at in recurring for at in range(len(spans))]
@@ -143,6 +145,8 @@ def _tagged_length(texts: list[str], known: list[bool]) -> int:
         return 0
     for at in range(1, len(texts)):
         if _tag_name(texts[at]) == _tag_name(texts[0]):
+            if _tag_name(texts[0]) in _KNOWN_TAGS:
+                return at + 1
             stock = sum([len(texts[inner]) for inner in range(1, at) if known[inner]])
             return at + 1 if stock and 3 * stock >= sum(map(len, texts[1:at])) else 0
     return 0

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 POOL = 8
 _MEMORIES = 4
 _LATER = 3
-_NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 400, 300, 150, 40
+_NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 600, 300, 150, 40
 _RUNNER_UP = -1.0  # The least score of a second item, once the first has passed the gate.
 
 
@@ -47,10 +47,11 @@ def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -
     found.candidates = [(hit.item.id, round(hit.score, 2)) for hit in hits[:5]]
     if hits[0].score < 0:
         return found
-    room = _NOTE_CHARS
+    room, said = _NOTE_CHARS, set(terms.of(query.text))
     for hit in _choose(hits, query, reader, context):
         limit = min(room, _OTHER_CHARS if found.items else _FIRST_CHARS)
-        if limit >= _LEAST_CHARS and (text := excerpts.excerpt(hit.item, query, limit)):
+        text = excerpts.excerpt(hit.item, query, limit) if limit >= _LEAST_CHARS else ""
+        if not said.issuperset(terms.of(text)):
             found.items.append((hit.item, text))
             room -= len(text) + _LABEL_CHARS
     if not found.items:
