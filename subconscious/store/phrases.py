@@ -88,7 +88,7 @@ class _Split:
         """With identifiers whole and in parts, so that `GitHub` is both `github` and `git_hub`."""
         inside = [edge for edge in range(start + 1, start + length) if edge in self.edges]
         between_words = [edge for edge in inside if edge in self._word_edges]
-        between_parts = [e for e in inside if e in self._word_edges or not re.match(_IS_UNSPACED, self.letters, e)]
+        between_parts = [e for e in inside if e in self._word_edges or not re.match(_IS_UNSPACED, self.letters[e])]
         return {
             " ".join(self.letters[left:right] for left, right in itertools.pairwise([start, *cuts, start + length]))
             for cuts in (between_words, between_parts)
