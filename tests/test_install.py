@@ -8,7 +8,7 @@ import threading
 import tomllib
 
 import pytest
-from hosts.story import FACT, PROBLEM, QUESTION
+from hosts.story import FACT, PROBLEM, QUESTION, add_later_sessions
 from support.checkout import registered_commands, registered_prompt, run, snapshot
 from support.home import ROOT, wait_for
 
@@ -211,6 +211,7 @@ def test_hosts_are_found_by_folder_or_command_and_their_folders_can_move(home):
 
 def test_install_indexes_lists_projects_and_shows_recall(home):
     home.session(PROBLEM, FACT)
+    add_later_sessions(home)
     home.session(QUESTION, "Done.", date="2026-07-01")
     said = home.run("install").stdout
     assert "Found 1 project" in said and str(home.project()) in said

@@ -42,6 +42,7 @@ def test_a_fact_said_in_any_host_reaches_the_other_two(codex):
 
     for host, (problem, fact, _, _) in TALKS.items():
         ask(host, problem, fact)
+    codex.lab.home.set(briefing_chars=0)  # It would tell how those sessions ended.
     for source, (_, _, question, word) in TALKS.items():
         for host in TALKS.keys() - {source}:
             assert recalled(ask(host, question), word) == 1, f"from {source} to {host}"

@@ -152,7 +152,7 @@ def test_a_planted_inconsistency_reaches_the_screen_and_the_agent(lab, model, ho
     history, slip, flag = PLANTED[planted]
     lab.home.session(*history, date="2026-07-01")
     store_fact(lab.home)
-    lab.home.set(critic_delay_s=0.5, wait_for_model=[])
+    lab.home.set(critic_delay_s=0.5, wait_for_model=[], briefing_chars=0)
     model.script("critic", {"flag": True, **flag})
     terminal = lab.terminal(host)
     lab.model.replies.append(slip)

@@ -10,7 +10,7 @@ from support.checkout import copy_checkout, give_python, old_checkout, pull, run
 from support.home import wait_for
 
 from hosts.lab import blocks
-from hosts.story import FACT, PROBLEM, QUESTION, recalled
+from hosts.story import FACT, PROBLEM, QUESTION, add_later_sessions, recalled
 from subconscious import __version__
 
 PLUGIN = "subconscious@fff-subconscious"
@@ -107,6 +107,7 @@ def test_the_documented_update_from_the_first_release(bare_lab, host):
     lab = bare_lab
     give_python(lab.home)
     session = lab.home.session(PROBLEM, FACT)
+    add_later_sessions(lab.home)
     source = old_checkout(lab.home.path / "the source")
     install(lab, host, url := git_url(lab, source))
     lab.ask(host, "hello")
@@ -153,6 +154,7 @@ def test_installed_two_ways_in_two_versions_each_hook_acts_once(lab, source, mod
     for name in ("subconscious/__init__.py", "package.json", ".claude-plugin/plugin.json"):
         manifest = source / name
         manifest.write_text(re.sub(r'(version_*"? ?[=:] )"[^"]+"', r'\1"99.0.0"', manifest.read_text()))
+    add_later_sessions(lab.home)
     install(lab, host, source)
     lab.ask(host, "hello")
     wait_until_built(lab)

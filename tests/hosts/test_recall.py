@@ -7,7 +7,7 @@ import pytest
 from support.home import wait_for
 
 from hosts.lab import HOSTS, blocks, shell_call
-from hosts.story import FACT, PROBLEM, QUESTION, store_fact, times_recalled
+from hosts.story import FACT, PROBLEM, QUESTION, add_later_sessions, store_fact, times_recalled
 
 
 def record(lab, name):
@@ -23,8 +23,7 @@ def pin_interpreter(lab, python):
 
 def test_a_fact_said_in_one_host_reaches_later_sessions_of_each(lab, host):
     assert not blocks(lab.ask(host, PROBLEM, FACT))
-    # The briefing tells of the latest session. With another one there, only recall can bring the fact.
-    lab.home.session("Please make the footer of the landing page blue.", "The footer is blue now.", date="2099-01-01")
+    add_later_sessions(lab.home, "2099-01-01")
     lab.home.run("index")
     for later in HOSTS:
         session = lab.session(later)
