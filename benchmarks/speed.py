@@ -17,12 +17,13 @@ from measuring import bare_start, cost, peak_megabytes, ratio, seconds
 from sandbox import Sandbox, transcript_rows
 
 HERE = Path(__file__).parent
+BUILD = "pnpm build | tail"
 ERROR = "Error: digital envelope routines::unsupported (ERR_OSSL_EVP_UNSUPPORTED)"
 FACT = [
     {"role": "user", "text": "why does the kiosk uploader stall overnight?"},
     {"role": "assistant", "text": "The kiosk uploader stalls on idle sockets. We set keepalive_idle=41."},
     {"role": "user", "text": "build the shop"},
-    {"role": "assistant", "text": "", "tool": {"name": "Bash", "input": "pnpm build | tail", "output": ERROR}},
+    {"role": "assistant", "text": "", "tool": {"name": "Bash", "input": BUILD, "output": ERROR}},
     {"role": "assistant", "text": "Built.", "tool": {"name": "Bash", "input": "OSSL=old pnpm build", "output": "ok"}},
 ]
 COMMANDS = (
@@ -84,7 +85,7 @@ class Bench:
             "UserPromptSubmit", self.fresh("probe"), prompt="kiosk uploader stalls"
         ):
             raise SystemExit("the prompt hook missed a planted fact, so its timing would mean nothing")
-        if "OSSL=old" not in self.tool_call(self.fresh("probe"), "pnpm build", ERROR):
+        if "OSSL=old" not in self.tool_call(self.fresh("probe"), BUILD, ERROR):
             raise SystemExit("the tool hook missed a planted fix, so its timing would mean nothing")
         yield "prompt hook / python", self.prompt("usual")
         yield "prompt hook / python, 50 MB into a session", self.prompt("deep", exchanges=3500)
@@ -93,7 +94,7 @@ class Bench:
         yield "tool hook / python", ratio(self.box, lambda _: self.tool_call(session, "cat a.py", output), self.runs)
         yield (
             "tool hook / python, with a fix",
-            ratio(self.box, lambda n: self.tool_call(self.fresh(n), "pnpm build", ERROR), self.runs),
+            ratio(self.box, lambda n: self.tool_call(self.fresh(n), BUILD, ERROR), self.runs),
         )
         for event, fields in (("SessionStart", {"source": "startup"}), ("Stop", {}), ("SessionEnd", {})):
             yield (

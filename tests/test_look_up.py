@@ -78,6 +78,8 @@ def test_replay_uses_only_the_past_and_changes_nothing(filled):
     def stamps():
         return {path: path.stat().st_mtime_ns for path in filled.data.rglob("*") if path.is_file()}
 
+    filled.set(briefing_chars=0)  # It would have told all of the first session.
+    filled.run("config")
     before = stamps()
     first, second = filled.json("replay")
     assert first["note"] == "" and "keepalive_idle=41" in second["note"] and "Sundays" not in second["note"]

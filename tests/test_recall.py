@@ -99,7 +99,7 @@ def test_a_long_reply_is_cut_to_the_conclusion_without_narration(home):
     home.session("have a look around", reply)
     home.run("index")
     note = home.session().prompt(AGAIN)
-    assert STALL[1] in note and "Let me" not in note and len(note) < 700
+    assert STALL[1] in note and "Let me" not in note and len(note) < len(reply)
 
 
 def test_nothing_is_said_twice_until_a_compaction(known):

@@ -57,7 +57,8 @@ def test_a_block_is_bounded_and_has_one_line_an_item(texts, limit):
     out = block.Block(limit)
     added = sum(out.add("label", text) for text in texts)
     assert len(out.text()) <= limit
-    assert (out.text().count("<"), len(out.text().splitlines())) == ((2, added + 3) if added else (0, 0))
+    tags = out.text().count("<fff_subconscious") + out.text().count("</fff_subconscious")
+    assert (tags, len(out.text().splitlines())) == ((2, added + 3) if added else (0, 0))
 
 
 @given(prose, st.integers(1, 40))

@@ -10,7 +10,7 @@ TASKS = ("tidy the imports", "bump the year in the footer", "sort the colour nam
 RULES = "You are working inside Shipyard, which runs many agents. Your workspace is {name}. Rename the branch first. "
 RULES += "Never leave the folder /srv/{name}. Report to the user when you are done. Keep every answer short."
 WRAPPED = {
-    "tag": "<system_instruction>\nWork only in /srv/{name}. Rename the branch first.\n</system_instruction>\n\n{task}",
+    "tag": "<workspace_rules>\nWork only in /srv/{name}. Rename the branch first.\n</workspace_rules>\n\n{task}",
     "no tag": RULES + "\n\n{task}",
     "one line": RULES + " {task}",
     "after": "{task}\n\n" + RULES,

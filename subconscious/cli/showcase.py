@@ -16,11 +16,13 @@ _SESSIONS = (
     (("user", "uploads over 2 GB time out"),
      ("assistant", "The proxy buffers the whole body first. I set the upload chunk size to 64 MB, so each request ends "
       "in time.")),
-    (("user", "a customer got two receipts for one payment"),
-     ("assistant", "The provider delivered the webhook twice. Every webhook handler now starts with claim_event().")),
     (("user", "uploads from phones keep restarting"),
      ("assistant", "Mobile connections drop before a chunk is through. I lowered the upload chunk size to 8 MB, so "
       "that a retry loses seconds instead of minutes.")),
+    (("user", "a customer got two receipts for one payment"),
+     ("assistant", "The provider delivered the webhook twice. Every webhook handler now starts with claim_event().")),
+    (("user", "which queue should send the order emails?"),
+     ("assistant", "We stay with the Postgres queue, because Redis would be one more server to run.")),
     (("user", "build the new checkout page"),
      ("ran", "pnpm build"), ("error", _SSL_ERROR), ("ran", "NODE_OPTIONS=--openssl-legacy-provider pnpm build"),
      ("file", "Edit src/api.gen.ts"),

@@ -108,7 +108,7 @@ class Manifest:
         return self._entries("shard = ? AND kind = ? ORDER BY last DESC LIMIT ?", shard, kind, limit)
 
     def real_sessions(self, shard: str, limit: int) -> list[Entry]:
-        return self._entries("shard = ? AND kind = 'turn' AND is_real ORDER BY last DESC LIMIT ?", shard, limit)
+        return self._entries("shard = ? AND kind = 'turn' AND is_real ORDER BY last DESC, path LIMIT ?", shard, limit)
 
     def paths_in(self, shard: str) -> list[str]:
         return [os.fsdecode(path) for (path,) in self._run("SELECT path FROM sources WHERE shard = ?", shard)]
