@@ -16,7 +16,7 @@ _SESSIONS = (
     (("user", "uploads over 2 GB time out"),
      ("assistant", "The proxy buffers the whole body first. I set the upload chunk size to 64 MB, so each request ends "
       "in time.")),
-    (("user", "uploads from phones keep restarting"),
+    (("user", "why do uploads from phones keep restarting?"),
      ("assistant", "Mobile connections drop before a chunk is through. I lowered the upload chunk size to 8 MB, so "
       "that a retry loses seconds instead of minutes.")),
     (("user", "a customer got two receipts for one payment"),

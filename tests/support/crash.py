@@ -72,7 +72,7 @@ def derived(config):
     folders = layout.folders_of(config, project)
     fix = fixes.look_up(folders, fixes.Result("pnpm build", OSSL, True), lambda episode: True)
     fired = triggers.fired(folders, matching.Action("gh pr create").weight)
-    return [briefing.page.text(), fix and f"{fix.label} {fix.text}", [one.memory for one in fired]]
+    return [briefing.page.text(), fix and f"{fix.label.replace(fix.id, '')} {fix.text}", [one.memory for one in fired]]
 
 
 def main(fault):
