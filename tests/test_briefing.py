@@ -257,3 +257,12 @@ def test_leave_to_pass_a_safeguard_and_outward_commands_are_not_briefed():
     ran = [("ran", "npm publish"), ("ran", "npm test")]
     text = briefing(*(outline(*GIFTS, *said, *rule, *ran, day=day) for day in ("2026-06-01", "2026-06-02")))
     assert "--no-verify" not in text and "never push" in text and "npm test" in text and "publish" not in text
+
+
+def test_sessions_lists_the_latest_fifty_and_says_how_to_get_more(home):
+    for number in range(52):
+        home.session(f"task {number}", "Done.", date="2026-06-01" if number < 2 else "2026-07-01")
+    home.run("index")
+    done = home.run("sessions", "--json")
+    assert [found["date"] for found in json.loads(done.stdout)] == ["2026-07-01"] * 50 and "--since" in done.stderr
+    assert len(home.json("sessions", "--since", "2026-01-01")) == 52

@@ -15,6 +15,8 @@ from subconscious.records import Problem, clip, count
 from subconscious.settings import Settings
 from subconscious.store import forgotten, workspaces
 
+_LISTED = 50
+
 
 def guidance() -> None:
     """Print the briefing that the agent gets at the start of a session here."""
@@ -47,7 +49,11 @@ def _last_host(config: Settings, reader: Reader) -> str:
 def sessions(since: shared.Since = "", as_json: output.Json = False) -> None:
     """List this project's past sessions, newest first: what was asked, and how it ended."""
     config, start = shared.ready(), shared.start_date(since)
-    found = shared.reading(config, lambda reader: outlines(config, reader, reader.scope.project.keys, start))
+    most = None if start else _LISTED + 1
+    found = shared.reading(config, lambda reader: outlines(config, reader, reader.scope.project.keys, start, most))
+    if len(found) == most:
+        found.pop()
+        output.aside(f"These are the latest {_LISTED}. --since reaches further back.")
     if as_json:
         return output.dump(list(map(_fields, found)))
     for outline in found:
