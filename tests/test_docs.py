@@ -33,7 +33,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     links = [(page, *link) for page in pages for link in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text())]
     for page, target, anchor in links:
-        text = (page.parent / target).read_text()
+        text = (page.parent / target).read_text().replace("'", "")  # Anchors drop them.
         assert not anchor or re.search(rf"^#+ {anchor.replace('-', '.')}$", text, re.I | re.M), (page, anchor)
     assert {target for page, target, _ in links if page == pages[0]} >= {f"docs/{page.name}" for page in pages[1:]}
 
