@@ -7,7 +7,7 @@ from subconscious.action import triggers
 from subconscious.action.requests import Request
 from subconscious.hosts.instructions import Instructions
 from subconscious.index import damage
-from subconscious.recall import block, context
+from subconscious.recall import context
 from subconscious.records import clip
 from subconscious.store import scope, staging
 
@@ -54,7 +54,7 @@ class Reminders:
             line = f"subconscious recalled: {clip(text, _LINE_CHARS)} [{item.id}]"
             if instructions.say(text):
                 self._note_as_shown([item.id])
-            elif room and self._delivery.add_reminder(item.id, block.label(item, "", item.id in disputed), text, line):
+            elif room and self._delivery.add_reminder(item.id, _label(item, disputed), text, line):
                 self._record("trigger", item.id, context.shown_as(item))
                 room -= 1
 
@@ -77,3 +77,9 @@ class Reminders:
     def _note_as_shown(self, ids: list[str]) -> None:
         self._prompts.shown += ids
         self._prompts.briefed_ids = [name for name in self._prompts.briefed_ids if name not in ids]
+
+
+def _label(item: Passage, disputed: list[str]) -> str:
+    """With no date, as in the briefing: a session may get many."""
+    doubt = ", disputed: a replacement awaits merge" if item.id in disputed else ""
+    return f"{item.who}{doubt}, id {item.id}"

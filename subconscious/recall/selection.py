@@ -21,6 +21,7 @@ POOL = 8
 _MEMORIES = 4
 _LATER = 3
 _NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 600, 300, 150, 40
+_FIRST_AMONG_MEMORIES = 400  # Where a project has memories, they carry the detail.
 _RUNNER_UP = -1.0  # The least score of a second item, once the first has passed the gate.
 
 
@@ -48,8 +49,9 @@ def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -
     if hits[0].score < 0:
         return found
     room, said = _NOTE_CHARS, set(terms.of(query.text))
+    first_chars = _FIRST_AMONG_MEMORIES if reader.has("kind:memory") else _FIRST_CHARS
     for hit in _choose(hits, query, reader, context):
-        limit = min(room, _OTHER_CHARS if found.items else _FIRST_CHARS)
+        limit = min(room, _OTHER_CHARS if found.items else first_chars)
         text = excerpts.excerpt(hit.item, query, limit) if limit >= _LEAST_CHARS else ""
         if not said.issuperset(terms.of(text)):
             found.items.append((hit.item, text))
