@@ -132,6 +132,21 @@ class Terminal:
             self._tmux("send-keys", key)
             wait_for(lambda before=before: self.screen() != before)
 
+    def editor(self):
+        """The line in Claude Code's editor, which stands between two rules. None while a dialog hides it."""
+        found = re.findall(r"─\n❯\s?(.*)\n─", self.screen())
+        return found[-1].strip() if found else None
+
+    def erase(self, text):
+        """Empty the editor, once it shows this text. A key that comes while a dialog closes is lost, so repeat it."""
+        wait_for(lambda: self.editor() == text)
+
+        def is_empty():
+            self._tmux("send-keys", "C-u")
+            return self.editor() not in (None, text)
+
+        wait_for(is_empty)
+
     def choose(self, option):
         """Move down a numbered menu to this option."""
         number = int(re.findall(rf"(\d)\. {option}", self.screen())[-1])

@@ -50,8 +50,7 @@ def test_rewound_turns_leave_the_archive_and_the_index(lab):
     terminal.press("Up", "Enter")
     terminal.expect("Restore conversation")
     terminal.press("Enter")
-    wait_for(lambda: "Restore conversation" not in terminal.screen())
-    terminal.press("C-u")  # The undone prompt is back in the editor.
+    terminal.erase("Which batch size?")  # The undone prompt comes back to the editor.
     lab.model.replies.append("Fixed.")
     terminal.type("Fix the login page.")
     expected = ["assistant: Read it.", "user: Fix the login page.", "assistant: Fixed."]
