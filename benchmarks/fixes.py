@@ -82,7 +82,7 @@ class Player:
             command = tool["input"] if tool["name"] == "Bash" else ""
             result = fixes.Result(command, tool.get("output", ""), tool.get("failed", False))
             action = matching.Action(
-                command, "" if command else matching.edited(tool["name"], tool["input"], ROOT), result.lines
+                command, [] if command else [matching.edited(tool["name"], tool["input"], ROOT)], result.lines
             )
             fix = fixes.look_up([self.folder], result, lambda e: e.session != name or e.time < self.compacted[name])
             news = [(fix.ids, fix.label, fix.text)] if fix and self.shown[name].isdisjoint(fix.ids) else []

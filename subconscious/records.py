@@ -77,7 +77,7 @@ class Event(Record):
         self.agent = ""  # the id of the subagent that it is about, if any
         self.tool = ""  # of a tool's result, as are the rest
         self.command = ""
-        self.path = ""
+        self.paths: list[str] = []
         self.output = ""
         self.failed = False
 

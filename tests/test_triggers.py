@@ -31,18 +31,19 @@ def fired_by(action, folders, shown=()):
         ("git push", Action("git pushy"), False),
         ("npm install", Action("pnpm install"), False),
         ("docker compose * up", Action("docker compose -f a.yml up -d"), True),
-        ("*.gen.ts", Action(path="src/schema.gen.ts"), True),
-        ("*.gen.ts", Action(path="src/schema.gen.tsx"), False),
-        ("*.c", Action(path="main.c"), True),
-        ("src/**/*.sql", Action(path="src/a.sql"), True),
-        ("./db/migrations/", Action(path="api/db/migrations/001.sql"), True),
-        ("app/[id]/*.tsx", Action(path="app/[id]/page.tsx"), True),
-        ("cart.py", Action(path="shoppingcart.py"), False),
+        ("*.gen.ts", Action(paths=["src/schema.gen.ts"]), True),
+        ("*.gen.ts", Action(paths=["src/schema.gen.tsx"]), False),
+        ("*.sql", Action(paths=["src/a.py", "db/b.sql"]), True),
+        ("*.c", Action(paths=["main.c"]), True),
+        ("src/**/*.sql", Action(paths=["src/a.sql"]), True),
+        ("./db/migrations/", Action(paths=["api/db/migrations/001.sql"]), True),
+        ("app/[id]/*.tsx", Action(paths=["app/[id]/page.tsx"]), True),
+        ("cart.py", Action(paths=["shoppingcart.py"]), False),
         ("cart.py", Action("cat cart.py"), False),
         ("ECONNREFUSED", Action("make", errors=["error: connect econnrefused 5432"]), True),
         ("接続できません", Action("make", errors=["サーバーに接続できません。"]), True),
         ("redis", Action("make", errors=["エラー：redisに接続できません"]), True),
-        ("**/*", Action(path="a.py"), False),
+        ("**/*", Action(paths=["a.py"]), False),
         ("", Action("make"), False),
     ],
 )
@@ -89,7 +90,7 @@ def test_one_that_fires_everywhere_is_ignored_and_among_many_only_a_preference_m
     day = ["file: Edit /work/src/a.py"] * 15 + [("make test", "")] * 3 + [("ls", "")] * 7
     for number in range(1, 6):
         preparing.learn(str(tmp_path), [(f"s{number}", Header("s", "pi", [], [], "", ""), turns(day, number))])
-    action = Action("make test && make release", "src/a.py")
+    action = Action("make test && make release", ["src/a.py"])
     assert fired_by(action, saved(tmp_path, "src/", "make test", "make release")) == ["m2", "m1"]
     many = ["src/", "make test", "make release", *[f"other{n}" for n in range(20)]]
     assert fired_by(action, saved(tmp_path, *many)) == ["m2"]
@@ -111,5 +112,5 @@ TEXT = st.text("ab /*.-[]\"'語\n")
 
 @given(TEXT.map(lambda text: " ".join(text.split())).filter(bool), TEXT, TEXT)
 def test_a_trigger_is_filed_under_a_word_of_whatever_sets_it_off(trigger, command, path):
-    action = Action(command, path, [command])
+    action = Action(command, [path], [command])
     assert not action.weight(trigger) or matching.anchor(trigger) in action.words() | {""}

@@ -14,15 +14,15 @@ _COMMAND_CHARS = 2000
 
 
 class Action:
-    """What was run, the file that was edited, relative to the project, and the lines of any error."""
+    """What was run, the files that were edited, relative to the project, and the lines of any error."""
 
-    def __init__(self, command: str = "", path: str = "", errors: list[str] | None = None) -> None:
+    def __init__(self, command: str = "", paths: list[str] | None = None, errors: list[str] | None = None) -> None:
         self.steps = [shell.unquoted(step) for step in shell.steps(command[:_COMMAND_CHARS].lower())]
-        self.path = path.lower()
+        self.paths = [path.lower() for path in paths or ()]
         self.errors = " ".join(" ".join(errors or []).split())
 
     def words(self) -> set[str]:
-        return set(words(" ".join([*map(" ".join, self.steps), self.path, self.errors])))
+        return set(words(" ".join([*map(" ".join, self.steps), *self.paths, self.errors])))
 
     def weight(self, trigger: str) -> int:
         """0 unless it sets the trigger off. An error says more than a command, and that more than a file."""
@@ -30,7 +30,7 @@ class Action:
             return ERROR
         if any(_runs(step, trigger) for step in self.steps if not shell.only_looks(step) or " " in trigger):
             return COMMAND
-        return FILE if _names(self.path, trigger) else 0
+        return FILE if any(_names(path, trigger) for path in self.paths) else 0
 
 
 def words(text: str) -> list[str]:

@@ -95,4 +95,4 @@ def _as_action(role: str, text: str, worktree: str) -> matching.Action:
     if role == "ran":
         return matching.Action(text)
     tool, _, path = text.partition(" ")
-    return matching.Action(path=matching.edited(tool, path, worktree))
+    return matching.Action(paths=[matching.edited(tool, path, worktree)])

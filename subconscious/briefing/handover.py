@@ -96,7 +96,7 @@ class Handover:
         is_preference = fact.rank <= facts.PREFERENCE
         label = fact.id if is_preference else f"{fact.type}, {fact.id}"
         if fact.id in self._disputed:
-            label += ", disputed: a replacement awaits merge"
+            label += f", {block.DISPUTED}"
         heading = page.PREFERENCES if is_preference else page.MEMORIES
         if not self.page.put(heading, len(self.ids), f"- [{label}] {fact.text}", leaving=leaving):
             return False

@@ -75,7 +75,8 @@ class Delivery:
     def record(self, kind: str, **details: object) -> None:
         """For `why` and `report`."""
         event = self._event
-        at, mark = "tool" if event.tool else "prompt", log.mark(event.prompt or event.command or event.path)
+        at = "tool" if event.tool else "prompt"
+        mark = log.mark(event.prompt or event.command or "".join(event.paths[:1]))
         log.activity(kind, places=self._project.places, at=at, mark=mark, agent=event.agent, **details)
 
     def answer(self) -> Answer:

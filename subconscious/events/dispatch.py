@@ -31,6 +31,11 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     event = read_event(hook, host, data)
     event.pid = int(pid) if pid.isdecimal() else 0
     log.configure(config, event.session)
+    if host.SHARES_A_SERVER and event.session != SAMPLE_SESSION:
+        from subconscious.events import variables
+
+        variables.adopt(event, is_start=hook.name == "start")
+        config = settings.load()
     project = projects.identify(event.cwd)
     has_moved = config.exclude and event.folder not in ("", event.cwd)
     visited = [project, projects.identify(event.folder)] if has_moved else [project]

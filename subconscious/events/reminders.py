@@ -7,7 +7,7 @@ from subconscious.action import triggers
 from subconscious.action.requests import Request
 from subconscious.hosts.instructions import Instructions
 from subconscious.index import damage
-from subconscious.recall import context
+from subconscious.recall import block, context
 from subconscious.records import clip
 from subconscious.store import scope, staging
 
@@ -81,5 +81,5 @@ class Reminders:
 
 def _label(item: Passage, disputed: list[str]) -> str:
     """With no date, as in the briefing: a session may get many."""
-    doubt = ", disputed: a replacement awaits merge" if item.id in disputed else ""
+    doubt = f", {block.DISPUTED}" if item.id in disputed else ""
     return f"{item.who}{doubt}, id {item.id}"

@@ -48,13 +48,13 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         os.close(descriptor)
 
 
-def _edited(event: Event, project: Project) -> str:
+def _edited(event: Event, project: Project) -> list[str]:
     """The host may know the project by a link to its folder."""
-    if not event.path or not matching.changes_files(event.tool):
-        return ""
-    path = os.path.join(event.cwd, os.path.expanduser(event.path))
-    real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-    return matching.edited(event.tool, real, project.worktree)
+    if not matching.changes_files(event.tool):
+        return []
+    paths = [os.path.join(event.cwd, os.path.expanduser(path)) for path in event.paths]
+    real = [os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)) for path in paths]
+    return [matching.edited(event.tool, path, project.worktree) for path in real]
 
 
 def _is_news(episode: Episode, event: Event, settings: Settings, project: Project) -> bool:

@@ -1,6 +1,6 @@
 """The only package that knows a host's formats.
 
-A new host is a module with the members of `Host`, and one in install/ with those of `registration.Setup`.
+A new host is a module here with the members of `Host`, and one in install/ with those of `registration.Setup`.
 """
 
 from __future__ import annotations
@@ -18,8 +18,10 @@ if TYPE_CHECKING:
         NAME: str
         BRIEFS_WITH_PROMPT: bool
         COMPACTION_MARK: bytes
+        SHARES_A_SERVER: bool
 
         def event(self, payload: Row) -> Event: ...
+        def terminals(self, event: Event) -> list[dict[str, str]]: ...
         def render(self, event: Event, answer: Answer) -> Row: ...
         def waiting(self, seconds: float) -> Row: ...
         def config_folder(self) -> str: ...

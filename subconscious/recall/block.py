@@ -17,6 +17,7 @@ _RESERVED_TAGS = (
 )  # fmt: skip
 HOST_CAP = 9900
 """Claude Code puts a longer block in a file."""
+DISPUTED = "disputed: a replacement awaits merge"
 _LEAST = 60
 
 
@@ -48,7 +49,7 @@ def label(item: Passage, branch: str = "", disputed: bool = False) -> str:
     if item.branch not in ("", branch):
         parts.append(f"branch {item.branch}")
     if disputed:
-        parts.append("disputed: a replacement awaits merge")
+        parts.append(DISPUTED)
     return ", ".join(filter(None, [*parts, f"id {item.id}"]))
 
 

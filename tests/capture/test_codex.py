@@ -177,9 +177,9 @@ def test_an_event_takes_from_the_rollout_what_the_payload_lacks():
 
 
 def test_a_patch_is_no_command_and_a_subagents_prompt_is_not_the_users():
-    patch = {"command": "*** Begin Patch\n*** Update File: a.py\n*** End Patch"}
+    patch = {"command": "*** Begin Patch\n*** Update File: a.py\n*** Add File: db/b.sql\n*** End Patch"}
     edit = codex.event(payload("PostToolUse", tool_name="apply_patch", tool_input=patch))
-    assert (edit.command, edit.path) == ("", "/home/dev/project/a.py")
+    assert (edit.command, edit.paths) == ("", ["/home/dev/project/a.py", "/home/dev/project/db/b.sql"])
     assert codex.event(payload("UserPromptSubmit")).prompt == "Which database should the job queue use?"
     assert codex.event(payload("UserPromptSubmit", agent_id="a")).machine_made
 

@@ -114,8 +114,20 @@ class Codex:
         terminal.expect("Ask Codex")
         return terminal
 
+    def served_terminal(self, *variables):
+        """One that uses the shared server, and starts it if need be. The hooks must have been approved."""
+        self._terminals.append(terminal := CodexTerminal(self.lab, ["env", *variables, "codex"]))
+        terminal.expect("Ask Codex")
+        wait_for(lambda: "loading" not in terminal.screen())
+        return terminal
+
+    def quit_terminals(self):
+        while self._terminals:
+            self._terminals.pop().close()
+
     def close(self):
-        for terminal in self._terminals:
-            terminal.close()
+        self.quit_terminals()
+        if (self.folder / "app-server-daemon").exists():
+            self.lab.home.kill_all()
         self._http.shutdown()
         self._http.server_close()

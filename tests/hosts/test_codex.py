@@ -6,6 +6,7 @@ import pytest
 from support.analysis import DECIDED, POSTGRES, answer
 from support.checkout import light_environment, run
 from support.home import wait_for
+from support.transcripts import archived
 
 from hosts.codex import Codex, shell
 from hosts.lab import blocks
@@ -84,3 +85,20 @@ def test_hooks_approved_once_outlast_an_upgrade_and_the_session_is_analysed(code
     assert recalled(codex.ask(QUESTION, approved=True)) == 1
     checks = {check["name"]: check["state"] for check in json.loads(home.run("doctor", "--json", check=False).stdout)}
     assert checks["Codex"] == "ok"
+
+
+@pytest.mark.parametrize("order", [("off", "on"), ("on", "off")])
+def test_switching_off_holds_for_that_terminal_alone_whichever_started_the_shared_server(codex, order):
+    home = codex.lab.home
+    codex.approving_terminal()
+    codex.quit_terminals()
+    for mode in order:
+        terminal = codex.served_terminal(*(["FFF_SUBCONSCIOUS_MODE=off"] if mode == "off" else []))
+        codex.replies.append(f"The walrus is {mode} duty.")
+        terminal.type("Where is the walrus today?")
+        terminal.expect(f"The walrus is {mode} duty.")
+        terminal.type("/quit")
+        wait_for(lambda terminal=terminal: not terminal.screen())
+    wait_for(lambda: "assistant: The walrus is on duty." in archived(home.data))
+    home.run("index")
+    assert [turn for turn in archived(home.data) if "duty" in turn] == ["assistant: The walrus is on duty."]

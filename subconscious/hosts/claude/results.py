@@ -6,7 +6,7 @@ from subconscious.hosts.rows import blocks, string, table, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts.claude_prompts import Part
+    from subconscious.hosts.claude.prompts import Part
     from subconscious.hosts.rows import Row
 
 _REFUSED = (

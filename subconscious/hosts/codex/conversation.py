@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from subconscious.hosts import codex_calls, codex_rollouts
+from subconscious.hosts.codex import calls, rollouts
 from subconscious.hosts.rows import Link, Memo, RawTurn, blocks, string, table
 
 TYPE_CHECKING = False
@@ -39,9 +39,9 @@ def turns(row: Row, memo: Memo) -> list[RawTurn]:
     if kind == "response_item" and item.get("type") == "message":
         found = _message(row, item, memo)
     elif kind == "response_item":
-        found = codex_calls.from_response(item, memo)
+        found = calls.from_response(item, memo)
     elif kind == "event_msg" and item.get("type") == "item_completed":
-        found = codex_calls.from_event(table(item, "item"), memo)
+        found = calls.from_event(table(item, "item"), memo)
     else:
         return []
     for turn in found:
@@ -85,7 +85,7 @@ def _begin(row: Row, began: Row, memo: Memo) -> None:
     notes["branch"] = string(table(began, "git"), "branch")
     if _is_hosts_own(table(began, "source").get("subagent")):
         notes["ends"] = "0"
-    elif memo.path and (end := codex_rollouts.undone_from(memo.path)) is not None:
+    elif memo.path and (end := rollouts.undone_from(memo.path)) is not None:
         notes["ends"] = str(end)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from subconscious.hosts import claude, codex_calls, codex_rollouts, codex_rows
+from subconscious.hosts import claude
+from subconscious.hosts.codex import calls, conversation, rollouts
 from subconscious.hosts.rows import required, string, table
 from subconscious.records import Event
 
@@ -15,15 +16,16 @@ if TYPE_CHECKING:
 NAME = "codex"
 BRIEFS_WITH_PROMPT = False
 COMPACTION_MARK = b'"compacted"'
-turns, link = codex_rows.turns, codex_rows.link
+SHARES_A_SERVER = True
+turns, link = conversation.turns, conversation.link
 render, waiting = claude.render, claude.waiting
-related_transcripts = codex_rollouts.related
+related_transcripts = rollouts.related
 
 
 def event(payload: Row) -> Event:
     """Its `cwd` follows a command's folder, and only the rollout says where and how the session began."""
     transcript = string(payload, "transcript_path")
-    began = codex_rollouts.opening(transcript)
+    began = rollouts.opening(transcript)
     found = Event(NAME, required(payload, "session_id"), string(began, "cwd") or required(payload, "cwd"), transcript)
     found.name = string(payload, "hook_event_name")
     found.folder = string(payload, "cwd")
@@ -37,7 +39,7 @@ def event(payload: Row) -> Event:
 
 
 def _add_prompt(found: Event, text: str) -> None:
-    role, said = ("task", "") if found.agent else codex_rows.prompt(text)
+    role, said = ("task", "") if found.agent else conversation.prompt(text)
     found.prompt = said if role == "user" else ""
     found.plan = said if role == "plan" else ""
     found.machine_made = bool(text.strip()) and not found.prompt
@@ -46,15 +48,24 @@ def _add_prompt(found: Event, text: str) -> None:
 def _add_tool_result(found: Event, payload: Row) -> None:
     found.tool = string(payload, "tool_name")
     given = string(table(payload, "tool_input"), "command")
-    if found.tool == codex_calls.PATCH:
-        found.path = next(iter(codex_calls.patched(given, found.folder)), "")
+    if found.tool == calls.PATCH:
+        found.paths = calls.patched(given, found.folder)
     elif found.tool == "Bash":
         found.command, found.output = given, string(payload, "tool_response")
-        found.failed = codex_rollouts.has_failed(found.transcript, string(payload, "tool_use_id"))
+        found.failed = rollouts.has_failed(found.transcript, string(payload, "tool_use_id"))
 
 
 def _is_headless(began: Row) -> bool:
     return began.get("source") in ("exec", "mcp") or began.get("originator") == "codex_exec"
+
+
+def terminals(event: Event) -> list[dict[str, str]]:
+    """The environments of the terminals that may have begun this session, if the shared server runs it."""
+    if event.headless or not os.path.exists(config_folder() + "/app-server-control"):
+        return []
+    from subconscious.hosts.codex import server
+
+    return server.terminals(event.pid, event.cwd, string(rollouts.opening(event.transcript), "timestamp"))
 
 
 def config_folder() -> str:
@@ -82,7 +93,7 @@ def header(row: Row, path: str) -> Owner | None:
     thread, folder = string(began, "id"), string(began, "cwd")
     if row.get("type") != "session_meta" or not (thread and folder):
         return None
-    session = codex_rollouts.session_of(began)
+    session = rollouts.session_of(began)
     agent = thread if session != thread or "subagent" in table(began, "source") else ""
     owner: Owner = {"session": session, "folder": folder, "agent": agent, "headless": _is_headless(began)}
     return owner | {"alias": session, "forked_from": string(began, "forked_from_id")}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from subconscious.hosts import claude_prompts, claude_rows
+from subconscious.hosts.claude import conversation, prompts
 from subconscious.hosts.rows import in_folder_named_like, required, string, table
 from subconscious.records import Answer, Event
 
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 NAME = "claude"
 BRIEFS_WITH_PROMPT = False
 COMPACTION_MARK = b'"compact_boundary"'
-turns, link = claude_rows.turns, claude_rows.link
+SHARES_A_SERVER = False
+turns, link = conversation.turns, conversation.link
 related_transcripts = in_folder_named_like
 
 
@@ -34,7 +35,7 @@ def event(payload: Row) -> Event:
 
 
 def _add_prompt(found: Event, text: str) -> None:
-    said = dict(claude_prompts.parts(text))
+    said = dict(prompts.parts(text))
     found.prompt, found.plan = said.get("user", ""), said.get("plan", "")
     found.machine_made = bool(text.strip()) and not found.prompt
 
@@ -43,7 +44,7 @@ def _add_tool_result(found: Event, payload: Row) -> None:
     given, response = table(payload, "tool_input"), table(payload, "tool_response")
     found.tool = string(payload, "tool_name")
     found.command = string(given, "command")
-    found.path = string(given, "file_path") or string(given, "notebook_path")
+    found.paths = list(filter(None, (string(given, "file_path"), string(given, "notebook_path"))))
     found.failed = found.name == "PostToolUseFailure" and not payload.get("is_interrupt")
     streams = (string(payload, "error"), string(response, "stdout"), string(response, "stderr"))
     found.output = "\n".join(filter(None, streams))
@@ -64,6 +65,10 @@ def render(event: Event, answer: Answer) -> Row:
 
 def waiting(seconds: float) -> Row:
     return {}  # It takes one answer, and shows its own spinner meanwhile.
+
+
+def terminals(event: Event) -> list[dict[str, str]]:
+    return []
 
 
 def config_folder() -> str:

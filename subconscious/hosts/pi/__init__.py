@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from subconscious.hosts import pi_rows
+from subconscious.hosts.pi import conversation
 from subconscious.hosts.rows import in_folder_named_like, parse, required, string, table
 from subconscious.records import Answer, Event
 
@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 NAME = "pi"
 BRIEFS_WITH_PROMPT = True
 COMPACTION_MARK = b'"firstKeptEntryId"'
-turns, link = pi_rows.turns, pi_rows.link
+SHARES_A_SERVER = False
+turns, link = conversation.turns, conversation.link
 related_transcripts = in_folder_named_like
 
 
 def event(payload: Row) -> Event:
     found = Event(NAME, required(payload, "session"), required(payload, "cwd"), string(payload, "transcript"))
-    found.prompt = pi_rows.typed(string(payload, "prompt"))
+    found.prompt = conversation.typed(string(payload, "prompt"))
     found.source = string(payload, "source")
     found.kept_from = string(payload, "keptFrom")
     found.headless = bool(payload.get("headless"))
@@ -29,7 +30,7 @@ def event(payload: Row) -> Event:
     found.name = string(payload, "event")
     found.tool = string(payload, "tool")
     found.command = string(table(payload, "input"), "command")
-    found.path = string(table(payload, "input"), "path")
+    found.paths = [path] if (path := string(table(payload, "input"), "path")) else []
     found.output = string(payload, "output")
     found.failed = bool(payload.get("failed"))
     return found
@@ -42,6 +43,10 @@ def render(event: Event, answer: Answer) -> Row:
 
 def waiting(seconds: float) -> Row:
     return {"status": "subconscious: remembering…", "waitMs": seconds * 1000}
+
+
+def terminals(event: Event) -> list[dict[str, str]]:
+    return []
 
 
 def config_folder() -> str:

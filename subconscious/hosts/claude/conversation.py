@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from subconscious.hosts import claude_prompts, claude_results
+from subconscious.hosts.claude import prompts, results
 from subconscious.hosts.rows import Link, Memo, RawTurn, blocks, string, table, text_of
 
 TYPE_CHECKING = False
@@ -51,7 +51,7 @@ def _is_prompt(row: Row) -> bool:
     if not content or content[0].get("type") == "tool_result":
         return False
     text = text_of(content)
-    return not claude_prompts.is_host_text(text) or bool(claude_prompts.parts(text))
+    return not prompts.is_host_text(text) or bool(prompts.parts(text))
 
 
 def _turn(row: Row, place: object, role: str, text: str, call: str = "") -> RawTurn:
@@ -88,7 +88,7 @@ def _of_user(row: Row, content: object, sender: Row, memo: Memo) -> list[RawTurn
             found += _of_prompt(row, number, string(block, "text"), sender)
         elif block.get("type") == "tool_result":
             call = string(block, "tool_use_id")
-            for order, (role, text) in enumerate(claude_results.parts(row, block, memo.waiting.pop(call, {}))):
+            for order, (role, text) in enumerate(results.parts(row, block, memo.waiting.pop(call, {}))):
                 found.append(_turn(row, f"{number}.{order}" if order else number, role, text, call or "unknown"))
     return found
 
@@ -97,7 +97,7 @@ def _of_prompt(row: Row, number: int, text: str, sender: Row) -> list[RawTurn]:
     origin = table(sender, "origin").get("kind", "human")
     is_typed = origin == "human" and not sender.get("isMeta") and sender.get("promptSource") != "system"
     found = []
-    for order, (role, part) in enumerate(claude_prompts.parts(text, string(row, "planContent"))):
+    for order, (role, part) in enumerate(prompts.parts(text, string(row, "planContent"))):
         if origin in _OTHER_AGENTS:
             role = "task"
         elif not (is_typed or role == "task" or text.lstrip().startswith("<channel ")):
