@@ -101,8 +101,7 @@ def _recall(
 ) -> selection.Selection:
     try:
         reader = Reader(settings, visible)
-        stock = wrappers.stock_of(reader.shards) if wrappers.is_in_use(reader.shards) else set()
-        typed = wrappers.strip(event.prompt, stock)
+        typed = wrappers.strip(event.prompt, wrappers.stock_of(reader.shards))
         found = selection.select(reader, typed, history, context)
     except damage.Unusable as problem:
         _start_repair(event, problem)

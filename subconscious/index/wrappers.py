@@ -32,12 +32,12 @@ _SENTENCE = r"</?[\w-]+[^<>\n]*>|[^\s<](?:[^\n.!?。<]|[.!?](?!\s))*[.!?。]?|<"
 
 
 def stock_of(shards: Iterable[Shard]) -> set[int]:
-    return {mark for shard in shards for mark in files.read_json(_file(shard.folder)).get("stock", ())}
+    """Only of those in which a past prompt had a wrapper. Most stock text is none, and needs no search."""
+    return {mark for shard in shards if os.path.exists(_in_use_file(shard.folder)) for mark in learnt(shard.folder)}
 
 
-def is_in_use(shards: Iterable[Shard]) -> bool:
-    """Whether a past prompt had a wrapper. Most stock text is none, and then a new prompt need not be searched."""
-    return any(os.path.exists(_in_use_file(shard.folder)) for shard in shards)
+def learnt(folder: str) -> list[int]:
+    return list(files.read_json(_file(folder)).get("stock", ()))
 
 
 def note_use(folder: str) -> None:
@@ -62,7 +62,7 @@ def learn(folder: str, sessions: Iterable[Marks]) -> set[int]:
     for marks in sessions:
         for mark, prompts in marks.items():
             holders.setdefault(mark, set()).update(prompts)
-    known = files.read_json(_file(folder)).get("stock", [])
+    known = learnt(folder)
     new = {mark for mark, prompts in holders.items() if len(prompts) >= _LEAST_PROMPTS}.difference(known)
     if new:
         files.write_json(_file(folder), {"stock": [*known, *sorted(new)][-_MOST_STOCK:]})

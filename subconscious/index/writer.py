@@ -129,7 +129,7 @@ class Writer:
 
     def _run(self, plan: dict[str, _Work]) -> None:
         for name in plan:
-            self._loader.stock[name] = wrappers.stock_of([layout.Shard(name, self._folder(name), [])])
+            self._loader.stock[name] = set(wrappers.learnt(self._folder(name)))
         jobs = [job for work in plan.values() for job in work.waiting]
         sizes = [source.stamp.size for source, _ in jobs]
         # The workers fork before tantivy starts its threads.

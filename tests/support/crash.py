@@ -34,6 +34,19 @@ def forked(work, *arguments):
         os._exit(1)
 
 
+def at_each_step(interrupt, report, expected_status=-9):
+    """Call `interrupt(step)` and then `report()`, always on the data folder as it is now, until no step is left."""
+    shutil.copytree(files.home(), before := files.home() + ".before")
+    for at in itertools.count():
+        status = forked(interrupt, at)
+        assert status in (NEVER_REACHED, expected_status), (at, status)
+        assert forked(report) == 0
+        if status == NEVER_REACHED:
+            return
+        shutil.rmtree(files.home())
+        shutil.copytree(before, files.home())
+
+
 def interrupted(config, fault, at):
     steps = itertools.count()
 
@@ -79,15 +92,7 @@ def main(fault):
     config = settings.load()
     scanner.scan("", f"{config.cache_dir}/{redactor.RULES_FOLDER}")
     shutil.rmtree(f"{config.cache_dir}/{redactor.RULES_FOLDER}")
-    shutil.copytree(files.home(), before := files.home() + ".before")
-    for at in itertools.count():
-        status = forked(interrupted, config, fault, at)
-        assert status in (NEVER_REACHED, -9 if fault == "kill" else 0), (at, status)
-        assert forked(recover, config) == 0
-        if status == NEVER_REACHED:
-            return
-        shutil.rmtree(files.home())
-        shutil.copytree(before, files.home())
+    at_each_step(lambda at: interrupted(config, fault, at), lambda: recover(config), -9 if fault == "kill" else 0)
 
 
 if __name__ == "__main__":

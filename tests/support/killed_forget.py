@@ -6,11 +6,10 @@
 import itertools
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
-from crash import NEVER_REACHED, forked
+from crash import NEVER_REACHED, at_each_step
 
 from subconscious import files, settings
 from subconscious.briefing import materials
@@ -57,15 +56,7 @@ def report(config):
 def main():
     config = settings.load()
     redactor.redact("load the scanner", config)
-    shutil.copytree(files.home(), before := files.home() + ".before")
-    for at in itertools.count():
-        status = forked(killed, config, at)
-        assert status in (NEVER_REACHED, -9), (at, status)
-        assert forked(report, config) == 0
-        if status == NEVER_REACHED:
-            return
-        shutil.rmtree(files.home())
-        shutil.copytree(before, files.home())
+    at_each_step(lambda at: killed(config, at), lambda: report(config))
 
 
 if __name__ == "__main__":
