@@ -128,9 +128,9 @@ def test_a_full_disk_is_explained_and_loses_nothing(home, kilobytes):
         export FFF_SUBCONSCIOUS_CACHE_DIR=~/disk/cache; mkdir -m 700 ~/disk/cache
         mkdir -m 700 ~/disk/cache/secret-rules
         mount --bind ~/.subconscious/cache/secret-rules ~/disk/cache/secret-rules
-        mount -o remount,size={kilobytes}k ~/disk
+        mount --options-mode ignore -o remount,size={kilobytes}k ~/disk
         if sub index; then exit 1; fi
-        mount -o remount,size=20m ~/disk
+        mount --options-mode ignore -o remount,size=20m ~/disk
         sub index >&2; sub search --json walrus
     """
     done = in_mount_namespace(home, script)

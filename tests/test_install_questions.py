@@ -3,6 +3,7 @@
 import os
 import pty
 import select
+import signal
 import subprocess
 import sys
 import threading
@@ -30,6 +31,7 @@ class Screen:
         self.process = subprocess.Popen(
             [sys.executable, "-I", "-m", "subconscious", "install"], env=home.env | {"TERM": "xterm", "COLUMNS": "200"},
             cwd=home.path, stdin=terminal, stdout=terminal, stderr=terminal,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
         )  # fmt: skip
         self._terminal = terminal
 
@@ -144,7 +146,7 @@ def test_ctrl_c_leaves_the_analysis_running(home, model):
     screen = Screen(home)
     screen.answer("Send them?", "y")
     screen.expect("Analysing")
-    screen.process.send_signal(2)
+    screen.process.send_signal(signal.SIGINT)
     assert "goes on in the background" in screen.finish()
     release.set()
     home.settle()

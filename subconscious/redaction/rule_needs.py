@@ -49,10 +49,11 @@ def of(pattern: str) -> Needs:
 
 def _decoded(text: str) -> Iterator[str]:
     """From each of the four places where an encoding could start."""
-    for run in _BASE64.findall(text):
+    for found in _BASE64.findall(text):
+        run = found.replace("-", "+").replace("_", "/")
         for skip in range(4):
             padded = run[skip:] + "A" * (-len(run[skip:]) % 4)
-            yield base64.urlsafe_b64decode(padded).decode(errors="replace")
+            yield base64.b64decode(padded).decode(errors="replace")
 
 
 def _words(parts: Any) -> list[list[str]]:

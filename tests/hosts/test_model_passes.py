@@ -172,7 +172,7 @@ def test_pi_survives_a_session_switch_while_a_critic_waits(lab, model):
     lab.home.set(critic_delay_s=600, wait_for_model=[])
     session = lab.session("pi")
     session.say("How big is the library?", "The Jellyfin media library is 4 TB.")
-    wait_for(lambda: any("critic.py" in line for line in lab.workers()))
+    wait_for(lambda: any("criticise" in line for line in lab.workers()))
     session.command("new_session")
     wait_for(lambda: lab.logged("critic", "the session has ended"))
     session.say(QUESTION)
