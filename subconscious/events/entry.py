@@ -35,7 +35,7 @@ class Call:
         self._hook = hook
 
     def __enter__(self) -> Call:
-        gc.disable()
+        _shorten_start()
         try:
             self._begin()
         except BaseException as error:
@@ -66,6 +66,15 @@ class Call:
             if not processes.detach():
                 os._exit(0)
         processes.set_deadline(self._hook.deadline_s)
+
+
+def _shorten_start() -> None:
+    """tantivy needs datetime, which before Python 3.12 defines all in Python and then replaces it from C."""
+    gc.disable()
+    if sys.version_info < (3, 12):
+        import _datetime
+
+        sys.modules.setdefault("datetime", _datetime)
 
 
 def read_input() -> bytes:

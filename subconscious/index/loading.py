@@ -1,5 +1,6 @@
 """The passages in a source."""
 
+import contextlib
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -123,6 +124,16 @@ class Loader:
         entry.places = [*sources.places_of(source.path), *source.places]
         same = old if old and (old.keys, old.places) == (entry.keys, entry.places) else None
         loaded.first, loaded.passages = notes.load(entry, same, self.settings, self.forgotten)
+
+
+def marks_of(source: Source) -> wrappers.Marks:
+    """Those of a session's prompts. A file that can't be read has none, and loading it names the problem."""
+    marks: wrappers.Marks = {}
+    if source.kind == "turn":
+        with contextlib.suppress(OSError), open(source.path, "rb") as file:
+            for _, prompt in archive.parse_turns(file.read(), only="user"):
+                wrappers.add_marks(marks, prompt.text)
+    return marks
 
 
 def shard_of(source: Source) -> str:

@@ -14,11 +14,15 @@ from subconscious import files
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from re import Pattern
 
     from subconscious.index.layout import Shard
 
 Marks = dict[int, list[int]]
 """For each pair of near sentences, the prompts that held it. Both are checksums."""
+Span = tuple[int, int]
+Pair = tuple[int, int, int]
+"""A mark, and the positions of its two sentences."""
 
 LEAST_CHARS = 120
 _KNOWN_TAGS = ("system_instruction", "system-instruction")  # These say what they are, from the first prompt on.
@@ -28,7 +32,8 @@ _END_CHARS = 4000
 _MOST_MARKS = 400
 _MOST_STOCK = 3000
 _FILLED_IN = r"""(?<![!-~])[A-Za-z'"(`.:]*+[0-9/_@=#\\-][!-~]*"""
-_SENTENCE = r"</?[\w-]+[^<>\n]*>|[^\s<](?:[^\n.!?。<]|[.!?](?!\s))*[.!?。]?|<"
+_SENTENCE = r"</?[\w-]+[^<>\n]*>|[^\s<](?:[^\n.!?。<]++|[.!?](?!\s))*[.!?。]?|<"
+_last: dict[str, tuple[list[Span], list[Pair]]] = {}
 
 
 def stock_of(shards: Iterable[Shard]) -> set[int]:
@@ -49,7 +54,7 @@ def add_marks(marks: Marks, prompt: str) -> None:
     if len(prompt) < LEAST_CHARS and not prompt.startswith("<"):
         return
     name = zlib.crc32(" ".join(prompt.split()).encode(errors="replace"))
-    for mark, _, _ in _pairs(prompt, _sentences(prompt)):
+    for mark, _, _ in _parsed(prompt)[1]:
         if mark in marks or len(marks) < _MOST_MARKS:
             prompts = marks.setdefault(mark, [])
             if name not in prompts and len(prompts) < _LEAST_PROMPTS:
@@ -57,15 +62,17 @@ def add_marks(marks: Marks, prompt: str) -> None:
 
 
 def learn(folder: str, sessions: Iterable[Marks]) -> set[int]:
-    """Add to the stock text of the shard in `folder`, and return what is new."""
+    """Add to the stock text of the shard in `folder`, and return what is new. Of too much, the commonest is kept."""
     holders: dict[int, set[int]] = {}
     for marks in sessions:
         for mark, prompts in marks.items():
             holders.setdefault(mark, set()).update(prompts)
-    known = learnt(folder)
-    new = {mark for mark, prompts in holders.items() if len(prompts) >= _LEAST_PROMPTS}.difference(known)
-    if new:
-        files.write_json(_file(folder), {"stock": [*known, *sorted(new)][-_MOST_STOCK:]})
+    ranked = sorted((len(prompts), mark) for mark, prompts in holders.items() if len(prompts) >= _LEAST_PROMPTS)
+    known, recurring = learnt(folder), [mark for _, mark in ranked[-_MOST_STOCK:]]
+    if new := set(recurring).difference(known):
+        seen = set(recurring)
+        stock = [*(mark for mark in known if mark not in seen), *recurring]
+        files.write_json(_file(folder), {"stock": stock[-_MOST_STOCK:]})
     return new
 
 
@@ -74,8 +81,8 @@ def strip(prompt: str, stock: set[int]) -> str:
     has_own_tag = any(f"<{tag}>" in prompt for tag in _KNOWN_TAGS)
     if not has_own_tag and not (stock and (len(prompt) >= LEAST_CHARS or "<" in prompt)):
         return prompt
-    spans = _sentences(prompt)
-    recurring = {at for mark, *pair in _pairs(prompt, spans) if mark in stock for at in pair}
+    spans, pairs = _parsed(prompt)
+    recurring = {at for mark, *pair in pairs if mark in stock for at in pair}
     if not (recurring or has_own_tag):
         return prompt
     texts = [prompt[start:end] for start, end in spans]
@@ -95,34 +102,38 @@ def _in_use_file(folder: str) -> str:
     return folder + "/wrapped"
 
 
-def _sentences(prompt: str) -> list[tuple[int, int]]:
-    """Of a long paste, only those near its ends."""
-    import re  # Few projects have a wrapper, and the prompt hook is faster without it.
+def _parsed(prompt: str) -> tuple[list[Span], list[Pair]]:
+    """Each prompt is marked and then stripped, so the last one is remembered."""
+    if prompt not in _last:
+        import re  # Few projects have a wrapper, and the prompt hook is faster without it.
 
-    pattern = re.compile(_SENTENCE)
+        spans, filled_in = _sentences(prompt, re.compile(_SENTENCE)), re.compile(_FILLED_IN)
+        _last.clear()
+        _last[prompt] = spans, _pairs([_shape(prompt[start:end], filled_in) for start, end in spans])
+    return _last[prompt]
+
+
+def _sentences(prompt: str, sentence: Pattern[str]) -> list[Span]:
+    """Of a long paste, only those near its ends."""
     if len(prompt) <= 2 * _END_CHARS:
-        return [found.span() for found in pattern.finditer(prompt)]
-    ends = [*pattern.finditer(prompt, 0, _END_CHARS), *pattern.finditer(prompt, len(prompt) - _END_CHARS)]
+        return [found.span() for found in sentence.finditer(prompt)]
+    ends = [*sentence.finditer(prompt, 0, _END_CHARS), *sentence.finditer(prompt, len(prompt) - _END_CHARS)]
     return [found.span() for found in ends]
 
 
-def _pairs(prompt: str, spans: list[tuple[int, int]]) -> list[tuple[int, int, int]]:
-    """A mark for each sentence with each of the next two, and their positions. A long one is a mark by itself."""
-    shapes, found = [_shape(prompt[start:end]) for start, end in spans], []
-    for at, shape in enumerate(shapes):
-        others = [at] if len(shape) >= LEAST_CHARS else list(range(at + 1, min(at + 3, len(shapes))))
-        others = [other for other in others if shape or shapes[other]]
-        found += [(zlib.crc32(f"{shape}\n{shapes[other]}".encode(errors="replace")), at, other) for other in others]
-    return found
+def _pairs(shapes: list[str]) -> list[Pair]:
+    """A mark for each sentence with each of the next two. A long one is a mark by itself."""
+    return [
+        (zlib.crc32(f"{shape}\n{shapes[other]}".encode(errors="replace")), at, other)
+        for at, shape in enumerate(shapes)
+        for other in ((at,) if len(shape) >= LEAST_CHARS else range(at + 1, min(at + 3, len(shapes))))
+        if shape or shapes[other]
+    ]
 
 
-def _shape(sentence: str) -> str:
+def _shape(sentence: str, filled_in: Pattern[str]) -> str:
     """Without paths, numbers and ids, which a wrapper fills in."""
-    import re
-
-    if sentence.startswith("<"):
-        return sentence.split()[0]
-    return " ".join(re.sub(_FILLED_IN, "", sentence).split())
+    return sentence.split()[0] if sentence.startswith("<") else " ".join(filled_in.sub("", sentence).split())
 
 
 def _wrapper_length(texts: list[str], known: list[bool]) -> int:

@@ -83,8 +83,8 @@ class Writer:
             self._result.changed, self._result.problems = len(self._changed), self._known.problems()
         return self._result
 
-    def _folder(self, shard: str) -> str:
-        return f"{layout.folder(self._settings)}/{shard}"
+    def _folder(self, shard: str, aside: bool = False) -> str:
+        return f"{layout.folder(self._settings)}/{shard}{'.new' if aside else ''}"
 
     def _plan(self, sessions: Collection[str] | None, rebuild: set[str]) -> dict[str, _Work]:
         found = sources.sessions(sessions) | sources.others(self._settings, self._shards.values())
@@ -128,8 +128,9 @@ class Writer:
             self._add(plan, found[path], None)
 
     def _run(self, plan: dict[str, _Work]) -> None:
-        for name in plan:
-            self._loader.stock[name] = set(wrappers.learnt(self._folder(name)))
+        self._start_folders({name: work for name, work in plan.items() if work.fresh})
+        for name, work in plan.items():
+            self._loader.stock[name] = set(wrappers.learnt(self._folder(name, work.fresh)))
         jobs = [job for work in plan.values() for job in work.waiting]
         sizes = [source.stamp.size for source, _ in jobs]
         # The workers fork before tantivy starts its threads.
@@ -137,6 +138,14 @@ class Writer:
             reported = self._with_progress(results, sizes)
             for name, work in plan.items():
                 self._write(name, work, itertools.chain(work.ready, itertools.islice(reported, len(work.waiting))))
+
+    def _start_folders(self, fresh: dict[str, _Work]) -> None:
+        """A new shard learns its wrappers first, or most of its sessions would be indexed twice."""
+        sessions = [source for work in fresh.values() for source, _ in work.waiting]
+        with parallel.mapped(loading.marks_of, sessions, [source.stamp.size for source in sessions], _AHEAD) as marks:
+            for name, work in fresh.items():
+                files.remove(folder := self._folder(name, aside=True))
+                wrappers.learn(folder, itertools.islice(marks, len(work.waiting)))
 
     def _with_progress(self, results: Iterable[Prepared], sizes: list[int]) -> Iterator[Prepared]:
         total = sum(sizes)
@@ -146,9 +155,8 @@ class Writer:
 
     def _write(self, name: str, work: _Work, results: Iterable[Prepared]) -> None:
         """The manifest comes last, so an update that was cut short leads to a rebuild of that shard."""
-        live = folder = self._folder(name)
+        live, folder = self._folder(name), self._folder(name, work.fresh)
         if work.fresh:
-            files.remove(folder := live + ".new")
             self._known.drop_shard(name)
             self._shards[name] = ShardEntry()
         shard, changed = self._shards[name], []

@@ -162,16 +162,23 @@ def parse_header(data: bytes, path: str) -> Header:
     raise Problem(f"{path} is from a newer release. Upgrade fff-subconscious to read it.")
 
 
-def parse_turns(data: bytes, start: int = 0) -> list[tuple[int, Turn]]:
-    """Each turn from `start` on, with its offset. Lines that aren't indented, such as merge markers, are left out."""
-    headings = list(_HEADING.finditer(data, start))
+def parse_turns(data: bytes, start: int = 0, *, only: str = "") -> list[tuple[int, Turn]]:
+    """Each turn from `start` on, or those of one role, with its offset."""
+    headings, wanted = list(_HEADING.finditer(data, start)), only.encode()
     found = []
     for heading, end in zip(headings, [h.start() for h in headings[1:]] + [len(data)], strict=False):
-        time, role, key, branch = b"\n".join(heading.groups()).decode(errors="replace").split("\n")
-        body = data[heading.end() : end].decode(errors="replace").replace("\r\n", "\n")
-        text = _NOT_INDENTED.sub("", body).replace("\n  ", "\n").strip("\n\r")
-        found.append((heading.start(), Turn(key, time, role, text, branch)))
+        if not wanted or heading[2] == wanted:
+            time, role, key, branch = b"\n".join(heading.groups()).decode(errors="replace").split("\n")
+            found.append((heading.start(), Turn(key, time, role, _unindented(data[heading.end() : end]), branch)))
     return found
+
+
+def _unindented(body: bytes) -> str:
+    """Lines that aren't indented, such as merge markers, are left out."""
+    text = body.decode(errors="replace")
+    if "\r" in text or text.count("\n") != text.count("\n  "):  # Seldom, and the pattern is slow.
+        text = _NOT_INDENTED.sub("", text.replace("\r\n", "\n"))
+    return text.replace("\n  ", "\n").strip("\n\r")
 
 
 def whole(header: Header, turns: list[Turn]) -> str:
