@@ -49,6 +49,7 @@ RECEIPTS = Entry("doctor")  # events.dispatch: one for each hook that ran on doc
 NOTICES = Entry("notices")  # store.notices: waiting to be told
 TOLD = Entry("told")  # store.notices: what was told, and when
 LEDGER = Entry("capture.db")  # capture.ledger, under STORE
+SURVEYED = Entry("surveyed")  # upkeep.refresh: its time is when a long history was last gone through
 FORGETS_APPLIED = Entry("forgotten-applied.json")  # upkeep.erase, under STORE
 SKIPPED = Entry("skipped")  # 0.1.0: sessions that are never read. store.sessions moves them to forgotten/
 WATCHED = Entry("watched")  # events.dispatch adds a session to analyse; analysis.intake removes it, under QUEUE

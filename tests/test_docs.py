@@ -8,7 +8,7 @@ from support.home import ROOT
 from typer.testing import CliRunner
 
 from subconscious import __version__, settings
-from subconscious.cli.main import app
+from subconscious.cli.main import application
 
 
 def rows(page):
@@ -20,7 +20,7 @@ def test_the_commands_page_has_every_command_and_option():
     documented = {row[0].strip("`").split()[0]: set(re.findall(r"--[\w-]+", row[1])) for row in rows("commands.md")}
     assert documented == {
         name: {option for parameter in command.params for option in parameter.opts if option.startswith("--")}
-        for name, command in typer.main.get_command(app).commands.items()
+        for name, command in typer.main.get_command(application()).commands.items()
     }
 
 
@@ -47,6 +47,6 @@ def test_every_manifest_has_the_changelogs_version():
 
 
 def test_help_leads_with_everyday_commands_and_gives_flags_no_value():
-    pages = [CliRunner().invoke(app, [*words, "--help"]).output for words in ([], ["search"], ["forget"])]
+    pages = [CliRunner().invoke(application(), [*words, "--help"]).output for words in ([], ["search"], ["forget"])]
     assert pages[0].index("remember") < pages[0].index("uninstall") < pages[0].index("reprocess")
     assert all("--help" in page and "bool" not in page.lower() for page in pages)

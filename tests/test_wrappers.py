@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subconscious.index import layout, wrappers
+from subconscious.index import wrappers
 
 TASKS = ("tidy the imports", "bump the year in the footer", "sort the colour names", "write a haiku about rain")
 RULES = "You are working inside Shipyard, which runs many agents. Your workspace is {name}. Rename the branch first. "
@@ -26,7 +26,7 @@ def stock_after(prompts, folder):
     for session, prompt in zip(marks, prompts, strict=True):
         wrappers.add_marks(session, prompt)
     wrappers.learn(str(folder), marks)
-    return wrappers.stock_of([layout.Shard("", str(folder), [])])
+    return set(wrappers.learnt(str(folder)))
 
 
 @pytest.mark.parametrize("form", WRAPPED)
@@ -78,3 +78,19 @@ def test_a_system_instruction_is_a_wrapper_from_the_first_prompt():
     block = "<system_instruction>\nRename the branch. Do this first.\n</system_instruction>"
     assert wrappers.strip(f"{block}\n\nfix the cart\n\n{block.replace('_', '-')}", set()) == "fix the cart"
     assert wrappers.strip("why is <system_instruction> in my logs?", set()) == "why is <system_instruction> in my logs?"
+
+
+def test_a_first_index_finds_it_before_it_splits_any_session(home, monkeypatch):
+    monkeypatch.setenv("HOME", str(home.path))
+    for name, task in zip(("oslo", "lima", "kyiv"), TASKS, strict=False):
+        home.session(WRAPPED["no tag"].format(name=name, task=task), "Done.")
+    split, real = [], splitting.exchange
+    monkeypatch.setattr(splitting, "exchange", lambda turns: split.append(turns[0].text) or real(turns))
+    refresh.run(settings.load())
+    assert sorted(split) == sorted(TASKS[:3])
+
+
+def test_too_much_stock_text_is_not_learnt_over_and_over(tmp_path):
+    marks = [{mark: [1, 2, 3] for mark in range(5000)}, {7: [4, 5, 6]}]
+    assert 7 in wrappers.learn(str(tmp_path), marks)
+    assert wrappers.learn(str(tmp_path), marks) == set()

@@ -1,11 +1,8 @@
 """A live session as the model's passes see it."""
 
 import heapq
-import time
 from dataclasses import dataclass
 
-from subconscious import hosts
-from subconscious.hosts import tail
 from subconscious.index import wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall.context import Context
@@ -13,7 +10,6 @@ from subconscious.records import Event, Turn
 from subconscious.settings import Settings
 from subconscious.store import archive, projects, scope, sessions
 
-LANDING_S = 3
 MESSAGES = ("user", "assistant")
 
 
@@ -29,16 +25,6 @@ class Conversation:
     @property
     def messages(self) -> list[Turn]:
         return [turn for turn in self.turns if turn.role in MESSAGES]
-
-
-def wait_for_reply(event: Event) -> None:
-    """In Claude Code's terminal, Stop often fires before the reply is in the transcript."""
-    end, reply = time.monotonic() + LANDING_S, event.reply.strip()[-200:]
-    while reply and time.monotonic() < end:
-        last = tail.last_messages(hosts.get(event.host), tail.read(event.transcript), 1)
-        if last and last[0].role == "assistant" and last[0].text.strip().endswith(reply):
-            return
-        time.sleep(0.1)
 
 
 def load(event: Event, settings: Settings, pending: Turn | None = None) -> Conversation:

@@ -18,14 +18,13 @@ _PROMPT_CHARS = 100_000
 
 
 def after_reply(event: Event, settings: Settings) -> None:
-    """For a turn whose prompt started no run. A host that waits gets a fresher note with its next prompt."""
-    if event.host not in settings.wait_for_model and _is_wanted(event, settings):
-        _run(event, Asker(event, settings, "generate", note.PROMPT), None)
+    """For a turn whose prompt started no run. The caller has found that a note is wanted."""
+    _run(event, Asker(event, settings, "generate", note.PROMPT), None)
 
 
 def at_prompt(event: Event, settings: Settings) -> None:
     """The same pass, while the agent works on the prompt or waits for the note."""
-    if not _is_wanted(event, settings):
+    if not pacing.note_is_wanted(event, settings):
         return
     if not os.path.exists(layout.folder(settings)):  # The cache was deleted.
         from subconscious.upkeep import refresh
@@ -34,19 +33,6 @@ def at_prompt(event: Event, settings: Settings) -> None:
     asker, text = Asker(event, settings, "generate", note.PROMPT), redactor.redact(event.prompt, settings)
     if not asker.hidden.covers_text(text, projects.identify(event.cwd).keys):
         _run(event, asker, Turn("", timestamp(), "user", text[:_PROMPT_CHARS]))
-
-
-def _is_wanted(event: Event, settings: Settings) -> bool:
-    if not settings.has_model:
-        reason = "no model"
-    elif not settings.generate.enabled:
-        reason = "generate.enabled is false"
-    elif not pacing.may_send(event, settings):
-        reason = "the project is in model.exclude"
-    else:
-        return True
-    log.write("generate", f"no note: {reason}")
-    return False
 
 
 def _run(event: Event, asker: Asker, pending: Turn | None) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from subconscious import files, state
+from subconscious import files, log, state
 from subconscious.records import Record, within
 from subconscious.store import mailbox, projects, scope, sessions
 
@@ -31,6 +31,19 @@ def may_send(event: Event, settings: Settings) -> bool:
         return True
     folders = {event.cwd, event.folder or event.cwd}
     return all(scope.may_use_model(settings, projects.identify(folder).places) for folder in folders)
+
+
+def note_is_wanted(event: Event, settings: Settings) -> bool:
+    if not settings.has_model:
+        reason = "no model"
+    elif not settings.generate.enabled:
+        reason = "generate.enabled is false"
+    elif not may_send(event, settings):
+        reason = "the project is in model.exclude"
+    else:
+        return True
+    log.write("generate", f"no note: {reason}")
+    return False
 
 
 def critic_is_wanted(event: Event, settings: Settings) -> bool:

@@ -33,6 +33,7 @@ class Outline(Record):
         self.written = ""  # when its file last changed, by this machine's clock
         self.asked = ""
         self.remarks: list[Remark] = []  # in the order in which they were said
+        self.words: list[str] = []  # each remark's telling ones, with spaces between
         self.edited: list[str] = []
         self.commands: list[str] = []  # that worked, the latest first
         self.named: list[str] = []  # commands that were only spoken of

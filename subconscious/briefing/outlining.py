@@ -47,6 +47,7 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     said = dict(latest.values())
     likeliest = sorted(said, key=said.__getitem__)[-_MOST_REMARKS:]
     outline.remarks = [(quoted, said[quoted]) for quoted in said if quoted in likeliest]
+    outline.words = [" ".join(sorted(remarks.telling_words(quoted))) for quoted, _ in outline.remarks]
     outline.edited = _edited(turns)
     outline.commands = commands.that_worked(turns)[:_MOST_COMMANDS]
     outline.named = commands.named(turns)[:_MOST_COMMANDS]

@@ -20,6 +20,9 @@ _MOST_RETIRED = 200
 _MOST_REPEATS = 3
 _ALIKE = 0.6
 
+Said = tuple[int, frozenset[str]]
+"""A remark's words, with how many sessions ago it was made."""
+
 
 def prepare(change: Change, hidden: Forgotten) -> None:
     kinds = {entry.kind for entry in (*change.changed, *change.gone)}
@@ -54,7 +57,7 @@ def thin(outlines: list[Outline]) -> list[Outline]:
     """Copies with only what a briefing could use. What the user said in several sessions counts for more, once."""
     copies = [Outline.of(vars(outline)) for outline in outlines]
     for copy, kept in zip(copies, _with_repeats_counted(outlines), strict=True):
-        copy.remarks, copy.commands, copy.named = kept, [], []
+        copy.remarks, copy.words, copy.commands, copy.named = kept, [], [], []
     older = copies[_TOLD_IN_FULL:]
     best = sorted((remark for copy in older for remark in copy.remarks), key=lambda remark: -remark[1])[:_OLDER_REMARKS]
     for copy in older:
@@ -64,22 +67,23 @@ def thin(outlines: list[Outline]) -> list[Outline]:
 
 def _with_repeats_counted(outlines: list[Outline]) -> Iterator[list[Remark]]:
     """Each outline's remarks, without those that a later session repeated in much the same words."""
-    said = [[(remarks.telling_words(text), text, worth) for text, worth in outline.remarks] for outline in outlines]
-    by_word = defaultdict[str, list[tuple[int, set[str]]]](list)
+    said = [[frozenset(words.split()) for words in outline.words] for outline in outlines]
+    by_word = defaultdict[str, list[Said]](list)
     for age, own in enumerate(said):
-        for words, _, _ in own:
+        for words in own:
             for word in words:
                 by_word[word].append((age, words))
-    for age, own in enumerate(said):
-        counted = [(text, worth, _ages_of_alike(words, by_word) | {age}) for words, text, worth in own]
-        yield [(text, worth * min(len(ages), _MOST_REPEATS)) for text, worth, ages in counted if min(ages) == age]
+    for age, outline in enumerate(outlines):
+        repeats = [_ages_of_alike(words, by_word) | {age} for words in said[age]]
+        counted = zip(outline.remarks, repeats, strict=True)
+        yield [(text, worth * min(len(ages), _MOST_REPEATS)) for (text, worth), ages in counted if min(ages) == age]
 
 
-def _ages_of_alike(words: set[str], by_word: dict[str, list[tuple[int, set[str]]]]) -> set[int]:
-    """A remark that has most of these words has one of the rarer half, so only those are looked up."""
-    rarer = sorted(words, key=lambda word: len(by_word[word]))[: len(words) // 2 + 1]
-    others = (other for word in rarer for other in by_word[word])
-    return {age for age, other in others if len(words & other) >= _ALIKE * len(words | other)}
+def _ages_of_alike(words: frozenset[str], by_word: dict[str, list[Said]]) -> set[int]:
+    """A remark that has enough of these words has one of the rarest, so only those are looked up."""
+    holders = sorted(map(by_word.__getitem__, words), key=len)[: int(len(words) * (1 - _ALIKE)) + 1]
+    overlaps = [(age, len(words & other), len(other)) for age, other in set().union(*holders)]
+    return {age for age, shared, size in overlaps if shared >= _ALIKE * (len(words) + size - shared)}
 
 
 def _outlines(change: Change, hidden: Forgotten) -> list[Outline]:

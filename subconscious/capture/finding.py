@@ -34,6 +34,13 @@ def skipped_beside(transcript: str) -> list[str]:
     return [f"{place}/{name}" for name in names if sessions.is_skipped(name.removesuffix(".jsonl").rpartition("_")[2])]
 
 
+def changed_beside(transcript: str, since: float) -> list[str]:
+    """Claude Code and pi keep a project's sessions in one folder, and Codex a day's."""
+    place = os.path.dirname(transcript)
+    paths = [f"{place}/{name}" for name in files.names(place) if name.endswith(".jsonl")]
+    return [path for path in paths if files.stamp(path).modified >= since]
+
+
 def why_unread(path: str, settings: Settings) -> str:
     """For a file that names no session. Hosts write such files too, and that is no problem unless someone speaks."""
     with open(path, "rb") as file:

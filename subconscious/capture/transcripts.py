@@ -24,6 +24,7 @@ class Captured:
     turns: int
     changed: list[str] | None  # the archive files that may have changed; None for all
     problems: list[str]
+    looked_at: int = 0
 
 
 def capture(
@@ -43,7 +44,7 @@ def capture(
     problems += [record.problem for record in planner.records.values() if record.problem]
     filed = (path for record in planner.records.values() for path in record.archives)  # An update may have been killed.
     changed = list({*storer.changed, *filed}) if only else None
-    return Captured(sum(storer.changed.values()), changed, finding.shortened(problems))
+    return Captured(sum(storer.changed.values()), changed, finding.shortened(problems), len(planner.records))
 
 
 def unread(settings: Settings) -> list[str]:

@@ -14,7 +14,6 @@ from subconscious.recall import query as queries
 from subconscious.recall import search as searching
 from subconscious.records import Problem, clip, count
 from subconscious.store import archive, forgotten, memories, memory_file, scope
-from subconscious.upkeep import refresh
 
 KINDS = ("turn", "note", "memory")
 Everywhere = Annotated[bool, typer.Option("--all-projects", help="Look in every project, not only this one.")]
@@ -123,8 +122,7 @@ def index(rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the ind
     """Archive and index everything that is new. The hooks do this by themselves."""
 
     config, started = shared.ready(), time.monotonic()
-    with output.progress() as progress:
-        done = refresh.run(config, progress=progress, rebuild=rebuild)
+    done = shared.update(config, rebuild=rebuild)
     for problem in done.problems:
         output.warn(problem)
     took = f"{time.monotonic() - started:.1f} s"

@@ -12,7 +12,7 @@ from subconscious.records import Problem, count
 from subconscious.settings import Settings
 from subconscious.store.projects import Project
 from subconscious.upkeep import forget as forgetting
-from subconscious.upkeep import holdings, naming, refresh, targets
+from subconscious.upkeep import holdings, naming, targets
 from subconscious.upkeep.holdings import Match
 
 _MOST_ROWS = 30
@@ -41,8 +41,7 @@ def forget(
     config, here = shared.ready(), shared.here()
 
     def prepare(*, rebuild: bool) -> tuple[str, forgetting.Plan]:
-        with output.progress() as progress:
-            refresh.run(config, progress=progress, rebuild=rebuild)
+        shared.update(config, rebuild=rebuild)
         named = naming.resolve(target, kinds[0] if kinds else None, here, config)
         if named[0].kind == "text":
             return _plan_text(named[0].name, None if all_projects else here, config)

@@ -9,22 +9,32 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from subconscious import locks, log
-from subconscious.cli import configure, doctor, explain, find, forget, memory, merge, output, past, setup, shared
-from subconscious.cli.analysis import commands as analysis
-from subconscious.cli.report.command import report
+from subconscious.cli import find, output, shared
 from subconscious.records import Problem
 
-GROUPS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Every day": (find.search, find.show, memory.remember, forget.forget, explain.why),
-    "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, doctor.doctor),
-    "Look up": (past.sessions, find.grep, find.index),
-    "See what it does": (past.guidance, past.replay, report, configure.usage),
-    "Memories": (memory.memories, merge.merge, memory.retire),
-    "Analysis": (
-        analysis.analyze, analysis.status, analysis.list_, analysis.wait, analysis.retry, analysis.reprocess,
-        analysis.reset_prompt,
-    ),
-}  # fmt: skip
+Groups = dict[str, tuple[Callable[..., None], ...]]
+
+
+def _groups(wanted: str) -> Groups:
+    """The agent waits for its look-ups, and loading the other commands would take a third of their time."""
+    look_ups: tuple[Callable[..., None], ...] = (find.search, find.show, find.grep)
+    if wanted in [command.__name__ for command in look_ups]:
+        return {"Look up": look_ups}
+    from subconscious.cli import configure, doctor, explain, forget, memory, merge, past, setup
+    from subconscious.cli.analysis import commands as analysis
+    from subconscious.cli.report.command import report
+
+    return {
+        "Every day": (find.search, find.show, memory.remember, forget.forget, explain.why),
+        "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, doctor.doctor),
+        "Look up": (past.sessions, find.grep, find.index),
+        "See what it does": (past.guidance, past.replay, report, configure.usage),
+        "Memories": (memory.memories, merge.merge, memory.retire),
+        "Analysis": (
+            analysis.analyze, analysis.status, analysis.list_, analysis.wait, analysis.retry, analysis.reprocess,
+            analysis.reset_prompt,
+        ),
+    }  # fmt: skip
 
 
 def _with_bare_flags(parameters: list[Any]) -> list[Any]:
@@ -45,21 +55,25 @@ class _Command(TyperCommand):
         return _with_bare_flags(super().get_params(ctx))
 
 
-app = typer.Typer(
-    cls=_Group,
-    help="A background memory for Claude Code, pi and Codex.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,  # They would print local variables, which may hold unredacted text.
-)
-app.callback()(shared.options)
-for title, commands in GROUPS.items():
-    for command in commands:
-        app.command(command.__name__.strip("_").replace("_", "-"), cls=_Command, rich_help_panel=title)(command)
+def application(wanted: str = "") -> typer.Typer:
+    """It has at least the `wanted` command."""
+    app = typer.Typer(
+        cls=_Group,
+        help="A background memory for Claude Code, pi and Codex.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # They would print local variables, which may hold unredacted text.
+    )
+    app.callback()(shared.options)
+    for title, commands in _groups(wanted).items():
+        for command in commands:
+            app.command(command.__name__.strip("_").replace("_", "-"), cls=_Command, rich_help_panel=title)(command)
+    return app
 
 
 def main() -> None:
     locks.tell_user = output.aside
+    app = application("".join(sys.argv[1:2]))
     try:
         app(prog_name="subconscious")
     except BrokenPipeError:

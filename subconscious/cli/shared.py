@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from datetime import date, timedelta
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -16,7 +16,9 @@ from subconscious.index.damage import Unusable
 from subconscious.index.reader import Reader
 from subconscious.records import Problem
 from subconscious.store import projects, scope, version
-from subconscious.upkeep import refresh
+
+if TYPE_CHECKING:
+    from subconscious.upkeep.refresh import Done
 
 Result = TypeVar("Result")
 Since = Annotated[str, typer.Option(help="A date such as 2026-11-01, or an age such as 30d or 6w.")]
@@ -44,13 +46,13 @@ def reading(config: settings.Settings, work: Callable[[Reader], Result], *, wide
     try:
         return attempt()
     except Unusable:
-        _reindex(config, rebuild=True)
+        update(config, rebuild=True, with_capture=False)
     return attempt()
 
 
 def _take_in_edits(config: settings.Settings) -> None:
     try:
-        _reindex(config, rebuild=False)
+        update(config, with_capture=False)
     except (OSError, Problem) as error:
         if not files.is_unwritable(error):
             raise
@@ -87,10 +89,12 @@ def options(
     """Those that come before any command."""
 
 
-def _reindex(config: settings.Settings, *, rebuild: bool) -> None:
+def update(config: settings.Settings, *, rebuild: bool = False, with_capture: bool = True) -> "Done":
+    """Bring the archive and the index up to date, with a progress bar."""
+    from subconscious.upkeep import refresh  # A look-up seldom needs it.
 
     with output.progress() as progress:
-        refresh.run(config, progress=progress, rebuild=rebuild, with_capture=False)
+        return refresh.run(config, progress=progress, rebuild=rebuild, with_capture=with_capture)
 
 
 def start_date(text: str) -> str:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sys
 
-from subconscious import background, files, log
+from subconscious import background, files, hosts, log
 from subconscious.index import damage
 from subconscious.records import Event
 from subconscious.store import version
@@ -37,8 +37,7 @@ def catch_up(event: Event, settings: Settings, *, rebuild: bool = False) -> None
     from subconscious.upkeep import refresh
 
     os.nice(5)
-    refresh.run(settings, [event.transcript], rebuild=rebuild)
-    refresh.tidy(settings)
+    refresh.catch_up(settings, event.transcript, rebuild=rebuild)
     queue.catch_up(settings)
 
 
@@ -47,14 +46,19 @@ def rebuild(event: Event, settings: Settings) -> None:
 
 
 def after_reply(event: Event, settings: Settings) -> None:
-    from subconscious.advice import conversation, generation
+    """A host that waits for the model gets a fresher note with its next prompt."""
+    from subconscious.advice import pacing
     from subconscious.analysis import queue
+    from subconscious.hosts import tail
     from subconscious.upkeep import refresh
 
-    conversation.wait_for_reply(event)
+    tail.wait_for_reply(hosts.get(event.host), event.transcript, event.reply)
     refresh.run(settings, [event.transcript], only=True)
     queue.catch_up(settings)
-    generation.after_reply(event, settings)
+    if event.host not in settings.wait_for_model and pacing.note_is_wanted(event, settings):
+        from subconscious.advice import generation
+
+        generation.after_reply(event, settings)
 
 
 def at_prompt(event: Event, settings: Settings) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from subconscious.hosts.rows import Memo, parse, string
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from subconscious.records import Turn
 
 SIZE = 256_000
+_LANDING_S = 3
 
 
 def read(path: str) -> bytes:
@@ -39,6 +41,16 @@ def last_messages(host: Host, data: bytes, wanted: int) -> list[Turn]:
         said = [turn for turn in host.turns(row, Memo()) if turn.text and not turn.delegated]
         found[:0] = [turn for turn in said if turn.role in ("user", "assistant")]
     return found[-wanted:]
+
+
+def wait_for_reply(host: Host, path: str, reply: str) -> None:
+    """In Claude Code's terminal, Stop often fires before the reply is in the transcript."""
+    end, ending = time.monotonic() + _LANDING_S, reply.strip()[-200:]
+    while ending and time.monotonic() < end:
+        last = last_messages(host, read(path), 1)
+        if last and last[0].role == "assistant" and last[0].text.strip().endswith(ending):
+            return
+        time.sleep(0.1)
 
 
 def last_compaction(host: Host, data: bytes) -> str:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from subconscious.store.projects import Project
 
 PREFIX = "index-"
-FORMAT = 2
+FORMAT = 3
 SHARED = "shared"
 """The shard of notes and global memories."""
 

@@ -15,7 +15,6 @@ import heapq
 import json
 import os
 import re
-import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -195,5 +194,5 @@ def _render(turns: list[Turn]) -> str:
 @functools.cache
 def _machine(path: str) -> str:
     if not os.path.exists(path):
-        files.write(path, secrets.token_hex(3), durable=True)
+        files.write(path, os.urandom(3).hex(), durable=True)
     return files.safe_name(files.read_text(path).strip())

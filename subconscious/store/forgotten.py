@@ -1,7 +1,7 @@
 """The forget list: ids and salted hashes, never text. One file per `forget`, so syncing causes no conflicts."""
 
+import os
 import re
-import secrets
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -29,7 +29,7 @@ class Entry:
     within: list[str] = field(default_factory=list)  # hashed keys of the projects that it concerns; empty for all
     # As 0.1.0 wrote text, which takes single turns: its length in words, a hint of the first, and its hash.
     texts: list[tuple[int, int, str]] = field(default_factory=list)
-    salt: str = field(default_factory=lambda: secrets.token_hex(16))
+    salt: str = field(default_factory=lambda: os.urandom(16).hex())
     time: str = field(default_factory=timestamp)
 
     @property

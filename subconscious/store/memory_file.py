@@ -5,7 +5,6 @@ import functools
 import hashlib
 import os
 import re
-import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -49,7 +48,7 @@ class Memory:
     supersedes: list[str] = field(default_factory=list)
     superseded_by: str = ""  # a memory's id, or RETIRED
     date: str = field(default_factory=timestamp)
-    id: str = field(default_factory=lambda: "m" + secrets.token_hex(6))
+    id: str = field(default_factory=lambda: "m" + os.urandom(6).hex())
     path: str = ""
 
     @property

@@ -21,6 +21,7 @@ _WORD = f"[{UNSPACED}]+|(?:[^\\W_{UNSPACED}]+|[{_MARKS}])+"
 _IS_UNSPACED = f"[{UNSPACED}]"
 # On a word's shape: retry|Policy, HTTP|Reply, and quokka|2 but not the digits inside a hash.
 _CUT = re.compile(r"(?<=[a0])(?=A)|(?<=A)(?=Aaa)|(?<=[aA]{2})(?=0+(?:$|Aa))")
+_MOST_REMEMBERED = 500_000
 
 
 class Phrase(NamedTuple):
@@ -34,12 +35,21 @@ class Phrase(NamedTuple):
 class Finder:
     def __init__(self, salted: Iterable[tuple[str, Phrase]]) -> None:
         self._known = defaultdict[int, dict[int, list[tuple[str, Phrase]]]](dict)
+        self._clean: set[int] = set()
         for salt, phrase in salted:
             self._known[phrase.length].setdefault(phrase.hint, []).append((salt, phrase))
 
     def is_in(self, text: str) -> bool:
-        if not self._known:
+        """One `forget` reads each text several times over, so those that were clean are remembered."""
+        if not self._known or hash(text) in self._clean:
             return False
+        if self._search(text):
+            return True
+        if len(self._clean) < _MOST_REMEMBERED:
+            self._clean.add(hash(text))
+        return False
+
+    def _search(self, text: str) -> bool:
         split = _Split(text)
         for length, by_hint in self._known.items():
             for start in [start for start in split.edges if start + length in split.edges]:
@@ -75,14 +85,14 @@ class _Split:
     """`edges` are the offsets in `letters` at which a part starts or ends."""
 
     def __init__(self, text: str) -> None:
-        self._words = list(map(_parts, re.findall(_WORD, unicodedata.normalize("NFKC", text))))
-        self.parts = list(itertools.chain.from_iterable(self._words))
+        self._text = unicodedata.normalize("NFKC", text)
+        self.parts = list(itertools.chain.from_iterable(map(_parts_between_spaces, self._text.split())))
         self.letters = "".join(self.parts)
         self.edges = set(itertools.accumulate(map(len, self.parts), initial=0))
 
     @functools.cached_property
     def _word_edges(self) -> set[int]:
-        return set(itertools.accumulate(len("".join(word)) for word in self._words))
+        return set(itertools.accumulate(len("".join(_parts(word))) for word in re.findall(_WORD, self._text)))
 
     def spellings(self, start: int, length: int) -> set[str]:
         """With identifiers whole and in parts, so that `GitHub` is both `github` and `git_hub`."""
@@ -93,6 +103,11 @@ class _Split:
             " ".join(self.letters[left:right] for left, right in itertools.pairwise([start, *cuts, start + length]))
             for cuts in (between_words, between_parts)
         }
+
+
+@functools.lru_cache(50_000)
+def _parts_between_spaces(text: str) -> tuple[str, ...]:
+    return tuple(part for word in re.findall(_WORD, text) for part in _parts(word))
 
 
 @functools.lru_cache(50_000)

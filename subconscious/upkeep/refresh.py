@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from subconscious import files, locks, log, state
-from subconscious.capture import ledger, transcripts
+from subconscious.capture import finding, ledger, transcripts
 from subconscious.index import damage, discarding, layout, writer
 from subconscious.index.loading import Loader
 from subconscious.records import Problem, count, within
@@ -16,12 +16,16 @@ from subconscious.settings import Settings
 from subconscious.store import forgotten, mailbox, sessions
 from subconscious.upkeep import erase, prepare, strays
 
+_LONG_HISTORY = 3000  # transcripts
+_SURVEY_GAP_S = 1800
+
 
 @dataclass
 class Done:
     turns: int
     sources: int
     problems: list[str]
+    transcripts: int  # that were looked at
 
 
 def quietly(stage: str, done: int, total: int) -> None:
@@ -53,7 +57,21 @@ def run(
     changes = f"archived {count(got.turns, 'turn')}, indexed {count(update.changed, 'file')}"
     outcome = changes if got.turns or update.changed else "nothing new"
     log.write("index", f"{outcome} ({time.monotonic() - started:.1f} s)")
-    return Done(got.turns, update.changed, got.problems + update.problems)
+    return Done(got.turns, update.changed, got.problems + update.problems, got.looked_at)
+
+
+def catch_up(settings: Settings, transcript: str, *, rebuild: bool = False) -> None:
+    """Take in what the hooks missed. A long history is gone through only now and then: that grows with its length."""
+    surveyed = files.stamp(state.SURVEYED.path()).modified
+    if within(surveyed, _SURVEY_GAP_S) and not rebuild:
+        run(settings, [transcript, *finding.changed_beside(transcript, surveyed)], only=True)
+        return
+    started = time.time()
+    done = run(settings, [transcript], rebuild=rebuild)
+    _tidy(settings)
+    if done.transcripts > _LONG_HISTORY:
+        files.write(state.SURVEYED.path(), "")
+        os.utime(state.SURVEYED.path(), (started, started))
 
 
 def reindex(
@@ -100,7 +118,7 @@ def _explained() -> Iterator[None]:
         raise Problem(f"{error.filename or files.home()} can't be updated ({error.strerror}). {advice}") from None
 
 
-def tidy(settings: Settings) -> None:
+def _tidy(settings: Settings) -> None:
     """Keep what only the hooks use from piling up."""
     mailbox.sweep(settings)
     with locks.Held(state.STORE):
