@@ -6,13 +6,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 WORTH_IT = 8_000_000
 MOST_WORKERS = 8
+_BATCH_BYTES = 200_000
+_job: Callable[[int], Any]
 
 
 @contextmanager
@@ -27,27 +29,48 @@ def mapped(
     from concurrent.futures import Future, ProcessPoolExecutor
 
     workers = min(os.cpu_count() or 1, MOST_WORKERS)
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent, (os.getpid(),))
-    waiting = deque(zip(items, sizes, strict=True))
-    running: deque[tuple[Future[Result], int]] = deque()
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (function, items, os.getpid()))
+    waiting = deque(_batches(sizes))
+    running: deque[tuple[Future[list[Result]], int]] = deque()
 
     def fill(room: int) -> int:
         while waiting and (room > 0 or len(running) < workers):
-            item, size = waiting.popleft()
-            running.append((pool.submit(function, item), size))
+            batch, size = waiting.popleft()
+            running.append((pool.submit(_work, batch), size))
             room -= size
         return room
 
     def results(room: int) -> Iterator[Result]:
         while running:
             future, size = running.popleft()
-            result, room = future.result(), fill(room + size)
-            yield result
+            done, room = future.result(), fill(room + size)
+            yield from done
 
     try:
         yield results(fill(ahead))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _batches(sizes: Sequence[int]) -> Iterator[tuple[range, int]]:
+    """Positions, with their total size. Handing over a small item alone would cost as much as working on it."""
+    start = total = 0
+    for end, size in enumerate(sizes, 1):
+        total += size
+        if total >= _BATCH_BYTES or end == len(sizes):
+            yield range(start, end), total
+            start, total = end, 0
+
+
+def _start(function: Callable[[Item], Any], items: Sequence[Item], parent: int) -> None:
+    """In a worker. It inherits these by the fork, so they are never pickled."""
+    global _job
+    _job = lambda position: function(items[position])  # noqa: E731
+    _follow_parent(parent)
+
+
+def _work(batch: range) -> list[Any]:
+    return list(map(_job, batch))
 
 
 def _follow_parent(parent: int) -> None:

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subconscious.index import wrappers
+from subconscious import settings
+from subconscious.index import splitting, wrappers
+from subconscious.upkeep import refresh
 
 TASKS = ("tidy the imports", "bump the year in the footer", "sort the colour names", "write a haiku about rain")
 RULES = "You are working inside Shipyard, which runs many agents. Your workspace is {name}. Rename the branch first. "

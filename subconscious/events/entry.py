@@ -72,7 +72,7 @@ def _shorten_start() -> None:
     """tantivy needs datetime, which before Python 3.12 defines all in Python and then replaces it from C."""
     gc.disable()
     if sys.version_info < (3, 12):
-        import _datetime
+        import _datetime  # type: ignore[import-not-found]
 
         sys.modules.setdefault("datetime", _datetime)
 
