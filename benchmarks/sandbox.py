@@ -50,7 +50,7 @@ class Sandbox:
         self.command = os.path.abspath(command)
         self._folder = tempfile.TemporaryDirectory(prefix="subconscious eval ", ignore_cleanup_errors=True)
         self.home = Path(self._folder.name).resolve()
-        self.notes = self.home / "notes"
+        self.notes, self.hooks_file = self.home / "notes", self.home / ".claude/settings.json"
         for folder in (self.notes, self.home / ".claude/projects", self.home / ".subconscious"):
             folder.mkdir(parents=True)
         (self.home / ".subconscious/config.toml").write_text('[fff]\ncanon_roots = ["~/notes"]\n')
@@ -98,7 +98,7 @@ class Sandbox:
 
     def hook(self, event, session, **fields):
         """Run every command registered for the event; return what the model would get. The user would see `shown`."""
-        settings = json.loads((self.home / ".claude/settings.json").read_text())
+        settings = json.loads(self.hooks_file.read_text())
         payload, context, self.shown = json.dumps({**session, "hook_event_name": event, **fields}), "", ""
         for entry in (entry for group in settings["hooks"][event] for entry in group["hooks"]):
             done = subprocess.run(

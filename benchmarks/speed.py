@@ -6,7 +6,7 @@ Each part runs at two sizes, and prints both. An empty list of sizes leaves a pa
 
 import argparse
 import json
-import shutil
+import os
 import statistics
 import subprocess
 import sys
@@ -45,6 +45,7 @@ def parse_every_line(paths):
 class Bench:
     def __init__(self, box, options):
         self.box, self.writer, self.runs, self.node = box, Writer(options.seed), options.runs, options.node
+        self.plugin = options.plugin
         box.write_session("big", "fact", "2026-12-30", FACT)
         (box.home / ".pi/agent").mkdir(parents=True)
 
@@ -56,6 +57,7 @@ class Bench:
         yield "first index, s", round(took[0], 1)
         yield "first index, MB", peak
         yield from self.hooks()
+        yield from self.packaged() if self.plugin else ()
         yield from self.per_reply(exchanges=400)
         yield from self.commands()
 
@@ -81,28 +83,50 @@ class Bench:
         yield "a line added, MB", found.megabytes
 
     def hooks(self):
-        if "keepalive_idle=41" not in self.box.hook(
-            "UserPromptSubmit", self.fresh("probe"), prompt="kiosk uploader stalls"
-        ):
-            raise SystemExit("the prompt hook missed a planted fact, so its timing would mean nothing")
+        self.check_recall("probe")
         if "OSSL=old" not in self.tool_call(self.fresh("probe"), BUILD, ERROR):
             raise SystemExit("the tool hook missed a planted fix, so its timing would mean nothing")
         yield "prompt hook / python", self.prompt("usual")
         yield "prompt hook / python, 50 MB into a session", self.prompt("deep", exchanges=3500)
         yield "prompt hook / python, 100 KB pasted", self.prompt("pasted", sentences=1800)
-        session, output = self.box.write_session("big", "hooks", "2027-01-02", FACT[:2]), self.writer.code[:3000]
-        yield "tool hook / python", ratio(self.box, lambda _: self.tool_call(session, "cat a.py", output), self.runs)
+        session = self.box.write_session("big", "hooks", "2027-01-02", self.writer.turns(1))
+        yield "tool hook / python", ratio(self.box, lambda _: self.silent_call(session), self.runs)
         yield (
             "tool hook / python, with a fix",
             ratio(self.box, lambda n: self.tool_call(self.fresh(n), BUILD, ERROR), self.runs),
         )
-        for event, fields in (("SessionStart", {"source": "startup"}), ("Stop", {}), ("SessionEnd", {})):
-            yield (
-                f"{event} / python",
-                ratio(self.box, lambda _, e=event, f=fields: self.box.hook(e, session, **f), 9, self.settle),
-            )
+        yield "SessionStart / python", self.event("SessionStart", session, source="startup")
+        yield "Stop / python", self.event("Stop", session)
+        yield "SessionEnd / python", self.event("SessionEnd", session)
         if self.node:
-            yield "pi extension per prompt / python", self.pi()
+            yield "pi extension per prompt / python", self.pi(self.box.home / ".pi/agent/extensions/subconscious.ts")
+
+    def packaged(self):
+        """As Claude Code's plugin and pi's package run the hooks: through run.sh, in an environment that it builds."""
+        installed, self.box.env = self.box.env, self.box.env | {"CLAUDE_PLUGIN_ROOT": str(HERE.parent)}
+        self.box.env |= {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_"))}
+        self.box.env["PATH"] = f"{Path(self.box.command).parent}:{installed['PATH']}"
+        self.box.hooks_file = HERE.parent / "hooks/hooks.json"
+        session = self.fresh("packaged")
+        self.box.hook("SessionStart", session, source="startup")
+        self.settle()
+        self.check_recall("packaged")
+        yield "plugin: prompt hook / python", self.prompt("packaged")
+        yield "plugin: tool hook / python", ratio(self.box, lambda _: self.silent_call(session), self.runs)
+        yield "plugin: SessionStart / python", self.event("SessionStart", session, source="startup")
+        if self.node:
+            yield "pi package per prompt / python", self.pi(HERE.parent / "hooks/subconscious.ts")
+        self.box.env, self.box.hooks_file = installed, self.box.home / ".claude/settings.json"
+
+    def check_recall(self, name):
+        if "keepalive_idle=41" not in self.box.hook("UserPromptSubmit", self.fresh(name), prompt=FACT[0]["text"]):
+            raise SystemExit("the prompt hook missed a planted fact, so its timing would mean nothing")
+
+    def event(self, name, session, **fields):
+        return ratio(self.box, lambda _: self.box.hook(name, session, **fields), self.runs // 2, self.settle)
+
+    def silent_call(self, session):
+        return self.tool_call(session, "cat a.py", self.writer.code[:3000])
 
     def fresh(self, name):
         return self.box.write_session("big", f"fresh{name}", "", [])
@@ -137,12 +161,12 @@ class Bench:
         yield "per reply, CPU / python", round(cpu / floor, 1)
         yield "per reply, KB written", round(written / 1000)
         yield "per reply, MB", megabytes
-        started = cost(lambda: self.box.hook("SessionStart", session, source="resume"))
-        yield "per session start, CPU / python", round(started.cpu / floor, 1)
+        for name in ("the first session start", "the next"):
+            started = cost(lambda: self.box.hook("SessionStart", session, source="resume"))
+            yield f"{name}, CPU / python", round(started.cpu / floor, 1)
 
-    def pi(self):
-        extension, python = self.box.home / "extension.mts", Path(self.box.command).parent / "python"
-        shutil.copy(self.box.home / ".pi/agent/extensions/subconscious.ts", extension)
+    def pi(self, extension):
+        python = Path(self.box.command).parent / "python"
         prompts = [self.writer.prose(2) for _ in range(self.runs)]
         command = [self.node, HERE / "pi_prompt.mjs", extension, python, self.box.project("big"), *prompts]
         done = subprocess.run(command, env=self.box.env, capture_output=True, check=True)
@@ -182,6 +206,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=41)
     parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("--node", help="Node 22.18 or newer, to time the pi extension")
+    parser.add_argument("--plugin", action="store_true", help="also time the plugin's hooks; pip must reach an index")
     chosen = parser.parse_args()
     parts = (
         (Bench.large_sessions, "MB of history", chosen.megabytes),

@@ -76,12 +76,16 @@ class Writer:
             sessions = None
         with manifest.opened(self._settings, writing=True) as self._known:
             self._shards = self._known.shards()
+            projects = self._projects()
             self._run(self._plan(sessions, set(self._shards if rebuild is None else rebuild)))
-            if self._changed:  # They may have shown a new wrapper, or a new project with memory files of its host's.
+            if self._again or self._projects() != projects:  # A new place may have memory files of its host's.
                 self._run(self._plan(self._again, set()))
             self._write_catalog()
             self._result.changed, self._result.problems = len(self._changed), self._known.problems()
         return self._result
+
+    def _projects(self) -> dict[str, set[str]]:
+        return {name: {*shard.keys, *shard.places} for name, shard in self._shards.items()}
 
     def _folder(self, shard: str, aside: bool = False) -> str:
         return f"{layout.folder(self._settings)}/{shard}{'.new' if aside else ''}"
