@@ -167,7 +167,7 @@ def read_json(path: str) -> dict[str, Any]:
     """One of our own records. A missing or damaged one reads as empty."""
     try:
         with open(path, "rb") as file:
-            value = parse_json(file.read())
+            value = parse_json(file.read() or b"{}")  # One that is also a lock begins empty.
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
     return value if isinstance(value, dict) else {}

@@ -68,7 +68,8 @@ def test_the_prompt_path_stays_light(home, with_model):
     home.session(*STALL)
     session = home.session()
     session.start()
-    payload = json.dumps({"session_id": session.id, "cwd": str(session.cwd), "prompt": AGAIN})
+    name = session.id if with_model else "one with no records yet"
+    payload = json.dumps({"session_id": name, "cwd": str(session.cwd), "prompt": AGAIN})
 
     def imported(*arguments):
         command = [sys.executable, "-I", "-X", "importtime", *arguments]

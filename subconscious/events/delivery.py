@@ -5,7 +5,7 @@ from __future__ import annotations
 from subconscious import log
 from subconscious.recall import block, context
 from subconscious.records import Answer, clip
-from subconscious.store import projects, staging
+from subconscious.store import projects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ class Delivery:
 
     def add_recall(self, items: list[tuple[Passage, str]]) -> None:
         from subconscious.recall import excerpts, selection  # They bring tantivy, which a tool's result can do without.
+        from subconscious.store import staging
 
         items = [(item, text) for item, text in items if item.id not in self.ids]
         items = [(item, text) for item, text in items if not (self._note and selection.repeats(item, text, self._note))]

@@ -5,13 +5,13 @@ Imports are put off here, so that a hook that only detaches is gone before it pa
 
 from __future__ import annotations
 
-import gc
 import os
 import select
 import sys
 import time
 
 from subconscious import locks, processes
+from subconscious.events import startup
 from subconscious.records import Problem
 
 TYPE_CHECKING = False
@@ -35,7 +35,7 @@ class Call:
         self._hook = hook
 
     def __enter__(self) -> Call:
-        _shorten_start()
+        startup.shorten()
         try:
             self._begin()
         except BaseException as error:
@@ -66,15 +66,6 @@ class Call:
             if not processes.detach():
                 os._exit(0)
         processes.set_deadline(self._hook.deadline_s)
-
-
-def _shorten_start() -> None:
-    """tantivy needs datetime, which before Python 3.12 defines all in Python and then replaces it from C."""
-    gc.disable()
-    if sys.version_info < (3, 12):
-        import _datetime  # type: ignore[import-not-found]
-
-        sys.modules.setdefault("datetime", _datetime)
 
 
 def read_input() -> bytes:

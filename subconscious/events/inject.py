@@ -55,7 +55,8 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         _add_requested(delivery, event, settings, project, prompts)  # "push" is short, and names an action.
     if found.asks_for_recap:
         delivery.add_recap(_recap(event, settings, project))
-    delivery.add_recall(found.items)
+    if found.items:
+        delivery.add_recall(found.items)
     answer = delivery.answer()
     answer.lines += notices.take(event.headless)
     _remember(event, project, prompts, found, delivery, (time.perf_counter() - started) * 1000)
