@@ -68,6 +68,25 @@ def test_an_ending_keeps_what_is_left_open_and_the_work_before_a_commit():
     )
 
 
+def test_an_announcement_is_not_the_ending_and_a_missing_prompt_is_not_quoted():
+    work = [
+        ("assistant", OPEN_WORK),
+        ("file", "Edit a.py"),
+        ("assistant", "Let me review the diff " + "once " * 9 + "more:"),
+    ]
+    text = briefing(outline(*work))
+    assert text.endswith(f"Ended: “{OPEN_WORK}”\n</fff_subconscious>") and "Asked" not in text
+
+
+@pytest.mark.parametrize(
+    ("before", "said", "is_quoted"),
+    [("ran", "commi", False), ("ran", "option 3", False), ("ran", "use pnpm", True), ("refused", "pnpm", True)],
+)
+def test_a_fragment_is_quoted_only_as_an_answer(before, said, is_quoted):
+    found = outline("set up the shop", (before, "npm install"), ("user", said))
+    assert (said in dict(found.remarks)) == is_quoted
+
+
 def test_a_correction_stays_under_its_session_and_outlasts_small_talk():
     old = outline("add lodash", "I ran npm install.", "never use npm here, use pnpm", "Switched.", day="2026-05-01")
     chatter = ["rename the cart page", "Renamed."] + ["ok", "Done.", "continue", "Done.", "commit", "Done."] * 3

@@ -83,6 +83,8 @@ NOT_FIXES = {
     "a compile error": [("cc a.c", "a.c:3:1: error: unknown type name 'foo'"), "file: Write a.c", ("cc a.c", "")],
     "another task": [("npm run test", NO_MODULE), ("npm run docs", "")],
     "a look": [("git -C /my own app commit -m x", HOOK), ("git -C /my own app status", "")],
+    "a search": [("docker ps", "zsh: command not found: docker"), ("mdfind docker", ""), ("docker ps", "")],
+    "half of it": [("git checkout main && git pull", "fatal: Unable to create index.lock"), ("git checkout main", "")],
     "a mere retry": [("make", REFUSED), ("make", "")],
     "a step that didn't help": [("pytest", NO_MODULE), ("uv sync", ""), ("pytest", NO_MODULE)],
     "a refused command": [("pytest", NO_MODULE), ("uv run pytest", ""), "refused: Bash"],
@@ -99,6 +101,7 @@ def test_what_is_no_fix(project, kind):
 
 FIXES = [
     ("python a.py", "zsh: command not found: python", ["python3 a.py"], "python3"),
+    ("nvm use && npm start", "zsh: command not found: nvm", ["npm start"], "`npm start`"),
     ("./run.sh", "bash: ./run.sh: Permission denied", ["bash run.sh"], "bash run.sh"),
     ("pip install a", "× This environment is externally managed", [".venv/bin/pip install a"], ".venv"),
     ("npm start", "Error: listen EADDRINUSE: address in use", ["ps", "kill -9 123", "npm start"], "`kill -9 PID`"),
@@ -228,6 +231,16 @@ def test_a_trap_needs_several_sessions_and_goes_with_them(project):
     assert survey.traps_before([project.folder], "2026-06-02") == []
     preparing.learn(project.folder, [], ["s1", "s2"])
     assert fixes.traps(project.folder) == [] and project.told(*SOLVED[0]) == ""
+
+
+def test_the_projects_path_and_a_logs_time_leave_room_for_what_failed(tmp_path):
+    root = "/home/someone/projects/the shop"
+    error = f"2026-06-01T10:00:00.123456Z ERROR cannot load {root}/skills/a.md"
+    script = [(f"cd {root} && agent run 2>&1", error), (f"cd {root} && SKILLS=0 agent run", "")]
+    header = Header("s", "claude", [], [root], root, root)
+    preparing.learn(str(tmp_path), [("s", header, turns(script, 1))])
+    fix = fixes.look_up([str(tmp_path)], fixes.Result("agent run", error, True))
+    assert fix.brief.startswith('`agent run`: "ERROR cannot load skills/a.md".')
 
 
 def test_a_replay_sees_only_what_came_before(project):

@@ -79,6 +79,8 @@ class Attempts:
             if not self._steps and _FORBIDDEN.search(self._failure.error):
                 self._said, self._at_once = [], []  # It was let out of its sandbox, which no command shows.
             return True
+        elif changes.stops_short(command, episode.command) and not self._steps:
+            return True
         elif changes.may_be_a_step(command, episode.command) and changes.repairs(command, episode.command):
             self._steps.append(command)
         elif changes.has_same_aim(episode.command, command, strictly=self._in_code):

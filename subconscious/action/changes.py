@@ -32,6 +32,12 @@ def repeats(later: str, failed: str) -> bool:
     return all(step in shell.work(later) for step in shell.work(failed))
 
 
+def stops_short(later: str, failed: str) -> bool:
+    """Whether it repeats some of the failed command's steps, but not the last, which they were for."""
+    old, new = shell.work(failed), shell.work(later)
+    return bool(new) and all(step in old for step in new) and old[-1] not in new
+
+
 def has_same_aim(failed: str, later: str, *, strictly: bool) -> bool:
     """`strictly` is for a fault in the code, where running less, or something else, proves nothing."""
     old, new = _words(failed), _words(later)

@@ -14,6 +14,8 @@ ID_CHARS = 10
 _MOST_SHOWN_AS = 5
 _PROVEN_TIMES = 3  # From then on, what the agent said on one of those occasions adds nothing.
 _FIX_CHARS, _FAILED_CHARS, _ERROR_CHARS = 150, 50, 90
+_CHANGE_OF_FOLDER = re.compile(r"^cd [^&;|]+(?:&&|;) +")
+_LOG_TIME = re.compile(r"^\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? +")
 
 
 class Fix:
@@ -41,7 +43,7 @@ class Fix:
     def text(self) -> str:
         episode = self.episode
         explanation = "" if episode.fix and self.times >= _PROVEN_TIMES else episode.explanation
-        failure = f'`{clip(episode.command, _FAILED_CHARS)}` failed: "{clip(episode.error, _ERROR_CHARS)}".'
+        failure = f'`{self._failed(_FAILED_CHARS)}` failed: "{self._error(_ERROR_CHARS)}".'
         parts = [failure, self._cure(), explanation and f'The agent said: "{explanation}"']
         parts.append(episode.request and f'The user asked for that then: "{episode.request}"')
         return " ".join(filter(None, parts))
@@ -53,8 +55,23 @@ class Fix:
     @property
     def brief(self) -> str:
         episode = self.episode
-        failure = f'`{clip(episode.command, _FAILED_CHARS // 2)}`: "{clip(episode.error, _ERROR_CHARS * 2 // 3)}".'
+        failure = f'`{self._failed(_FAILED_CHARS // 2)}`: "{self._error(_ERROR_CHARS * 2 // 3)}".'
         return f"{failure} {self._cure()}" if episode.fix else f'{failure} The agent said: "{episode.explanation}"'
+
+    def _failed(self, chars: int) -> str:
+        """From its first step of note, as a `cd` and the project's path could take all the room."""
+        command = self.episode.command
+        if "cd:" not in self.episode.error:
+            command = _CHANGE_OF_FOLDER.sub("", command)
+        return clip(self._relative(command).removesuffix(" 2>&1"), chars)
+
+    def _error(self, chars: int) -> str:
+        return clip(self._relative(_LOG_TIME.sub("", self.episode.error)), chars)
+
+    def _relative(self, text: str) -> str:
+        for place in sorted(filter("/".__ne__, self.episode.places), key=len):
+            text = re.sub(rf"(?<![\w./-]){re.escape(place)}/", "", text)
+        return text
 
     def _cure(self) -> str:
         episode = self.episode

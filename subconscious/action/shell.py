@@ -10,6 +10,7 @@ _LOOKING = frozenset(
     """
     ls lsd eza tree cat bat head tail less wc grep rg ag find fd file stat du df which whereis type pwd echo printf
     env printenv ps pgrep lsof ss netstat sed awk jq sort uniq cut diff test [ [[ true sleep date whoami id uname
+    mdfind mdls locate whence nproc sw_vers hostname uptime free md5 md5sum shasum sha256sum strings hexdump nl cmp
     realpath readlink basename dirname man od xxd cd pushd popd for do done if then else fi while
     """.split()  # noqa: SIM905
 )
@@ -66,6 +67,8 @@ def head(step: list[str]) -> str:
 
 
 def only_looks(step: list[str]) -> bool:
+    if step[:2] in (["command", "-v"], ["command", "-V"]):
+        return True
     return not edits(step) and (step[0] in _LOOKING or not _LOOKING_VERBS.isdisjoint(without_folder(step)[1:4]))
 
 

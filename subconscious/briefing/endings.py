@@ -47,9 +47,8 @@ def gist(replies: list[Turn]) -> str:
 
 def _condensed(text: str, room: int) -> str:
     sentences = [line for line in excerpts.sentences(text[:3000]) if not _OFFER.search(line) and not _DRAWN.match(line)]
-    sentences = [
-        line for line in sentences if not _LEAD_IN.match(line) and not excerpts.is_narration(line)
-    ] or sentences
+    sentences = [line for line in sentences if not excerpts.is_narration(line)] or sentences
+    sentences = [line for line in sentences if not _LEAD_IN.match(line)] or sentences
     still_open = [at for at, line in enumerate(sentences) if _OPEN.search(line)][-2:]
     kept: dict[int, str] = {}
     for at in dict.fromkeys([0, *still_open, *range(len(sentences))] if sentences else []):
@@ -63,7 +62,12 @@ def _condensed(text: str, room: int) -> str:
 def _reply(exchange: list[Turn]) -> Turn | None:
     """Its last words, or if those are a mere "Done.", the ones before."""
     said = [turn for turn in exchange if turn.role == "assistant" and turn.text != _PLACEHOLDER]
+    said = [turn for turn in said if not _only_announces(turn.text)] or said
     return next((turn for turn in said[:-3:-1] if len(turn.text.encode()) >= _SLIGHT_BYTES), said[-1] if said else None)
+
+
+def _only_announces(reply: str) -> bool:
+    return len(reply) < MOST_CHARS and all(map(excerpts.is_narration, excerpts.sentences(reply)))
 
 
 def _is_small_talk(exchange: list[Turn], reply: Turn) -> bool:

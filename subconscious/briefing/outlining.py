@@ -70,6 +70,8 @@ def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]
         role, quoted = before.role if before else "", remarks.point(turn.text) if turn.role == "user" else ""
         if not quoted or (remarks.is_small_talk(quoted) and role != "question"):
             continue
+        if remarks.is_fragment(quoted) and role not in ("question", "refused"):
+            continue
         if (ways := safeguards.ways_round(quoted)) and safeguards.request_for(ways, [quoted]):
             continue  # Leave that was given once would read as standing.
         interrupts = role in ("refused", "ran", "file", "error")

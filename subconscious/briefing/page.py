@@ -60,8 +60,9 @@ class Story:
             return f"- [{outline.last[:10]}{about}] User: {' '.join(quotes)}"
         branch = [f"branch {clip(outline.branch, 30)}"] if outline.branch not in _TRUNKS else []
         label = [outline.last[:10], *branch, f"id {outline.session[:8]}"]
-        parts = [f"Asked: “{outline.asked}”"]
-        quotes = [quote for quote in quotes if quote[1:_TOPIC_CHARS] not in parts[0]]
+        asked = outline.asked and f"Asked: “{outline.asked}”"
+        parts = [asked] if asked else []
+        quotes = [quote for quote in quotes if quote[1:_TOPIC_CHARS] not in asked]
         if quotes:
             parts.append("User: " + " ".join(quotes))
         if self.edited:

@@ -50,6 +50,11 @@ def is_small_talk(text: str) -> bool:
     return not telling_words(text) and not (" " in text and (_STANDING.search(text) or _CORRECTING.search(text)))
 
 
+def is_fragment(text: str) -> bool:
+    """Such as "option 3" or a mistyped word, which says nothing without what came before it."""
+    return text.isascii() and (text.isalpha() or all(map(str.isdigit, telling_words(text) or "-")))
+
+
 def point(text: str) -> str:
     """The whole of a short message; of a longer one, the sentence most like a rule, and its neighbours if they fit."""
     if len(text) <= MOST_CHARS:
