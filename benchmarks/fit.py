@@ -4,10 +4,11 @@
     benchmarks/fit.py REAL_FOLDER --noise FILE [--write]
 
 To try a signal, add it where the others are made (recall/ranking.py, recall/changes.py, briefing/remarks.py) and run
-this. A signal earns its place if the cross-validated loss rises without it.
+this. A signal earns its place if the cross-validated loss rises without it, or the hits at the gate fall.
 """
 
 import argparse
+import itertools
 import json
 import re
 import tempfile
@@ -29,6 +30,7 @@ WRITTEN = Path(__file__).parent / "data"
 # How much an example counts. One that nobody labelled is probably, but not surely, of no use.
 HELPFUL, QUIET, UNLABELLED, BESIDE_THE_POINT = 3, 1, 0.3, 0.15
 LEAST_SILENCE = {"real": 0.95, "memories": 0.95, "coding": 0.93, "no noise": 0.93}
+MARGINS = (0.3, 0.5, 0.7, 0.9, 1.2, 1.5)
 CHANGES_SOUGHT = 6  # Missing a change is worse than quoting one passage too many.
 
 
@@ -183,6 +185,19 @@ def figures(histories, weights_for):
     }
 
 
+def fit_margin(histories, fitted):
+    """Half of the largest that costs the histories with memories no hit, since others' will differ."""
+    with_memories = [history for history in histories if history.group == "memories"]
+
+    def hits(margin):
+        tried = fitted | {"MARGIN": {"turn_among_memories": margin}}
+        return figures(with_memories, lambda project: tried)["memories"]["hit"]
+
+    without = hits(0)
+    harmless = itertools.takewhile(lambda margin: hits(margin) >= without, MARGINS)
+    return {"turn_among_memories": max(harmless, default=0) / 2}
+
+
 def write(fitted):
     path = Path(weights.__file__)
     text = path.read_text()
@@ -223,6 +238,8 @@ def main():
         fitted = {name: model.fit() for name, model in models.items()}
         for name, model in models.items():
             print(name, json.dumps(fitted[name]), "\n  worth:", json.dumps(model.worth()))
+        fitted["MARGIN"] = fit_margin(histories, fitted)
+        print("MARGIN", json.dumps(fitted["MARGIN"]))
         if args.write:
             write(fitted)
         print("fitted:", json.dumps(figures(histories, lambda project: fitted)))

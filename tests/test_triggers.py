@@ -68,6 +68,7 @@ def test_only_an_edit_names_a_file_and_only_below_the_project():
         ("bun run test", "run the tests", True),
         ("gh pr create", "what does the PR change?", False),
         ("git push", "commit, but don't push", False),
+        ("git commit", "is it in the top 20? commits of a branch, I mean", False),
         ("git commit", "which commit broke it?", False),
         ("git commit", "Commit hooks are slow. " + "Some more text. " * 30, False),
         ("ERR_PNPM_NO_SCRIPT", "I get ERR_PNPM_NO_SCRIPT again", True),

@@ -49,4 +49,5 @@ def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:
     opening = next((word for word in clause if word not in _LEADING), "")
     if making:
         return opening in _MAKING or clause == wanted
-    return opening.removesuffix("s") in wanted or opening in wanted or opening in _MAKING
+    is_object = clause[0] != opening or len(clause) == 1  # "run the tests", but not "commits of a branch"
+    return opening in wanted or opening in _MAKING or (is_object and opening.removesuffix("s") in wanted)

@@ -79,6 +79,17 @@ class Planner:
         tasks = [task for found in changed if (task := self._task(*found))]
         return sorted(tasks, key=_turn_to_read)
 
+    def overtaken(self, done: list[Task]) -> list[Task]:
+        """Transcripts that share a file with one that was just read, which may have undone some of their turns."""
+        written = {file for task in done for file in task.record.archives}
+        read = {task.path for task in done}
+        shared = [
+            path
+            for path, record in self.records.items()
+            if path not in read and not written.isdisjoint(record.archives)
+        ]
+        return [task for path in shared for found in self._if_changed(path) if (task := self._task(*found))]
+
     def _if_changed(self, path: str) -> list[tuple[str, files.Stamp, Record]]:
         stamp, known = files.stamp(path), self.records.get(path)
         if not stamp:

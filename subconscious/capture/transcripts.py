@@ -38,7 +38,9 @@ def capture(
         only = only and not is_first
         planner = planning.Planner(settings, book, forgotten, list(given), only)
         storer = Storer(settings, book, forgotten, planner)
-        problems = _run(planner.tasks(), storer, book, progress) + planner.unreadable
+        tasks = planner.tasks()
+        problems = _run(tasks, storer, book, progress)
+        problems += _run(planner.overtaken(tasks), storer, book, progress) + planner.unreadable
         if is_first:
             book.settle()
     problems += [record.problem for record in planner.records.values() if record.problem]

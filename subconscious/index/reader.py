@@ -60,7 +60,10 @@ class Reader:
         return self._frequencies[term]
 
     def has(self, tag: str) -> bool:
-        return any(part.count("tag", layout.tag_term(tag)) for part in self._parts)
+        return self.count(tag) > 0
+
+    def count(self, tag: str) -> int:
+        return sum([part.count("tag", layout.tag_term(tag)) for part in self._parts])
 
     def starting_with(self, prefix: str) -> list[str]:
         return self._starting("body", prefix, 40)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from subconscious import weights
 from subconscious.index import terms
 from subconscious.index.reader import POSTINGS
 from subconscious.recall import changes, eligibility, excerpts, knowledge, ranking, vocabulary
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 
 POOL = 8
 _MEMORIES = 4
+_SEVERAL_MEMORIES = 5
 _LATER = 3
+_MOST_ITEMS = 3
 _NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 600, 300, 150, 40
 _FIRST_AMONG_MEMORIES = 400  # Where a project has memories, they carry the detail.
 _RUNNER_UP = -1.0  # The least score of a second item, once the first has passed the gate.
@@ -41,7 +44,7 @@ def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -
         found.asks_for_recap = True
         return found
     query = queries.build(reader, prompt, history)
-    hits = candidates(reader, query, context, POOL)
+    hits = _with_margin(candidates(reader, query, context, POOL), reader)
     if not hits:
         return Selection("nothing stored shares a telling word with the prompt")
     found = Selection(f"the best candidate scores {hits[0].score:+.2f}, and the gate is 0")
@@ -97,6 +100,14 @@ def repeats(item: Passage, text: str, note: Note) -> bool:
     return item.id in note.ids or len(one & other) >= 0.7 * min(len(one), len(other)) > 0
 
 
+def _with_margin(hits: list[Hit], reader: Reader) -> list[Hit]:
+    """Where a project has its memories, what only a past turn says is less likely to matter."""
+    if reader.count("kind:memory") >= _SEVERAL_MEMORIES:
+        for hit in hits:
+            hit.score -= weights.MARGIN["turn_among_memories"] if hit.item.kind == "turn" else 0
+    return sorted(hits, key=lambda hit: -round(hit.score, 6))
+
+
 def _worth_ranking(found: list[Passage], query: Query, reader: Reader, context: Context) -> list[Passage]:
     return [item for item in current(found, reader, context) if knowledge.states_something(item, query)]
 
@@ -124,7 +135,7 @@ def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> 
     for hit in chosen + others:
         if not is_known(hit) and not any(_says_the_same(hit, other) for other in distinct):
             distinct.append(hit)
-    return distinct
+    return distinct[:_MOST_ITEMS]
 
 
 def _changes_to(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:

@@ -91,7 +91,6 @@ def test_what_the_user_went_back_over_is_dropped_and_refusals_and_answers_are_ke
     sample(history, "d6cbb2")
     assert not archived_before or "user: undone" in history.turns()
     sample(history, "995a40", day="03")
-    history.capture()
     assert history.turns()[:-1] == [
         *["user: first", "assistant: Mock reply 2.", "user: go", "ran: rm -r x", "refused: shell"],
         *["user: instead", "assistant: Mock reply 6.", "user: plan it"],
