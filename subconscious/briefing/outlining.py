@@ -1,5 +1,6 @@
 """From a session's turns to its outline."""
 
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from subconscious import files
 from subconscious.action import safeguards
 from subconscious.briefing import commands, endings, remarks
-from subconscious.briefing.materials import Outline
+from subconscious.briefing.materials import Outline, Remark
 from subconscious.index import wrappers
 from subconscious.records import Turn, clip, timestamp
 from subconscious.store import archive
@@ -42,11 +43,7 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     outline.last = outline.written = turns[-1].time if turns else ""
     outline.branch = next((turn.branch for turn in reversed(turns) if turn.branch), "")
     outline.asked = _asked(turns)
-    # A message that was sent again with its end mended counts once.
-    latest = {quoted[:40]: (quoted, round(remarks.likelihood(found), 4)) for _, quoted, found in user_words(turns)}
-    said = dict(latest.values())
-    likeliest = sorted(said, key=said.__getitem__)[-_MOST_REMARKS:]
-    outline.remarks = [(quoted, said[quoted]) for quoted in said if quoted in likeliest]
+    outline.remarks = _remarks(turns)
     outline.words = [" ".join(sorted(remarks.telling_words(quoted))) for quoted, _ in outline.remarks]
     outline.edited = _edited(turns)
     outline.commands = commands.that_worked(turns)[:_MOST_COMMANDS]
@@ -59,6 +56,19 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     return outline
 
 
+def _remarks(turns: list[Turn]) -> list[Remark]:
+    """The likeliest to matter. A message that was sent again with its end mended counts once."""
+    answers = {turn.id for before, turn in itertools.pairwise(turns) if before.role in ("question", "refused")}
+    latest = {
+        quoted[:40]: (quoted, round(remarks.likelihood(found), 4))
+        for turn, quoted, found in user_words(turns)
+        if turn.id in answers or not remarks.is_fragment(quoted)
+    }
+    said = dict(latest.values())
+    likeliest = sorted(said, key=said.__getitem__)[-_MOST_REMARKS:]
+    return [(quoted, said[quoted]) for quoted in said if quoted in likeliest]
+
+
 def _adds_nothing(exchange: list[Turn], outline: Outline) -> bool:
     told = f"{outline.asked} {outline.ending}"
     return all(" ".join(turn.text.split()) in told for turn in exchange if turn.role not in ("ran", "file"))
@@ -69,8 +79,6 @@ def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]
     for before, turn in zip([None, *turns], turns, strict=False):
         role, quoted = before.role if before else "", remarks.point(turn.text) if turn.role == "user" else ""
         if not quoted or (remarks.is_small_talk(quoted) and role != "question"):
-            continue
-        if remarks.is_fragment(quoted) and role not in ("question", "refused"):
             continue
         if (ways := safeguards.ways_round(quoted)) and safeguards.request_for(ways, [quoted]):
             continue  # Leave that was given once would read as standing.

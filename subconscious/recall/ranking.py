@@ -77,15 +77,20 @@ def same_task(hit: Hit, query: Query) -> float:
 
 
 def _of_company(hit: Hit, hits: list[Hit], query: Query) -> dict[str, float]:
-    """A match means little if many other sessions have it too."""
+    """A match is backed by its own session's, and means little if many other sessions have it too."""
+    others = [other for other in hits if other is not hit]
+    nearby = {term for other in others if other.item.source == hit.item.source for term in other.strengths}
     shared = sum([query.weights[term] for term in hit.strengths])
     rivals = {
         other.item.source
-        for other in hits
+        for other in others
         if other.item.source != hit.item.source
         and sum([query.weights[term] for term in other.strengths]) >= 0.8 * shared
     }
-    return {"rivals": math.log1p(len(rivals))}
+    return {
+        "session": math.log1p(sum([query.weights[term] for term in nearby & hit.strengths.keys()]) / query.chance),
+        "rivals": math.log1p(len(rivals)),
+    }
 
 
 def _of_prompt(query: Query) -> dict[str, float]:
