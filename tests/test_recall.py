@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from subconscious import weights
+
 STALL = ("why does the kiosk uploader stall?", "The modem drops idle sockets, so we set keepalive_idle=41.")
 AGAIN = "the kiosk uploader stalls overnight again"
 
@@ -263,3 +265,15 @@ def test_an_earlier_asking_of_the_same_prompt_does_not_displace_the_fact(known):
 def test_an_unanswered_asking_of_the_same_prompt_is_not_recalled(home):
     home.session(AGAIN).stop()
     assert home.session().prompt(AGAIN) == ""
+
+
+def test_among_several_memories_a_past_turn_scores_lower(known):
+    def score():
+        (turn,) = [hit for hit in known.json("why", AGAIN)["candidates"] if "keepalive" in hit["text"]]
+        return turn["score"]
+
+    for animal in ("walrus", "otter", "heron", "marten"):
+        known.run("remember", f"The {animal} report is due on Fridays.")
+    among_four = score()
+    known.run("remember", "The badger report is due on Fridays.")
+    assert among_four - score() == pytest.approx(weights.MARGIN["turn_among_memories"], abs=0.05)

@@ -104,7 +104,7 @@ def test_pi_shows_a_status_line_while_it_waits(lab, model):
     seen.set()
     terminal.expect("Mock reply")
     assert "remembering" not in terminal.screen()
-    assert "subconscious recalled: Deduplicate" in terminal.screen()
+    terminal.expect("subconscious recalled: Deduplicate")
 
 
 def test_pi_goes_on_after_wait_ms_and_gets_the_late_note_next(lab, model):
@@ -163,7 +163,7 @@ def test_a_planted_inconsistency_reaches_the_screen_and_the_agent(lab, model, ho
     assert len(lab.model.turns) == 1, "a flag never starts a turn"
     terminal.type(QUESTION)
     terminal.expect("Mock reply")
-    assert "subconscious recalled" in terminal.screen()
+    terminal.expect("subconscious recalled")
     assert terminal.screen().count("💭 " + flag["message"]) == 1
     assert flag["message"] in blocks(lab.sent())[-1]
 

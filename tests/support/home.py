@@ -153,7 +153,14 @@ class Home:
         return [path for path in ours if path.is_file() and text.lower().encode() in path.read_bytes().lower()]
 
     def processes(self):
-        """Ids of the processes that run with this home."""
+        """Ids of the processes that run with this home. One that forks or starts a program is hidden for a moment."""
+        for pause in (0, 0.03, 0.1):
+            time.sleep(pause)
+            if found := self._visible_processes():
+                break
+        return found
+
+    def _visible_processes(self):
         found = []
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error):
@@ -162,7 +169,7 @@ class Home:
         return found
 
     def kill_all(self):
-        for pid in self.processes():
+        for pid in self._visible_processes():
             try:
                 os.kill(pid, 9)
             except ProcessLookupError:
