@@ -8,7 +8,7 @@ const handlers = {};
 
 const ratios = [];
 for (const [number, prompt] of prompts.entries()) {
-  const sessionManager = { getSessionId: () => `pi-${number}`, getSessionFile: () => `${cwd}/none.jsonl` };
+  const sessionManager = { getSessionId: () => `pi-${process.pid}-${number}`, getSessionFile: () => `${cwd}/none.jsonl` };
   const ctx = { cwd, sessionManager, hasUI: true, ui: { notify() {}, setStatus() {} } };
   const start = performance.now();
   spawnSync(python, ["-c", "pass"]);

@@ -87,6 +87,7 @@ class Bench:
         if "OSSL=old" not in self.tool_call(self.fresh("probe"), BUILD, ERROR):
             raise SystemExit("the tool hook missed a planted fix, so its timing would mean nothing")
         yield "prompt hook / python", self.prompt("usual")
+        yield "prompt hook / python, a session's first", self.first_prompt()
         yield "prompt hook / python, 50 MB into a session", self.prompt("deep", exchanges=3500)
         yield "prompt hook / python, 100 KB pasted", self.prompt("pasted", sentences=1800)
         session = self.box.write_session("big", "hooks", "2027-01-02", self.writer.turns(1))
@@ -141,6 +142,10 @@ class Bench:
         Path(session["transcript_path"]).unlink()
         return found
 
+    def first_prompt(self):
+        begun = [(self.fresh(f"first{run}"), self.writer.prose(2)) for run in range(self.runs)]
+        return ratio(self.box, lambda n: self.box.hook("UserPromptSubmit", begun[n][0], prompt=begun[n][1]), self.runs)
+
     def tool_call(self, session, command, output):
         use = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "toolu_1"}
         return self.box.hook("PostToolUse", session, **use, tool_response={"stdout": output, "stderr": ""})
@@ -150,20 +155,24 @@ class Bench:
         turns, costs = self.writer.turns(exchanges), []
         session = self.box.write_session("big", "growing", "2027-01-02", turns)
         self.box.cli("index")
-        floor = statistics.median(cost(lambda: bare_start(self.box)).cpu for _ in range(21))
-        for _ in range(9):
+        for _ in range(self.runs // 2):
             turns += self.writer.turns(1)
             rows = list(transcript_rows(session["session_id"], session["cwd"], "2027-01-02", turns))[-4:]
             with open(session["transcript_path"], "a") as file:
                 file.writelines(json.dumps(row) + "\n" for row in rows)
-            costs.append(cost(lambda: self.box.hook("Stop", session)))
+            costs.append(self.relative_cost("Stop", session))
         cpu, written, megabytes = map(statistics.median, zip(*costs, strict=True))
-        yield "per reply, CPU / python", round(cpu / floor, 1)
+        yield "per reply, CPU / python", round(cpu, 1)
         yield "per reply, KB written", round(written / 1000)
         yield "per reply, MB", megabytes
         for name in ("the first session start", "the next"):
-            started = cost(lambda: self.box.hook("SessionStart", session, source="resume"))
-            yield f"{name}, CPU / python", round(started.cpu / floor, 1)
+            yield f"{name}, CPU / python", round(self.relative_cost("SessionStart", session, source="resume").cpu, 1)
+
+    def relative_cost(self, event, session, **fields):
+        """Its CPU is in bare starts, measured just before it: a shared machine's speed drifts."""
+        floor = statistics.median(cost(lambda: bare_start(self.box)).cpu for _ in range(5))
+        found = cost(lambda: self.box.hook(event, session, **fields))
+        return found._replace(cpu=found.cpu / floor)
 
     def pi(self, extension):
         python = Path(self.box.command).parent / "python"

@@ -3,6 +3,7 @@
 With no model this is a guess, right about one time in three, so such words are only ever quoted under their session.
 """
 
+import functools
 import math
 import re
 
@@ -41,8 +42,9 @@ def prohibits(text: str) -> bool:
     return bool(_PROHIBITING.search(text))
 
 
-def telling_words(text: str) -> set[str]:
-    return set(terms.of(text[:400])) - vocabulary.STOP - vocabulary.COMMON
+@functools.lru_cache(8)  # Several tests in a row ask for one message's.
+def telling_words(text: str) -> frozenset[str]:
+    return frozenset(terms.of(text[:400])) - vocabulary.STOP - vocabulary.COMMON
 
 
 def is_small_talk(text: str) -> bool:
