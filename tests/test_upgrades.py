@@ -31,7 +31,8 @@ def test_a_checkout_recalls_after_a_pull_says_what_needs_more_and_then_upgrades(
     pull(checkout)
     home.expect_failure("To finish the upgrade")
     cure = f"run {checkout}/install.sh"
-    assert cure in run(home, home.path / ".local/bin/subconscious", "search", "refund", check=False).stderr
+    command = home.path / ".local/bin/subconscious"
+    assert cure in run(home, command, "doctor", check=False).stderr
     run(home, "sh", "-c", registered_commands(home)["SessionStart"][0], input='{"session_id": "a", "cwd": "/"}')
     home.settle()
     request.getfixturevalue("model")  # The model's passes need the new libraries.
