@@ -3,7 +3,6 @@
 import json
 import shutil
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -107,8 +106,7 @@ class Codex:
         if not shutil.which("tmux"):
             pytest.skip("tmux is not installed")
         self._terminals.append(terminal := CodexTerminal(self.lab, ["codex", "--no-daemon"]))
-        terminal.expect("Trust all and continue")
-        time.sleep(1)  # It drops keys that come just after a dialog opens.
+        terminal.expect_dialog("Trust all and continue")
         terminal.press("Down", "Enter")
         wait_for(lambda: "trusted_hash" in (self.folder / "config.toml").read_text())
         terminal.expect("Ask Codex")

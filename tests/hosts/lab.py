@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import time
 
 import psutil
 import pytest
@@ -120,6 +121,11 @@ class Terminal:
         except AssertionError:
             raise AssertionError(f"{text!r} is not on the screen:\n{self.screen()}") from None
 
+    def expect_dialog(self, text):
+        """Claude Code and Codex ignore what is typed in a dialog's first moments, even if they show it."""
+        self.expect(text)
+        time.sleep(1)
+
     def type(self, text):
         self._tmux("send-keys", "-l", text)
         self.expect(text)  # Enter would otherwise count as part of a paste.
@@ -208,6 +214,9 @@ class Lab:
         wait_for(lambda: len(self.logged("start")) > started)
         terminal.expect("❯" if host == "claude" else "%/")  # Its prompt, or its footer.
         return terminal
+
+    def screens(self):
+        return "\n".join(terminal.screen() for terminal in self._terminals)
 
     def sent(self, index=-1):
         return request_text(self.model.turns[index])

@@ -10,7 +10,10 @@ from hosts.lab import shell_call
 
 def turns_once(lab, last):
     """The archive's turns after the first prompt, once it ends with this one."""
-    wait_for(lambda: archived(lab.home.data)[-1:] == [last])
+    try:
+        wait_for(lambda: archived(lab.home.data)[-1:] == [last])
+    except AssertionError:
+        raise AssertionError(f"the archive holds {archived(lab.home.data)}, and the screen:\n{lab.screens()}") from None
     return archived(lab.home.data)[1:]
 
 
@@ -18,7 +21,7 @@ def test_words_typed_when_refusing_are_the_users(lab):
     terminal = lab.terminal("claude")
     lab.model.replies.append("Understood.")
     terminal.type("Set it up. " + shell_call("claude", "npm install"))
-    terminal.expect("Do you want to proceed?")
+    terminal.expect_dialog("Do you want to proceed?")
     terminal.choose("No")
     terminal.press("Tab")
     terminal.type("this repo uses pnpm")
@@ -32,7 +35,7 @@ def test_an_answer_is_the_users_and_follows_its_question(lab):
     terminal = lab.terminal("claude")
     lab.model.replies.append("Understood.")
     terminal.type(f"[[AskUserQuestion {json.dumps(asked, separators=(',', ':'))}]]")
-    terminal.expect("Type something")
+    terminal.expect_dialog("Type something")
     terminal.choose("Type something")
     terminal.type("neither, stay on Postgres")
     expected = ["question: Which queue?", "user: neither, stay on Postgres", "assistant: Understood."]
@@ -46,9 +49,9 @@ def test_rewound_turns_leave_the_archive_and_the_index(lab):
         terminal.type(prompt)
         turns_once(lab, f"assistant: {reply}")
     terminal.type("/rewind")
-    terminal.expect("(current)")
+    terminal.expect_dialog("(current)")
     terminal.press("Up", "Enter")
-    terminal.expect("Restore conversation")
+    terminal.expect_dialog("Restore conversation")
     terminal.press("Enter")
     terminal.erase("Which batch size?")  # The undone prompt comes back to the editor.
     lab.model.replies.append("Fixed.")
