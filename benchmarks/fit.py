@@ -8,7 +8,6 @@ this. A signal earns its place if the cross-validated loss rises without it, or 
 """
 
 import argparse
-import itertools
 import json
 import re
 import tempfile
@@ -30,7 +29,7 @@ WRITTEN = Path(__file__).parent / "data"
 # How much an example counts. One that nobody labelled is probably, but not surely, of no use.
 HELPFUL, QUIET, UNLABELLED, BESIDE_THE_POINT = 3, 1, 0.3, 0.15
 LEAST_SILENCE = {"real": 0.95, "memories": 0.95, "coding": 0.93, "no noise": 0.93}
-MARGINS = (0.3, 0.5, 0.7, 0.9, 1.2, 1.5)
+MARGINS = (0.0, 0.15, 0.3, 0.5, 0.7, 1.0)
 CHANGES_SOUGHT = 6  # Missing a change is worse than quoting one passage too many.
 
 
@@ -186,16 +185,15 @@ def figures(histories, weights_for):
 
 
 def fit_margin(histories, fitted):
-    """Half of the largest that costs the histories with memories no hit, since others' will differ."""
+    """The smallest of those that do best for hits and silence together, on the histories with memories."""
     with_memories = [history for history in histories if history.group == "memories"]
 
-    def hits(margin):
+    def merit(margin):
         tried = fitted | {"MARGIN": {"turn_among_memories": margin}}
-        return figures(with_memories, lambda project: tried)["memories"]["hit"]
+        found = figures(with_memories, lambda project: tried)["memories"]
+        return found["hit"] + found["silent"]
 
-    without = hits(0)
-    harmless = itertools.takewhile(lambda margin: hits(margin) >= without, MARGINS)
-    return {"turn_among_memories": max(harmless, default=0) / 2}
+    return {"turn_among_memories": max(MARGINS, key=merit)}
 
 
 def write(fitted):

@@ -52,6 +52,12 @@ def test_a_missing_step_comes_with_the_agents_reason_but_not_its_intentions(proj
     )
 
 
+def test_a_reason_that_is_cut_says_so(project):
+    reason = "assistant: " + "Let me look. " * 28 + "The **dependencies** were never installed in this worktree."
+    project.lived([("pytest", NO_MODULE), reason, ("uv sync", ""), ("pytest", "")])
+    assert project.told("pytest", NO_MODULE).endswith('The agent said: "The dependencies were never inst…"')
+
+
 def test_a_dropped_flag_is_named(project):
     error = "could not add label: 'docs' not found"
     project.lived([("gh pr create --fill --label docs", error), ("gh pr create --fill", "")])

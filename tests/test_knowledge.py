@@ -60,6 +60,20 @@ def test_a_routine_request_does_not_get_its_old_result(ask):
     assert ask(request, (request, "The migration script ran on staging: 14 rows updated.")) == ""
 
 
+@pytest.mark.parametrize(
+    ("request_then", "reply", "is_told"),
+    [
+        ("mark it in the review table of audit.md as done", "Item 2 is marked as complete in the review table.", False),
+        ("mark it as done in the review table", "Marked. The review table is generated, so edit rows.yaml.", True),
+        ("mark it as done in the review table", "Marked in the review table with `tick --done`.", True),
+        ("always mark the row as done in the review table", "The row is marked in the review table.", True),
+    ],
+)
+def test_a_reply_that_only_tells_a_like_request_back_is_routine(ask, request_then, reply, is_told):
+    note = ask("okay mark the parser row as done in the audit review table", (request_then, reply))
+    assert bool(note) == is_told
+
+
 def test_a_pasted_log_is_no_knowledge(ask):
     log = "\n".join(f"[12:00:{n:02}] kiosk-uploader: retry={n} status=503 (modem 0x{n:04x})" for n in range(40))
     assert "status=503" not in ask("why does the kiosk uploader retry with the modem?", (log,))

@@ -26,7 +26,8 @@ _LEAST_CHARS = 15
 
 
 def _sentences(said: list[str]) -> list[str]:
-    parts = (part.strip() for text in said for part in _SENTENCES.split(text[:_READ_CHARS]))
+    starts = (text if len(text) <= _READ_CHARS else text[:_READ_CHARS] + "…" for text in said)
+    parts = (part.replace("**", "").strip() for text in starts for part in _SENTENCES.split(text))
     return [part for part in parts if len(part) >= _LEAST_CHARS and not _INTENTION.match(part)]
 
 

@@ -8,7 +8,6 @@ from subconscious.records import Turn, clip
 MOST_CHARS = 330
 _SLIGHT_BYTES = 60
 _NOD_BYTES = 20  # "Understood."
-_PLACEHOLDER = "No response requested."  # Claude Code's, when a session is resumed
 _COURTESY = re.compile(
     r"\b(?:thanks?|thx|ty|bye|goodbye|cheers|good ?night|see you|that'?s (?:all|it)|welcome|glad|anytime"
     r"|danke|tschüss|merci|gracias|obrigad[oa]|спасибо|пока)\b|ありがと|お疲れ|おつかれ|谢谢|再见|감사",
@@ -42,7 +41,7 @@ def gist(replies: list[Turn]) -> str:
     for reply in replies[::-1]:
         parts.append(_condensed(reply.text, room))
         room -= len(parts[-1])
-    return " … ".join(filter(None, parts[::-1]))
+    return " … ".join(filter(None, parts[::-1])).replace("… …", "…")
 
 
 def _condensed(text: str, room: int) -> str:
@@ -61,7 +60,7 @@ def _condensed(text: str, room: int) -> str:
 
 def _reply(exchange: list[Turn]) -> Turn | None:
     """Its last words, or if those are a mere "Done.", the ones before."""
-    said = [turn for turn in exchange if turn.role == "assistant" and turn.text != _PLACEHOLDER]
+    said = [turn for turn in exchange if turn.role == "assistant"]
     said = [turn for turn in said if not _only_announces(turn.text)] or said
     return next((turn for turn in said[:-3:-1] if len(turn.text.encode()) >= _SLIGHT_BYTES), said[-1] if said else None)
 

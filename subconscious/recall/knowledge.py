@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 _SHORT_REPLY_CHARS = 240
 _SAME_REQUEST = 0.7
-_IN_REPORTS = {"fix", "so", "onli", "everi"}
+_FEW_WORDS = 2
+_IN_CODE = ("`", "=", "_", "--")
 _NOT_KNOWING = (
     "i don't have", "i do not have", "i don't know", "i do not know", "i don't see", "i don't recall", "i have no",
     "i can't find", "i couldn't find", "i can't see", "i can't tell", "i'm not sure", "no record", "i will look",
@@ -38,9 +39,21 @@ def states_something(item: Passage, query: Query) -> bool:
 
 def is_routine(hit: Hit, query: Query) -> bool:
     """The same request as now, and what was done about it then, with no reason or rule in it."""
-    return ranking.same_task(hit, query) >= _SAME_REQUEST and vocabulary.CONCLUDING.isdisjoint(
-        set(hit.stated) - _IN_REPORTS
-    )
+    sameness = ranking.same_task(hit, query)
+    if not sameness or not vocabulary.REASONING.isdisjoint(hit.stated):
+        return False
+    return sameness >= _SAME_REQUEST or _only_confirms(hit, query)
+
+
+def _only_confirms(hit: Hit, query: Query) -> bool:
+    """The prompt has most of an old request, which the reply only tells back: "Marked as done in the table"."""
+    reply = excerpts.sentences(excerpts.substance(hit.item))
+    if len(reply) != 1 or any(mark in reply[0] for mark in _IN_CODE):
+        return False
+    asked, told = set(hit.asked) - vocabulary.STOP, set(hit.stated) - vocabulary.STOP
+    is_asked_again = 2 * len(asked & query.weights.keys()) >= len(asked) and vocabulary.REASONING.isdisjoint(hit.asked)
+    news = told - asked - vocabulary.COMMON - vocabulary.REPORTING
+    return is_asked_again and not told.isdisjoint(asked) and len(news) <= _FEW_WORDS
 
 
 def without_outdated(item: Passage, retired: list[Passage]) -> Passage:

@@ -54,6 +54,8 @@ always never must ever every only unless avoid requires needs cannot instead rat
 weil deshalb immer nie muss parce donc toujours jamais doit porque siempre nunca sempre debe deve
 """)
 
+REASONING = CONCLUDING - _stems("fix so only every")  # Plain reports of work have these too.
+
 CHANGING = _stems("""
 changed switched replaced moved migrated lowered raised reduced increased bumped widened narrowed shortened extended
 dropped removed reverted retired renamed deprecated upgraded swapped instead longer anymore now old previous gone

@@ -43,6 +43,11 @@ def test_the_archive_and_the_hook_agree_on_what_was_typed(history, prompt):
     assert (event.prompt, event.machine_made) == (typed, not typed)
 
 
+def test_the_hosts_placeholder_is_not_the_agents_reply(history):
+    history.claude([user("tidy up"), agent("Tidied."), agent("No response requested.")])
+    assert history.turns() == ["user: tidy up", "assistant: Tidied."]
+
+
 def test_refusals_follow_their_call(history, read):
     clarify = (
         'The user wants to clarify these questions.\n Questions asked:\n- "Retry?"\n  Answer: twice\n- "Why?"\n  (No'

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 _QUEUED, _TAKEN = "queued ", "taken "
 _HOUSEKEEPERS = ("acompact", "aprompt_suggestion")  # Subagents that the host runs for itself.
+_PLACEHOLDER = "No response requested."  # The host puts it in the agent's mouth when a session is resumed.
 _OTHER_AGENTS = ("peer", "teammate", "coordinator", "agent")
 
 
@@ -67,7 +68,7 @@ def _of_agent(row: Row, memo: Memo) -> list[RawTurn]:
     if row.get("isMeta") or row.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
         return []
     for number, block in enumerate(blocks(message.get("content"))):
-        if block.get("type") == "text":
+        if block.get("type") == "text" and block.get("text") != _PLACEHOLDER:
             found.append(_turn(row, number, "assistant", string(block, "text")))
         elif block.get("type") == "tool_use":
             given, call = table(block, "input"), string(block, "id")
