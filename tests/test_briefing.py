@@ -68,6 +68,12 @@ def test_an_ending_keeps_what_is_left_open_and_the_work_before_a_commit():
     )
 
 
+def test_an_ending_keeps_its_flags_and_globs():
+    reply = "- The **importer** is ported.\n--strict still fails on fixtures/** and on nothing else."
+    ending = outline("port the importer", reply).ending
+    assert ending == "The importer is ported. --strict still fails on fixtures/** and on nothing else."
+
+
 def test_an_announcement_is_not_the_ending_and_a_missing_prompt_is_not_quoted():
     work = [
         ("assistant", OPEN_WORK),

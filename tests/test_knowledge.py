@@ -1,13 +1,15 @@
 """What recall takes for knowledge, how it follows a change, and what it leaves unchanged."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from subconscious import settings
 from subconscious.events import replay
 from subconscious.index.reader import Reader
-from subconscious.recall import block, selection
+from subconscious.recall import block, excerpts, selection
 from subconscious.recall.context import Context
-from subconscious.records import Turn
+from subconscious.records import Turn, without_bold
 from subconscious.store import archive, memories, projects, scope
 from subconscious.upkeep import refresh
 
@@ -132,6 +134,38 @@ def test_a_short_memory_answers_a_direct_question(ask, home):
 @pytest.mark.parametrize("code", ["numpy<2", "Vec<u8>", "<div class='a'>", "a << b && c < d", "<T extends Base>"])
 def test_code_is_passed_on_unchanged(code):
     assert block.inert(code) == code
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["dist/** and out/**", "**/*.ts, **/*.js", "`**a** b`", "f(**a), g(**b)", "2**10 or 2**12", "**kw, **more", "C#"],
+)
+def test_bold_type_goes_and_stars_in_code_stay(ask, code):
+    note = ask("what must the kiosk linter skip?", ("kiosk linter?", f"The **kiosk `linter`** must skip {code}"))
+    assert f"The kiosk `linter` must skip {code}\n" in note
+
+
+def test_a_command_between_fences_on_one_line_is_kept(ask):
+    reply = "The kiosk linter must be started this way:\n```lint --kiosk```"
+    assert "lint --kiosk" in ask("how must the kiosk linter be started?", ("kiosk linter?", reply))
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("## 1. Steps\n1. Build it.\n---\n```sh\nmake\n```", ["Steps", "Build it.", "make"]),
+        ("8080. It was 3000.", ["8080.", "It was 3000."]),
+        ("How many retries? 5.", ["How many retries?", "5."]),
+    ],
+)
+def test_a_lists_number_is_no_sentence_but_a_number_alone_is(text, sentences):
+    assert excerpts.sentences(text) == sentences
+
+
+@given(st.text(alphabet="*`/ a(語\n"))
+def test_taking_bold_type_off_removes_only_pairs_of_marks(text):
+    plain = without_bold(text)
+    assert plain.replace("*", "") == text.replace("*", "") and (len(text) - len(plain)) % 4 == 0
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import re
 
-from subconscious.records import clip
+from subconscious.records import clip, without_bold
 
 MOST_CHARS = 200
 _READ_CHARS = 400  # Further on, a reply has turned to other things.
@@ -27,7 +27,7 @@ _LEAST_CHARS = 15
 
 def _sentences(said: list[str]) -> list[str]:
     starts = (text if len(text) <= _READ_CHARS else text[:_READ_CHARS] + "…" for text in said)
-    parts = (part.replace("**", "").strip() for text in starts for part in _SENTENCES.split(text))
+    parts = (without_bold(part).strip() for text in starts for part in _SENTENCES.split(text))
     return [part for part in parts if len(part) >= _LEAST_CHARS and not _INTENTION.match(part)]
 
 

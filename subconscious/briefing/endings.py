@@ -53,7 +53,7 @@ def _condensed(text: str, room: int) -> str:
     for at in dict.fromkeys([0, *still_open, *range(len(sentences))] if sentences else []):
         if room < 40:
             break
-        kept[at] = clip(sentences[at].strip("-| "), min(room, 200))
+        kept[at] = clip(sentences[at].removeprefix("- ").strip("| "), min(room, 200))
         room -= len(kept[at]) + 1
     return " ".join(kept[at] for at in sorted(kept))
 

@@ -94,7 +94,7 @@ def _asked(turns: list[Turn]) -> str:
     openings = [turn for turn in turns if turn.role in ("user", "plan")]
     first = next((turn for turn in openings if not remarks.is_small_talk(turn.text)), None)
     if first and first.role == "plan":
-        return clip(first.text.partition("\n")[0].strip("# "), _ASKED_CHARS)
+        return clip(first.text.partition("\n")[0].lstrip("# "), _ASKED_CHARS)
     return clip((first or openings[0]).text, _ASKED_CHARS) if openings else ""
 
 

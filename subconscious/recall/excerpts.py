@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from subconscious.index import terms
 from subconscious.recall import vocabulary
-from subconscious.records import clip
+from subconscious.records import clip, without_bold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,14 +39,20 @@ _FILLER = (
 
 
 def sentences(text: str) -> list[str]:
-    """Without Markdown's decoration. A list's numbers are no sentences."""
+    """Without Markdown's decoration."""
+    if "**" in text:
+        text = "\n".join(map(without_bold, text.split("\n")))
     for mark in (". ", "? ", "! ", "。"):
         text = text.replace(mark, mark + "\n")
-    lines = [line.strip().replace("**", "") for line in text.split("\n")]
-    lines = [line.lstrip("# ") if line.startswith("##") else line for line in lines if not line.startswith("```")]
-    return [
-        line for line in lines if line.strip("-=_*|✅ ") and not (line[-1] == "." and line[:-1].lstrip("✅ ").isdigit())
-    ]
+    lines = [line.strip() for line in text.split("\n") if not _is_decoration(line)]
+    return [line.lstrip("# ") if line.startswith("##") else line for line in lines]
+
+
+def _is_decoration(line: str) -> bool:
+    """A rule, a fence, or the number before an item of a list. "8080." is an answer."""
+    bare = line.strip().strip("-=_*|#✅ ")
+    is_number = len(bare) <= 3 and line.endswith(". ") and bare[:-1].isdigit()
+    return not bare or is_number or (bare.startswith("```") and "`" not in bare.lstrip("`"))
 
 
 def substance(item: Passage) -> str:
