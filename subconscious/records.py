@@ -102,6 +102,12 @@ def within(then: float, seconds: float) -> bool:
     return abs(time.time() - then) < seconds
 
 
+def letters(text: str, most: int) -> int:
+    """Its length, counted only as far as `most`. A character of Chinese, Japanese or Korean says as much as three."""
+    start = text[:most]
+    return len(start) + 2 * sum(character >= "\u3040" and character.isalpha() for character in start)
+
+
 def without_bold(line: str) -> str:
     """Only a pair of marks around words goes: `dist/**`, `**kwargs` and `2**10` are code."""
     parts = line.split("**")

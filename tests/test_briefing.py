@@ -52,10 +52,21 @@ def briefing(*outlines, memories=(), limit=3000):
         ("ok", "👍"),
         ("and from now on leave the legacy folder alone, it is frozen", "Understood."),
         ("danke, tschüss", "Gern geschehen, bis morgen!"),
+        ("lgtm, logging off for the weekend", "Have a wonderful weekend! We can pick this up whenever you are ready."),
+        ("je m'arrête là pour ce soir", "Très bien, passe une excellente soirée et repose-toi bien !"),
+        ("今天就到这里吧，辛苦了", "不客气！祝你有一个愉快的晚上，我们明天再见。"),
     ],
 )
 def test_a_goodbye_is_not_the_ending(goodbye):
     assert outline(*GIFTS, *goodbye).ending == OPEN_WORK
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["Done! The checkbox is ticked by default.", "Done! It is in cart.tsx, beside the other options of that form."],
+)
+def test_an_exclamation_about_the_work_is_an_ending(reply):
+    assert reply.removeprefix("Done! ") in outline(*GIFTS, "have it ticked from the start, as a default", reply).ending
 
 
 def test_an_ending_keeps_what_is_left_open_and_the_work_before_a_commit():
@@ -263,9 +274,10 @@ def test_a_few_words_that_started_work_make_a_session_and_a_greeting_does_not(ho
     edit = {"name": "Edit", "input": "src/login.py", "output": "ok"}
     home.session("fix the login bug", {"role": "assistant", "text": "The cookie had the wrong path.", "tool": edit})
     home.session("hello", "Hello! What would you like to work on in this project today?").end()
+    home.session("给结账页面加上礼品包装功能", "价格行已经加好了。还需要处理手机端的复选框。")
     home.run("index")
     text = home.run("guidance").stdout
-    assert "wrong path" in text and "Hello" not in text
+    assert "wrong path" in text and "复选框" in text and "Hello" not in text
 
 
 def test_a_prompt_is_not_told_what_the_briefing_told_whole(home):

@@ -90,10 +90,28 @@ def test_a_change_of_one_small_word_leads(ask, old, new):
     assert note.split("\n")[2].endswith(f"{new}.")
 
 
-def test_a_change_in_other_words_leads(ask):
-    chosen = ("which job queue for the mailer?", "We chose Celery as the mailer's job queue, because it has retries.")
-    replaced = ("Celery keeps dropping tasks, get rid of it", "I removed Celery and moved everything to Dramatiq.")
-    assert "Dramatiq" in ask("which job queue do we use for the mailer?", chosen, replaced).split("\n")[2]
+CELERY = ("which job queue for the mailer?", "We chose Celery as the mailer's job queue, because it has retries.")
+
+
+@pytest.mark.parametrize(
+    "replaced",
+    [
+        ("Celery keeps dropping tasks, get rid of it", "I removed Celery and moved everything to Dramatiq."),
+        ("cut our hosting bill", "I moved everything from Celery to Dramatiq."),
+        ("kill it, it is slow", "Celery is gone. Everything runs on Dramatiq."),
+        ("celery is a pain", "Ripped out celery; the tasks are written with Dramatiq."),
+        ("vire Celery", "J'ai supprimé Celery et tout migré vers Dramatiq."),
+        ("不要 Celery 了", "已移除 Celery，全部改用 Dramatiq。"),
+    ],
+)
+def test_a_change_in_other_words_leads(ask, replaced):
+    assert "Dramatiq" in ask("which job queue do we use for the mailer?", CELERY, replaced).split("\n")[2]
+
+
+def test_the_removal_of_something_else_is_no_change(ask):
+    tidied = ("fix the build", "I removed an unused import, and the Celery tests pass.")
+    note = ask("which job queue do we use for the mailer?", CELERY, tidied)
+    assert "Celery" in note and "unused" not in note
 
 
 def test_another_projects_words_change_nothing(ask):

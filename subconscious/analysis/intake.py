@@ -27,7 +27,7 @@ def uncovered(turns: list[Turn], spaces: list[Workspace]) -> list[Turn]:
 
 def is_worth_a_call(header: archive.Header, turns: list[Turn]) -> bool:
     prompts = [turn.text for turn in turns if turn.role == "user"]
-    return sources.is_real(sum(map(len, prompts)), len(prompts), header.headless)
+    return sources.is_real(sum(map(sources.typed, prompts)), len(prompts), header.headless)
 
 
 def add(header: archive.Header, turns: list[Turn], settings: Settings, model: str, complete: str) -> Workspace:

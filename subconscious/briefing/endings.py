@@ -2,11 +2,13 @@
 
 import re
 
+from subconscious.briefing import remarks
 from subconscious.recall import excerpts
 from subconscious.records import Turn, clip
 
 MOST_CHARS = 330
 _SLIGHT_BYTES = 60
+_FAREWELL_CHARS = 200
 _NOD_BYTES = 20  # "Understood."
 _COURTESY = re.compile(
     r"\b(?:thanks?|thx|ty|bye|goodbye|cheers|good ?night|see you|that'?s (?:all|it)|welcome|glad|anytime"
@@ -18,6 +20,8 @@ _OPEN = re.compile(
     r"|残り|残って|次のステップ|未対応|还需|下一步|남은",
     re.I,
 )
+_EXCLAIMS = re.compile("[!！]")
+_DETAIL = re.compile(r"[\d`/_]|\w\.\w")
 _OFFER = re.compile(r"let me know|anything else|feel free", re.I)
 _DRAWN = re.compile(r"\||\W*$")  # a row of a table, or a rule
 _LEAD_IN = re.compile(r"(?:here'?s|here is|here are|summary|changes)\b.{0,60}$|.{0,25}[:：]$", re.I)
@@ -27,6 +31,8 @@ def last_replies(exchanges: list[list[Turn]]) -> list[Turn]:
     """The last that says something; and before it, if that was only tidying up, the last that reported changes."""
     answered = [(exchange, reply) for exchange in exchanges if (reply := _reply(exchange))]
     telling = [pair for pair in answered if not _is_small_talk(*pair)]
+    if len(telling) > 1 and _is_farewell(*telling[-1], before=telling[-2][0]):
+        telling.pop()
     if not telling:
         return [reply for _, reply in answered[:1] if not _COURTESY.search(reply.text)]
     exchange, last = telling[-1]
@@ -70,13 +76,32 @@ def _only_announces(reply: str) -> bool:
 
 
 def _is_small_talk(exchange: list[Turn], reply: Turn) -> bool:
-    if any(turn.role in ("ran", "file") for turn in exchange):
+    if _has_work(exchange):
         return False
     asked = exchange[0].text
-    if len(asked) < 80 and _COURTESY.search(asked) and "?" not in asked:
+    if _is_aside(asked) and _COURTESY.search(asked):
         return not _OPEN.search(reply.text) or len(reply.text) < _SLIGHT_BYTES
     replied = len(reply.text.encode())
     return replied < _NOD_BYTES or len(asked.encode()) + replied < _SLIGHT_BYTES
+
+
+def _is_farewell(exchange: list[Turn], reply: Turn, before: list[Turn]) -> bool:
+    """In any words or language: a short exclamation, with no detail, that has left the subject."""
+    if _has_work(exchange) or not _is_aside(exchange[0].text) or len(reply.text) > _FAREWELL_CHARS:
+        return False
+    subject = frozenset().union(*(remarks.telling_words(turn.text) for turn in before))
+    has_detail = _DETAIL.search(reply.text) or _OPEN.search(reply.text)
+    return (
+        bool(_EXCLAIMS.search(reply.text)) and not has_detail and subject.isdisjoint(remarks.telling_words(reply.text))
+    )
+
+
+def _is_aside(prompt: str) -> bool:
+    return len(prompt) < 80 and "?" not in prompt and "？" not in prompt
+
+
+def _has_work(exchange: list[Turn]) -> bool:
+    return any(turn.role in ("ran", "file") for turn in exchange)
 
 
 def _edits(exchange: list[Turn]) -> bool:

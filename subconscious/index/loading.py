@@ -84,7 +84,7 @@ class Loader:
                 wrappers.add_marks(marks, prompt.text)
                 sent, prompt.text = prompt.text, wrappers.strip(prompt.text, self.stock.get(entry.shard, set()))
                 wrapped = wrapped or prompt.text != sent
-                prompts, typed = prompts + 1, typed + len(prompt.text)
+                prompts, typed = prompts + 1, typed + sources.typed(prompt.text)
             loaded.passages += splitting.exchange(exchange)
         for item in loaded.passages:
             item.session = header.session

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from subconscious import files, hosts, log
 from subconscious.index.manifest import Kind, ShardEntry
+from subconscious.records import letters
 from subconscious.settings import Settings, folder
 from subconscious.store import archive, memories, scope
 
@@ -45,6 +46,11 @@ def is_source(path: str, kind: Kind, settings: Settings) -> bool:
     if ours or not path.lower().endswith(NOTE_SUFFIXES):
         return False
     return not (settings.exclude and scope.matches(settings.exclude, places_of(path)))
+
+
+def typed(prompt: str) -> int:
+    """What a prompt adds to the `chars` of `is_real`."""
+    return letters(prompt, REAL_SESSION_CHARS)
 
 
 def is_real(chars: int, prompts: int, headless: bool, *, with_work: bool = False) -> bool:

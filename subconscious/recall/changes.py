@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from subconscious.recall.ranking import Hit
 
 _MOST_NAMES = 5
+_SHORT_REQUEST = 15  # terms
+_ENDING = vocabulary.RETIRING | vocabulary.MOVING
 
 
 def beside(hit: Hit, step: int, query: Query, reader: Reader) -> Hit | None:
@@ -43,7 +45,8 @@ def later(hit: Hit, hits: list[Hit], query: Query, reader: Reader) -> Hit | None
     if restated:
         return max(restated, key=lambda other: other.item.time)
     likelihood = {other: weights.score(weights.CHANGE, signals(hit, other, query, reader)) for other in newer}
-    return max((other for other in newer if likelihood[other] > 0), key=likelihood.__getitem__, default=None)
+    likely = [other for other in newer if likelihood[other] > 0] or _ending_its_answer(hit, newer, query)
+    return max(likely, key=likelihood.__getitem__, default=None)
 
 
 def successors(hit: Hit, hits: list[Hit]) -> list[Hit]:
@@ -84,3 +87,40 @@ def _changed_terms(hit: Hit) -> set[str]:
     """Those in its sentences that tell of a change."""
     sentences = [set(terms.of(text)) for text in excerpts.sentences(f"{hit.item.asked}\n{hit.item.text}")]
     return {term for found in sentences if not vocabulary.CHANGING.isdisjoint(found) for term in found}
+
+
+def _ending_its_answer(hit: Hit, newer: list[Hit], query: Query) -> list[Hit]:
+    """Those that tell the end of a thing that the hit gives as its answer. They need share no word with the prompt."""
+    newer = [other for other in newer if not _ENDING.isdisjoint(other.stated)]
+    answer = _answer(hit, query) if newer else set()
+    mentioning = [other for other in newer if not answer.isdisjoint(other.stated)]
+    return [other for other in mentioning if (ended := answer & _retired_terms(other)) and ended & _things(hit, other)]
+
+
+def _answer(hit: Hit, query: Query) -> set[str]:
+    """What its best matching sentence adds to the prompt. Lower case keeps a name such as MongoDB in one piece."""
+    sentences = [set(terms.of(text.lower())) for text in excerpts.sentences(hit.item.text)]
+    best = max(sentences, key=lambda found: len(found & hit.strengths.keys()), default=set())
+    return best - query.weights.keys() - vocabulary.STOP - vocabulary.COMMON - _ENDING
+
+
+def _things(hit: Hit, other: Hit) -> set[str]:
+    """Proper names in either, and what the user named in the short request that led to `other`."""
+    sentences = excerpts.sentences(f"{hit.item.text}\n{other.item.text}")
+    words = [word.rstrip(",;:.") for sentence in sentences for word in sentence.split()[1:]]
+    proper = terms.of(" ".join([word.lower() for word in words if word.isalnum() and word[0].isupper()]))
+    return {*proper, *(other.asked if other.item.opens and len(other.asked) <= _SHORT_REQUEST else ())}
+
+
+def _retired_terms(hit: Hit) -> set[str]:
+    """What it tells the end of: "dropped Celery", "Celery is gone", "moved from Celery to"."""
+    found = set()
+    for sentence in excerpts.sentences(hit.item.text.lower()):
+        said = terms.of(sentence)
+        if "from" in said[:-1] and not vocabulary.MOVING.isdisjoint(said):
+            found.add(said[said.index("from") + 1])
+        content = [term for term in said if term not in vocabulary.STOP]
+        for at, term in enumerate(content):
+            if term in vocabulary.RETIRING:
+                found.update(content[max(at - 1, 0) : at + 2])
+    return found

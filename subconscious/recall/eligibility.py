@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from subconscious.records import letters
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.settings import Settings
@@ -22,10 +24,7 @@ _ABOUT_SOMETHING = (" about ", " to ", " for ", " with the ", " when ", " wrong"
 
 
 def is_too_short(prompt: str, settings: Settings) -> bool:
-    """A character of Chinese, Japanese or Korean says about as much as three letters."""
-    text = prompt.strip()[: settings.min_chars]
-    dense = sum(character >= "\u3040" and character.isalpha() for character in text)
-    return len(text) + 2 * dense < settings.min_chars
+    return letters(prompt.strip(), settings.min_chars) < settings.min_chars
 
 
 def asks_for_recap(prompt: str) -> bool:

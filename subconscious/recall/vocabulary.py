@@ -64,6 +64,14 @@ jetzt geändert umgestellt ersetzt statt désormais remplacé ahora cambié agor
 тепер замен 改为 改成 现在 変更 변경
 """)
 
+MOVING = _stems("moved migrated switched ported")
+
+RETIRING = _stems("""
+removed replaced dropped ditched ripped rid uninstalled retired deprecated abandoned scrapped gone longer instead
+entfernt ersetzt statt supprimé remplacé retiré eliminé reemplacé quité removi substituí
+убра удал замен 删除 移除 替换 弃用 削除 廃止 제거
+""")
+
 REPORTING = _stems("""
 done passed green committed pushed rebased merged typo spelling renamed tidied formatted lint linter
 perfect excellent nothing unchanged trivial untouched thanks enjoy curious
