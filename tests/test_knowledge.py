@@ -50,16 +50,37 @@ def ask(home, monkeypatch):
 
 @pytest.mark.parametrize(
     "reply",
-    ["I don't have that in this conversation.", "Which export do you mean?", "I'm not sure, sorry.", "わかりません。"],
+    [
+        "I don't have that in this conversation.",
+        "Which export do you mean?",
+        "I'm not sure, sorry.",
+        "わかりません。",
+        "Sorry, that isn't in my context.",
+        "Unfortunately I cannot recall previous conversations.",
+        "There is no mention of that in this session.",
+        "Das kann ich leider nicht sagen.",
+    ],
 )
 def test_an_earlier_asking_with_no_answer_is_left_out(ask, reply):
     note = ask(QUESTION, FACT, (QUESTION, reply))
     assert "250" in note and reply not in note
 
 
-def test_a_routine_request_does_not_get_its_old_result(ask):
+@pytest.mark.parametrize("reply", ["No, the kiosk keeps no session.", "No, there is no history past 30 days."])
+def test_a_denial_can_be_an_answer(ask, reply):
+    asked = "does the kiosk keep a login session?"
+    assert reply in ask(asked, (asked, reply))
+
+
+@pytest.mark.parametrize("form", ["{}", "can you {}?", "please {}"])
+def test_a_routine_request_does_not_get_its_old_result(ask, form):
     request = "run the migration script on staging"
-    assert ask(request, (request, "The migration script ran on staging: 14 rows updated.")) == ""
+    assert ask(form.format(request), (request, "The migration script ran on staging: 14 rows updated.")) == ""
+
+
+def test_a_polite_question_is_no_routine_request(ask):
+    done = ("run the migration script on staging", "The migration script ran on staging: 14 rows updated.")
+    assert "14 rows" in ask("can you tell me how the migration script ran on staging?", done)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +109,15 @@ def test_a_change_of_one_small_word_leads(ask, old, new):
         "remind me how the kiosk uploader retries", *[(asked, f"The kiosk uploader retries {x}.") for x in (old, new)]
     )
     assert note.split("\n")[2].endswith(f"{new}.")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("Python >= 3.9", "Python <= 3.9"), ("version 1.2", "version 2.1"), ("C++", "C#")]
+)
+def test_another_sign_or_order_is_another_fact(ask, old, new):
+    asked = "what does the kiosk uploader need?"
+    note = ask(asked, *[(asked, f"The kiosk uploader needs {x}.") for x in (old, new)])
+    assert 0 < note.find(new) < note.find(old)
 
 
 CELERY = ("which job queue for the mailer?", "We chose Celery as the mailer's job queue, because it has retries.")

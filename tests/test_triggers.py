@@ -26,6 +26,7 @@ def fired_by(action, folders, shown=()):
     [
         ("gh pr create", Action("git push && gh  pr create --fill"), True),
         ("git push", Action("git -C app push origin"), True),
+        ("terraform apply", Action("terraform -chdir=infra apply"), True),
         ("Git Push", Action("cd app\ngit push"), True),
         ("git push", Action('git commit -m "explain git push"'), False),
         ("git push", Action("git pushy"), False),

@@ -60,9 +60,9 @@ def _joins(left: str, right: str) -> bool:
 
 
 def _runs(step: list[str], trigger: str) -> bool:
-    """`git push` is also in `git -C app push`."""
-    line = " ".join(step)
-    if holds(line, trigger) or holds(" ".join(shell.without_folder(step)), trigger):
+    """`git push` is also in `git -C app push`, and `terraform apply` in `terraform -chdir=infra apply`."""
+    line, without_options = " ".join(step), [word for word in shell.without_folder(step) if not word.startswith("-")]
+    if any(holds(" ".join(form), trigger) for form in (step, shell.without_folder(step), without_options)):
         return True
     if not _is_glob(trigger):
         return False

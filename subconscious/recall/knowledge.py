@@ -39,10 +39,11 @@ def states_something(item: Passage, query: Query) -> bool:
 
 def is_routine(hit: Hit, query: Query) -> bool:
     """The same request as now, and what was done about it then, with no reason or rule in it."""
-    sameness = ranking.same_task(hit, query)
-    if not sameness or not vocabulary.REASONING.isdisjoint(hit.stated):
+    if hit.item.kind != "turn" or not vocabulary.REASONING.isdisjoint(hit.stated):
         return False
-    return sameness >= _SAME_REQUEST or _only_confirms(hit, query)
+    if not (vocabulary.asks_for_work(hit.item.asked) and vocabulary.asks_for_work(query.text)):
+        return False
+    return ranking.likeness(hit, query) >= _SAME_REQUEST or _only_confirms(hit, query)
 
 
 def _only_confirms(hit: Hit, query: Query) -> bool:
@@ -71,7 +72,19 @@ def _is_answer(item: Passage) -> bool:
         return True
     reply = item.text.lower().replace("’", "'")
     statements = [sentence for sentence in excerpts.sentences(reply) if not vocabulary.is_question(sentence)]
-    return bool(statements) and not any(sign in statements[0] for sign in _NOT_KNOWING)
+    return bool(statements) and not _admits_not_knowing(statements[0], item.asked)
+
+
+def _admits_not_knowing(statement: str, asked: str) -> bool:
+    """In a usual phrase, or by a denial that is about knowing and has nothing of the subject."""
+    if any(sign in statement for sign in _NOT_KNOWING):
+        return True
+    said = set(terms.of(statement))
+    if vocabulary.DENYING.isdisjoint(said) or vocabulary.KNOWING.isdisjoint(said):
+        return False
+    other_words = said - vocabulary.DENYING - vocabulary.KNOWING - vocabulary.STOP - vocabulary.COMMON
+    is_exact = any(mark in statement for mark in (*_IN_CODE, *"0123456789"))
+    return len(other_words) <= _FEW_WORDS and other_words.isdisjoint(terms.of(asked)) and not is_exact
 
 
 def cut_outdated(text: str, outdated: str) -> str:

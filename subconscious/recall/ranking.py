@@ -72,6 +72,11 @@ def same_task(hit: Hit, query: Query) -> float:
     """How nearly the prompt repeats the request that the passage carried out."""
     if hit.item.kind != "turn" or vocabulary.is_question(hit.item.asked) or query.is_question:
         return 0
+    return likeness(hit, query)
+
+
+def likeness(hit: Hit, query: Query) -> float:
+    """Of the prompt then and the prompt now, from 0 to 1."""
     asked = set(hit.asked) - vocabulary.STOP
     return len(asked & query.weights.keys()) / len(asked | query.weights.keys())
 

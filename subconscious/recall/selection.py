@@ -168,7 +168,13 @@ def _runners_up(hits: list[Hit], query: Query, reader: Reader) -> list[Hit]:
 
 
 def _says_the_same(one: Hit, other: Hit) -> bool:
-    """In the same words. One other word, however small, may make it another fact."""
-    if len(one.item.text) > 40 and set(one.stated) ^ set(other.stated) <= vocabulary.FILLERS:
+    """In the same words. One other word or sign, however small, or another order may make it another fact."""
+    if any((sign in one.item.text) != (sign in other.item.text) for sign in "<>=+#"):
+        return False
+    if len(one.item.text) > 40 and _wording(one.stated) == _wording(other.stated):
         return True
-    return set(one.said) ^ set(other.said) <= vocabulary.FILLERS
+    return _wording(one.said) == _wording(other.said)
+
+
+def _wording(said: list[str]) -> list[str]:
+    return [term for term in said if term not in vocabulary.FILLERS]

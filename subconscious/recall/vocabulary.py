@@ -83,6 +83,14 @@ LOOKING_BACK = _stems("""
 again remind remember recall earlier previously decide decided settle settled agreed chose did before wieder déjà снова
 """)
 
+DENYING = _stems("no not t cannot never nothing unable nicht kein keine pas aucune não не нет")
+
+KNOWING = _stems("""
+know recall remember memory context conversation session history record mention information idea see find tell say
+sagen wissen weiß erinnern ahnung dire sais souviens sé recuerdo sei lembro знаю помню
+""")
+
+_POLITE = ("can you ", "could you ", "would you ", "will you ", "can u ", "please ")
 _TELLING = ("tell me", "explain", "help me understand", "summary", "教えて", "告诉我", "erkläre")
 _ASKING = ("what", "which", "why", "how", "where", "when", "who", "remind me")
 _PAIRS = terms.ANALYZER.analyze("""
@@ -98,6 +106,14 @@ SHORT_FORMS = dict(zip(_PAIRS[::2] + _PAIRS[1::2], _PAIRS[1::2] + _PAIRS[::2], s
 def is_question(sentence: str) -> bool:
     sentence = sentence.strip().lower()
     return sentence.endswith(("?", "？")) or (sentence.startswith(_ASKING) and not sentence.endswith((".", "!", ":")))
+
+
+def asks_for_work(prompt: str) -> bool:
+    """Also in a question's form: "can you bump the version?", but not "can you tell me the version?"."""
+    start = prompt.strip()[:80].lower()
+    if start.startswith(_POLITE):
+        return not any(words in start for words in (*_TELLING, *_ASKING))
+    return not wants_an_answer(prompt) and "?" not in prompt[-100:]
 
 
 def wants_an_answer(sentence: str) -> bool:
