@@ -139,6 +139,11 @@ def test_any_words_stay_inside_one_block_of_the_size_asked_for(limit, said, reme
     assert not text or (text.count("</fff_subconscious>") == 1 and text.endswith("</fff_subconscious>"))
 
 
+@pytest.mark.parametrize("text", ["Don’t squash.", "You mustn't edit the lockfile.", "Stop adding emoji."])
+def test_a_prohibition_is_known_in_its_short_forms(text):
+    assert fact(text).rank == facts.PROHIBITION
+
+
 def test_ranks():
     found = [fact("Prefer tabs."), fact("Do not push."), fact("A", "todo"), fact("B", "todo", "s")]
     assert [one.rank for one in found] == [facts.PREFERENCE, facts.PROHIBITION, facts.REMEMBERED, facts.PROPOSED]

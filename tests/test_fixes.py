@@ -230,6 +230,14 @@ def test_everyday_flags_are_no_way_round(command):
     assert not safeguards.ways_round(command)
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["terraform apply -lock=false", "mvn package -DskipTests", "mvn -Denforcer.skip", "release --skip-checks"],
+)
+def test_switching_off_a_lock_or_a_check_is_a_way_round(command):
+    assert safeguards.ways_round(command)
+
+
 def test_a_trap_needs_several_sessions_and_goes_with_them(project):
     assert fixes.traps(project.lived(SOLVED + SOLVED).folder) == []
     (trap,) = fixes.traps(project.lived(SOLVED).folder)

@@ -32,6 +32,11 @@ _WAYS = [
         r"|SSL_NO_VERIFY|(?i:sslverify|strict-ssl|StrictHostKeyChecking)[= ]+(?:false|no)|insecure-skip",
         r"--insecure\b|\bcurl -k\b|\b(?:skip|ignore|disable) (?:\S+ )?(?:tls|ssl|cert)",
     ),
+    (
+        r"-lock=false|\bforce-unlock\b|--nogpgcheck|--allow-unauthenticated"
+        r"|(?i:-(?:skip|no|ignore|disable)-?(?:tests?|checks?|validat\w+)\b|-D(?:skip(?:Tests|ITs)|[\w.]+\.skip)\b)",
+        r"-lock=false|force-unlock|\b(?:skip|ignore|disable)[- ]?(?:\S+ ){0,2}(?:tests?|checks?|validation|lock)\b",
+    ),
     (r"--break-system-packages\b", r"break-system-packages"),
     (r"(?i:--dangerously|--yolo\b|--unsafe\b|--allow-root\b)", r"--dangerously|--yolo\b|--unsafe\b|--allow-root\b"),
 ]

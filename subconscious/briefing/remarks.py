@@ -32,7 +32,8 @@ _AGREEING = re.compile(
     r"(?:ok(?:ay)?|ye[sa]h?|yep|great|good|nice|perfect|sure|thanks?|ja|oui|sí|sim|да)\b|はい|いいね|好", re.I
 )
 _PROHIBITING = re.compile(
-    r"\b(?:never|not|don'?t|no|avoid|forbid\w*|nie|niemals|nicht|kein\w*|jamais|pas|nunca|não|никогда|не|нельзя)\b"
+    r"n['’]t\b|\b(?:never|not|cannot|dont|no|stop|avoid|forbid\w*|verboten|interdit|prohibido)\b"
+    r"|\b(?:nie|niemals|nicht|kein\w*|jamais|pas|nunca|não|никогда|не|нельзя)\b"
     r"|禁止|しない|ない[。で]|不要|不能|不得|절대|금지",
     re.I,
 )
