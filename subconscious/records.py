@@ -105,7 +105,8 @@ def within(then: float, seconds: float) -> bool:
 def letters(text: str, most: int) -> int:
     """Its length, counted only as far as `most`. A character of Chinese, Japanese or Korean says as much as three."""
     start = text[:most]
-    return len(start) + 2 * sum(character >= "\u3040" and character.isalpha() for character in start)
+    dense = 0 if start.isascii() else sum(character >= "\u3040" and character.isalpha() for character in start)
+    return len(start) + 2 * dense
 
 
 def without_bold(line: str) -> str:

@@ -16,6 +16,9 @@ WRAPPED = {
     "no tag": RULES + "\n\n{task}",
     "one line": RULES + " {task}",
     "after": "{task}\n\n" + RULES,
+    "short, apart": "You are working inside Shipyard. Work only in /srv/{name}. Rename the branch first.\n\n{task}",
+    "short, after": "{task}\n\nSent from Shipyard on a phone. The workspace is /srv/{name}. Keep it brief.",
+    "short Chinese": "你正在船厂应用中运行，它会同时启动多个代理。请只在指定的文件夹中工作，并且先重命名分支。\n{task}",
     "both ends": '<ctx id="{name}">Be brief. Use tools.</ctx>\n{task}\n<note>Sent from a phone. No tables.</note>',
     "Japanese": "あなたは社内ツールの中で動いています。"
     + "作業は指定のフォルダの中だけで行ってください。" * 5
@@ -46,10 +49,11 @@ def test_after_three_prompts_only_the_users_words_are_left(form, tmp_path):
     [
         "{task}, and look at every module of the shop while you are at it. Never use npm here. We use pnpm, always.",
         "No floats for money. Keep integer cents.\n{task}, and look at every module of the shop while you are at it.",
+        "{task}\n\nNever use npm in this repository. We use pnpm, because the lockfile is frozen.",
         RULES.format(name="oslo"),
         "<log>{task} failed with an error that is different every time</log> why?",
     ],
-    ids=["correction last", "correction first", "a favourite prompt", "the user's own tag"],
+    ids=["correction last", "correction first", "correction apart", "a favourite prompt", "the user's own tag"],
 )
 def test_what_the_user_repeats_stays(form, tmp_path):
     prompts = [form.format(task=task) for task in TASKS]

@@ -1,7 +1,8 @@
 """Recognise the block that a wrapper app puts around prompt after prompt, by its repetition around differing text.
 
 A prompt is a row of sentences and tags. Two near ones that recur in several different prompts are stock text. A run of
-stock text at either end is a wrapper if it is inside a tag, or longer than anyone would type again word for word.
+stock text at either end is a wrapper if it is inside a tag, or longer than anyone would type again word for word. Half
+that length will do for several sentences that a blank line sets apart.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import os
 import zlib
 
 from subconscious import files
+from subconscious.records import letters
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ Pair = tuple[int, int, int]
 LEAST_CHARS = 120
 _KNOWN_TAGS = ("system_instruction", "system-instruction")  # These say what they are, from the first prompt on.
 _LEAST_PROMPTS = 3
+_SEVERAL_SENTENCES = 3
 _MOST_GAP = 2  # sentences that differ each time, such as a workspace's name
 _END_CHARS = 4000
 _MOST_MARKS = 400
@@ -51,7 +54,7 @@ def note_use(folder: str) -> None:
 
 def add_marks(marks: Marks, prompt: str) -> None:
     """Note what a session's prompt has at its ends."""
-    if len(prompt) < LEAST_CHARS and not prompt.startswith("<"):
+    if not (_has_room(prompt) or prompt.startswith("<")):
         return
     name = zlib.crc32(" ".join(prompt.split()).encode(errors="replace"))
     for mark, _, _ in _parsed(prompt)[1]:
@@ -79,7 +82,7 @@ def learn(folder: str, sessions: Iterable[Marks]) -> set[int]:
 def strip(prompt: str, stock: set[int]) -> str:
     """What the user typed. A prompt that is all stock text, and has no tag, is one that they like to paste."""
     has_own_tag = any(f"<{tag}>" in prompt for tag in _KNOWN_TAGS)
-    if not has_own_tag and not (stock and (len(prompt) >= LEAST_CHARS or "<" in prompt)):
+    if not has_own_tag and not (stock and (_has_room(prompt) or "<" in prompt)):
         return prompt
     spans, pairs = _parsed(prompt)
     recurring = {at for mark, *pair in pairs if mark in stock for at in pair}
@@ -87,11 +90,17 @@ def strip(prompt: str, stock: set[int]) -> str:
         return prompt
     texts = [prompt[start:end] for start, end in spans]
     known = [at in recurring for at in range(len(spans))]
-    head = _wrapper_length(texts, known)
-    tail = _wrapper_length(texts[head:][::-1], known[head:][::-1])
+    breaks = {at for at in range(1, len(spans)) if prompt.count("\n", spans[at - 1][1], spans[at][0]) > 1}
+    head = _wrapper_length(texts, known, breaks)
+    tail = _wrapper_length(texts[head:][::-1], known[head:][::-1], {len(spans) - at for at in breaks})
     if head + tail >= len(spans):
         return "" if prompt.lstrip().startswith("<") else prompt
     return prompt[spans[head - 1][1] if head else 0 : spans[-tail][0] if tail else len(prompt)].strip()
+
+
+def _has_room(prompt: str) -> bool:
+    """For a wrapper that has no tag."""
+    return letters(prompt, LEAST_CHARS) >= (LEAST_CHARS // 2 if prompt.count("\n") > 1 else LEAST_CHARS)
 
 
 def _file(folder: str) -> str:
@@ -136,18 +145,19 @@ def _shape(sentence: str, filled_in: Pattern[str]) -> str:
     return sentence.split()[0] if sentence.startswith("<") else " ".join(filled_in.sub("", sentence).split())
 
 
-def _wrapper_length(texts: list[str], known: list[bool]) -> int:
-    """How many sentences at the start are a wrapper's. For the other end, both lists come reversed."""
+def _wrapper_length(texts: list[str], known: list[bool], breaks: set[int]) -> int:
+    """How many sentences at the start are a wrapper's. `breaks` follow a blank line. The other end comes reversed."""
     length = 0
     while block := _tagged_length(texts[length:], known[length:]):
         length += block
     end = size = 0
     for at in range(length, len(texts)):
         if known[at]:
-            end, size = at + 1, size + len(texts[at]) + 1
+            end, size = at + 1, size + letters(texts[at], LEAST_CHARS) + 1
         elif not end or at - end >= _MOST_GAP:
             break
-    return end if size >= LEAST_CHARS else length
+    stands_apart = end in breaks and end - length >= _SEVERAL_SENTENCES
+    return end if size >= (LEAST_CHARS // 2 if stands_apart else LEAST_CHARS) else length
 
 
 def _tagged_length(texts: list[str], known: list[bool]) -> int:
