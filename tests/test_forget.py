@@ -134,7 +134,7 @@ def test_ids_may_be_several_and_short_but_never_wrong(home):
         assert refused.returncode == 1 and f"Nothing has the id {wrong!r}" in refused.stderr
     assert "in quotes" in home.run("forget", "--yes", "quokka", "account", check=False).stderr
     assert not (home.data / "forgotten").exists()
-    home.run("forget", "--yes", item[:7], fact[:8].upper(), cwd=home.path)
+    home.run("forget", "--yes", item[:8], fact[:8].upper(), cwd=home.path)
     assert not traces(home, "quokka") and not traces(home, "narwhal") and home.search("walrus")
 
 

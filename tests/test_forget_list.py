@@ -119,6 +119,6 @@ def test_an_entry_holds_no_text_and_one_with_a_field_missing_is_refused():
 
 
 def test_what_passes_for_an_id():
-    ids = ["5c5715929d", "5c57l5929d", "M3F9A1C07BE24", "n81d0c4", "f0aea650-1b2z", "0123456789"]
+    ids = ["mefeacff", "5c5715929d", "5c57l5929d", "M3F9A1C07BE24", "n81d0c4", "f0aea650-1b2z", "0123456789"]
     words = ["decade", "PostgreSQL16", "4111111111111111", "8411", "e2ee", "feedback-form", "Northwind"]
     assert list(filter(naming.looks_like_an_id, ids + words)) == ids

@@ -9,6 +9,7 @@ import pytest
 from support.calls import FACT, NOTE, TALK, Held, hang, needs_fff, talking, trickle
 from support.home import wait_for
 from support.model import status
+from support.transcripts import archived
 
 NEXT = "ok"
 WIDEN = {"action": "widen", "terms": ["wombat ledger"]}
@@ -50,6 +51,18 @@ def test_the_prompt_starts_a_note_that_comes_with_a_tool_result_and_its_reply_pa
     assert f"] {NOTE['note']}" in ran(session)
     session.add("look into the exporter on the new site", "Which one?", "the northern one, please", "Done.").stop()
     assert len(model.requests) == 1
+
+
+def test_a_headless_prompt_that_was_archived_first_still_starts_its_note(home, model):
+    home.session(*FACT)
+    prompt = "look into the exporter on the new site"
+    session = home.session(prompt)
+    session.transcript.write_text(session.transcript.read_text().replace('"cli"', '"sdk-cli"'))
+    home.run("index")
+    assert f"task: {prompt}" in archived(home.data)
+    session.prompt(prompt)
+    home.settle()
+    assert [request.text.count(prompt) for request in model.calls("generate")] == [1]
 
 
 @pytest.mark.parametrize("started_by", ["prompt", "reply"])

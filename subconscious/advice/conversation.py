@@ -37,7 +37,9 @@ def load(event: Event, settings: Settings, pending: Turn | None = None) -> Conve
         if turn.time <= until
     ]
     turns += _shareable(event.session, settings)
-    if pending and not (turns and turns[-1].text == pending.text):
+    if pending and turns and turns[-1].text == pending.text:
+        turns[-1].role = pending.role  # A headless run's first prompt is archived as a task.
+    elif pending:
         turns.append(pending)
     reader = Reader(settings, scope.Scope(settings, projects.identify(event.cwd), for_model=True))
     stock = wrappers.stock_of(reader.shards)

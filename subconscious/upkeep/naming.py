@@ -133,7 +133,7 @@ class _Ids:
 def looks_like_an_id(text: str) -> bool:
     """`decade` is a word."""
     name = text.strip().lower()
-    return bool(_ID.fullmatch(name)) and not (name.isalpha() and len(name) < 10)
+    return bool(_ID.fullmatch(name)) and not (name.isalpha() and len(name) < 8)
 
 
 def _text(given: str, kind: Kind | None) -> Target:
