@@ -61,8 +61,9 @@ def _joins(left: str, right: str) -> bool:
 
 def _runs(step: list[str], trigger: str) -> bool:
     """`git push` is also in `git -C app push`, and `terraform apply` in `terraform -chdir=infra apply`."""
-    line, without_options = " ".join(step), [word for word in shell.without_folder(step) if not word.startswith("-")]
-    if any(holds(" ".join(form), trigger) for form in (step, shell.without_folder(step), without_options)):
+    line, plain = " ".join(step), shell.without_folder(step)
+    without_options = [word for word in plain if not word.startswith("-")]
+    if any(holds(form, trigger) for form in (line, " ".join(plain), " ".join(without_options))):
         return True
     if not _is_glob(trigger):
         return False

@@ -89,11 +89,10 @@ def _is_farewell(exchange: list[Turn], reply: Turn, before: list[Turn]) -> bool:
     """In any words or language: a short exclamation, with no detail, that has left the subject."""
     if _has_work(exchange) or not _is_aside(exchange[0].text) or len(reply.text) > _FAREWELL_CHARS:
         return False
-    subject = frozenset().union(*(remarks.telling_words(turn.text) for turn in before))
-    has_detail = _DETAIL.search(reply.text) or _OPEN.search(reply.text)
-    return (
-        bool(_EXCLAIMS.search(reply.text)) and not has_detail and subject.isdisjoint(remarks.telling_words(reply.text))
-    )
+    if not _EXCLAIMS.search(reply.text) or _DETAIL.search(reply.text) or _OPEN.search(reply.text):
+        return False
+    said = remarks.telling_words(reply.text)
+    return all(said.isdisjoint(remarks.telling_words(turn.text)) for turn in before)
 
 
 def _is_aside(prompt: str) -> bool:
