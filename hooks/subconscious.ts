@@ -166,13 +166,14 @@ export default function (pi: any) {
   });
 
   pi.on("tool_result", async (event: any, ctx: any) => {
+    if (event.parentToolCallId) return; // A script made this call and reads its result; the model never sees it.
     const { command, path } = event.input ?? {};
     const parts = Array.isArray(event.content) ? event.content : [];
     const output = command ? parts.map((part: any) => part.text ?? "").join("\n") : "";
     await starting;
     const result = { tool: event.toolName, input: { command, path }, output, failed: event.isError };
     const text = handOver(ctx, await call("tool", ctx, result));
-    if (text) return { content: [...parts, { type: "text", text }] };
+    if (text) return { content: [...parts, { type: "text", text }], structuredContent: event.structuredContent };
   });
 
   pi.on("agent_end", (_event: any, ctx: any) => {

@@ -43,7 +43,7 @@ def test_every_manifest_has_the_changelogs_version():
         json.loads((ROOT / name).read_text())["version"] for name in ("package.json", ".claude-plugin/plugin.json")
     }
     versions.add(__version__)
-    assert versions == {re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[1]}
+    assert versions == {re.search(r"^## (\d\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[1]}
 
 
 def test_help_leads_with_everyday_commands_and_gives_flags_no_value():

@@ -27,7 +27,9 @@ def test_the_plugin_registers_every_row():
         for group in groups
         for entry in group["hooks"]
     ]
-    command = 'sh "${{CLAUDE_PLUGIN_ROOT}}/hooks/run.sh" {0} claude $PPID || true # fff-subconscious {0}'.format
+    command = (
+        """{{ : 'fff-subconscious {0}'; sh "${{CLAUDE_PLUGIN_ROOT}}/hooks/run.sh" {0} claude $PPID || true; }}""".format
+    )
     assert sorted(found) == sorted((event, hook.matcher, command(hook.name)) for hook, event in table.of_host("claude"))
 
 

@@ -58,6 +58,7 @@ class Call:
             os._exit(0)  # Tearing down the interpreter would take longer than the hook did.
 
     def _begin(self) -> None:
+        _repair_hook_lines()
         self._data = read_input()
         if len(self._data) > MAX_INPUT:
             raise Problem(f"the hook's input is over {MAX_INPUT // 10**6} MB")
@@ -66,6 +67,17 @@ class Call:
             if not processes.detach():
                 os._exit(0)
         processes.set_deadline(self._hook.deadline_s)
+
+
+def _repair_hook_lines() -> None:
+    """Before the input is read: under the program that makes an old line dangerous, there may be none."""
+    if sys.argv[1:2] == ["claude"]:
+        from subconscious import files
+        from subconscious.hosts import claude
+        from subconscious.hosts.claude import hook_lines
+
+        with files.IfWritable():  # `doctor` names a line that stays.
+            hook_lines.repair(claude.config_folder() + "/settings.json")
 
 
 def read_input() -> bytes:

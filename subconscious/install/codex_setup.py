@@ -10,6 +10,7 @@ import tomllib
 
 from subconscious import files
 from subconscious.events import table as hook_table
+from subconscious.hosts.claude import hook_lines
 from subconscious.hosts.codex import NAME, config_folder
 from subconscious.hosts.rows import table
 from subconscious.install import edits, hooks_file, launch
@@ -65,7 +66,8 @@ def _script_path() -> str:
 
 
 def _command(hook: str) -> str:
-    return hooks_file.command(hook, ["sh", _script_path(), hook, hooks_file.HOST_PID])
+    """No other program loads Codex's file, and a changed line would be skipped until the user approved it again."""
+    return hooks_file.quoted(["sh", _script_path(), hook, hooks_file.HOST_PID]) + hook_lines.COMMENT + hook
 
 
 def _script() -> str:

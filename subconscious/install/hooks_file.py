@@ -7,15 +7,15 @@ import shlex
 from typing import TYPE_CHECKING, NamedTuple
 
 from subconscious import files
+from subconscious.hosts.claude import hook_lines
 from subconscious.hosts.rows import parse, string, table
-from subconscious.install.edits import MARKER, UNCHANGED, Change, current
+from subconscious.install.edits import UNCHANGED, Change, current
 from subconscious.records import Problem
 
 if TYPE_CHECKING:
     from subconscious.hosts.rows import Row
 
 HOST_PID = "$PPID"
-_SIGNATURE = f"|| true # {MARKER} "
 
 
 class Entry(NamedTuple):
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 
     @property
     def hook(self) -> str:
-        return self.command.split()[-1]
+        return hook_lines.hook_of(self.command)
 
     def group(self) -> "Row":
         hooks = {"hooks": [{"type": "command", "command": self.command}]}
@@ -36,9 +36,8 @@ def sample(event: str, session: str, cwd: str) -> "Row":
     return {"session_id": session, "cwd": cwd, "hook_event_name": event, "prompt": "Is this hook working?"}
 
 
-def command(hook: str, words: list[str]) -> str:
-    """A missing script makes Python or sh exit 2, which would block the prompt."""
-    return " ".join(word if word == HOST_PID else shlex.quote(word) for word in words) + f" {_SIGNATURE}{hook}"
+def quoted(words: list[str]) -> str:
+    return " ".join(word if word == HOST_PID else shlex.quote(word) for word in words)
 
 
 def plan(path: str, wanted: list[Entry]) -> list[Change]:
@@ -58,7 +57,7 @@ def plan(path: str, wanted: list[Entry]) -> list[Change]:
 
 
 def _is_ours(entry: object) -> bool:
-    return isinstance(entry, dict) and _SIGNATURE in string(entry, "command")
+    return isinstance(entry, dict) and bool(hook_lines.hook_of(string(entry, "command")))
 
 
 def entries(settings: "Row") -> list[Entry]:
