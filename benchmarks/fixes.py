@@ -10,13 +10,15 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from subconscious.action import fixes, matching, preparing, triggers
-from subconscious.action.requests import Request
-from subconscious.capture import digest, failures
+from subconscious.capture import digest
+from subconscious.fixes import lookup, preparing
 from subconscious.index.passage import Passage
 from subconscious.recall import block
 from subconscious.records import Turn, clip
+from subconscious.shell import failures
 from subconscious.store import archive
+from subconscious.triggers import firing, matching
+from subconscious.triggers.matching import Request
 
 ROOT = "/home/dev/my side projects/app"  # Folders with spaces are the harder case.
 TRAP_CHARS = 700  # the briefing's share for traps
@@ -73,32 +75,32 @@ class Player:
 
     def start(self, name, number, turn):
         self.shown[name], self.compacted[name], room = set(), turn["at"], TRAP_CHARS
-        for trap in fixes.traps(self.folder):
+        for trap in lookup.traps(self.folder):
             if (room := room - len(trap.text)) >= 0:
                 self.given[name].append((number, "briefing", trap.text))
 
     def act(self, name, number, turn):
         if tool := turn.get("tool"):
             command = tool["input"] if tool["name"] == "Bash" else ""
-            result = fixes.Result(command, tool.get("output", ""), tool.get("failed", False))
+            result = lookup.Result(command, tool.get("output", ""), tool.get("failed", False))
             action = matching.Action(
                 command, [] if command else [matching.edited(tool["name"], tool["input"], ROOT)], result.lines
             )
-            fix = fixes.look_up([self.folder], result, lambda e: e.session != name or e.time < self.compacted[name])
+            fix = lookup.look_up([self.folder], result, lambda e: e.session != name or e.time < self.compacted[name])
             news = [(fix.ids, fix.label, fix.text)] if fix and self.shown[name].isdisjoint(fix.ids) else []
-            found = triggers.fired([self.folder], action.weight, action.words)
+            found = firing.fired([self.folder], action.weight, action.words)
             self.tell(name, number, "tool", news + self.triggered(name, found))
         if turn["role"] == "user":
             self.tell(
                 name,
                 number,
                 "prompt",
-                self.triggered(name, triggers.fired([self.folder], Request(turn["text"]).weight)),
+                self.triggered(name, firing.fired([self.folder], Request(turn["text"]).weight)),
             )
 
     def triggered(self, name, found):
-        news = triggers.news(found, self.shown[name], [self.folder], ROOT)
-        items = [self.memories[memory] for memory in news[: triggers.MOST_AT_ONCE]]
+        news = firing.news(found, self.shown[name], [self.folder], ROOT)
+        items = [self.memories[memory] for memory in news[: firing.MOST_AT_ONCE]]
         return [([item.id], block.label(item), item.text) for item in items]
 
     def tell(self, name, number, kind, news):
@@ -113,8 +115,8 @@ class Player:
         for memory in (memory for memory in self.project["memories"] if memory["session"] == name):
             self.memories[memory["id"]] = Passage(memory["id"], "memory", time, who=memory["type"], text=memory["text"])
             retired = dict.fromkeys(memory.get("supersedes", []))
-            triggered = triggers.Triggered(memory["id"], memory["type"], memory.get("when", []))
-            triggers.save(self.folder, {memory["id"]: triggered, **retired})
+            triggered = firing.Triggered(memory["id"], memory["type"], memory.get("when", []))
+            firing.save(self.folder, {memory["id"]: triggered, **retired})
 
 
 def flat(text):

@@ -12,13 +12,12 @@ from pathlib import Path
 
 from sandbox import session_id, transcript_rows
 
-from subconscious import settings
+from subconscious import refresh, settings
 from subconscious.index import wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall.context import Context
 from subconscious.records import Turn
 from subconscious.store import projects, scope
-from subconscious.upkeep import refresh
 
 REFUSED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected. "

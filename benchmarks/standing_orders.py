@@ -13,10 +13,9 @@ import sys
 from collections import Counter
 
 from subconscious.analysis import standing_orders
-from subconscious.capture import failures
-from subconscious.index import terms
-from subconscious.recall import vocabulary
 from subconscious.records import Turn
+from subconscious.shell import failures
+from subconscious.text import cues, terms
 
 
 def turns_of(session: dict) -> list[Turn]:
@@ -30,7 +29,7 @@ def turns_of(session: dict) -> list[Turn]:
 
 
 def words(text: str) -> set[str]:
-    return set(terms.of(text)) - vocabulary.STOP
+    return set(terms.of(text)) - cues.STOP
 
 
 def closest(text: str, turns: list[Turn], prompts: list[int]) -> int:

@@ -41,6 +41,22 @@ class Turn:
         return Turn, (self.id, self.time, self.role, self.text, self.branch, self.call)
 
 
+def exchanges(turns: list[Turn]) -> list[list[Turn]]:
+    """Each prompt with all that came of it, including what the user said in a refusal or to the agent's question."""
+    found: list[list[Turn]] = []
+    for turn in turns:
+        if not found or opens_exchange(turn, found[-1][-1]):
+            found.append([])
+        found[-1].append(turn)
+    return found
+
+
+def opens_exchange(turn: Turn, previous: Turn | None) -> bool:
+    if turn.role == "user":
+        return not previous or previous.role not in ("refused", "question")
+    return turn.role in ("task", "document")
+
+
 class Record:
     """Kept as a JSON object. A subclass sets each field, with its type and default, in `__init__`."""
 

@@ -49,7 +49,7 @@ make_wheels() {
 }
 
 make_hosts() {
-  mkdir -p "$tools/hosts" && cp tests/hosts/package.json "$tools/hosts" &&
+  mkdir -p "$tools/hosts" && cp tests/real_hosts/package.json "$tools/hosts" &&
     (cd "$tools/hosts" && npm install --no-audit --no-fund && PATH=$PWD/node_modules/.bin:$PATH &&
       node --version && test -x node_modules/.bin/claude && test -x node_modules/.bin/pi &&
       test -x node_modules/.bin/codex)
@@ -118,7 +118,7 @@ provide_slow_tools() {
   if ! why=$(offline true 2>&1); then
     isolate=
     skip "the real hosts: they need a Linux network namespace, made with unshare and ip ($why)"
-  elif provide hosts tests/hosts/package.json; then
+  elif provide hosts tests/real_hosts/package.json; then
     export TEST_HOSTS_BIN="$tools/hosts/node_modules/.bin"
   else
     skip "the real hosts: npm could not install them (see .test-tools/hosts.log)"

@@ -9,29 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import work
+from support.faults import COMMAND, FACT, PROMPT, in_mount_namespace
 from support.home import ROOT, SAMPLES, wait_for
 from support.transcripts import archived, claude_command, claude_row, extend, lines, put
 
-from subconscious import log, settings
+from subconscious import log, refresh, settings
 from subconscious.hosts import transcript
-from subconscious.upkeep import refresh
 
-FACT = ("why does the kiosk uploader stall overnight?", "The kiosk uploader stalls as the modem drops idle sockets.")
 SAID = [f"user: {FACT[0]}", f"assistant: {FACT[1]}"]
-PROMPT = "the kiosk uploader stalls overnight again, is the modem dropping sockets?"
-COMMAND = [sys.executable, "-I", "-m", "subconscious"]
-
-
-def in_mount_namespace(home, script):
-    """Run a shell script in which `sub` is the command."""
-    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
-        pytest.skip("this machine allows no mount namespace")
-    script = f'sub() {{ {shlex.join(COMMAND)} "$@"; }}\n{script}'
-    done = subprocess.run(
-        ["unshare", "-rm", "sh", "-ec", script], env=home.env, cwd=home.project(), capture_output=True, text=True
-    )
-    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stdout + done.stderr
-    return done
 
 
 def index_folder(home):

@@ -5,7 +5,7 @@ import re
 import sys
 
 import pytest
-from hosts.story import FACT, PROBLEM, QUESTION
+from real_hosts.story import FACT, PROBLEM, QUESTION
 from support.analysis import DECIDED
 from support.checkout import light_environment, registered_commands, registered_prompt, run
 from support.home import ROOT, wait_for

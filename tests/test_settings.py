@@ -1,5 +1,5 @@
 import pytest
-from test_recall import AGAIN, STALL
+from support.kiosk import AGAIN, STALL
 
 
 def shown(home, key):

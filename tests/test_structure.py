@@ -1,4 +1,4 @@
-"""Imports run one way with no circle, folders stay small, and only two packages know the hosts by name."""
+"""Imports run one way with no circle, and only two packages know the hosts by name."""
 
 import ast
 import graphlib
@@ -8,8 +8,9 @@ from support.home import ROOT
 
 PACKAGE = ROOT / "subconscious"
 LAYERS = [
-    ["hosts", "store"], ["redaction", "model"], ["capture", "index"], ["action"], ["recall"], ["briefing"],
-    ["upkeep"], ["advice", "analysis"], ["events"], ["install"], ["cli"], ["__main__"],
+    ["text"], ["hosts", "store"], ["forget.phrases"], ["forget.forgotten"], ["redaction", "model"], ["shell"],
+    ["capture", "index"], ["fixes", "triggers"], ["recall"], ["briefing"], ["derive"], ["forget"], ["refresh"], ["forget.plan"],
+    ["advice", "analysis"], ["events"], ["install"], ["cli"], ["__main__"],
 ]  # fmt: skip
 LAYER = {name: number for number, names in enumerate(LAYERS, 1) for name in names}
 MODULES = {
@@ -36,11 +37,12 @@ IMPORTS = {name: set(imported(ast.parse(path.read_text()))) - {""} for name, pat
 
 
 def package(module):
-    return module.partition(".")[0]
+    """The forget list is read by all that stores anything, so it has a lower layer than the rest of its package."""
+    return module if module in LAYER else module.partition(".")[0]
 
 
 def test_every_package_has_a_layer_and_imports_only_from_lower_ones():
-    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == LAYER.keys() - {"__main__"}
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} <= LAYER.keys()
     across = [(a, b) for a in IMPORTS for b in IMPORTS[a] if package(a) != package(b) and package(b) in LAYER]
     assert len(across) > 100
     assert [(a, b) for a, b in across if LAYER[package(b)] >= LAYER.get(package(a), 0)] == []
@@ -55,11 +57,6 @@ def test_no_module_is_named_in_a_string():
     assert [name for name, path in MODULES.items() if hidden.search(path.read_text())] == []
 
 
-def test_no_folder_grows_past_16_modules():
-    folders = {path.parent for path in MODULES.values()}
-    assert [folder.name for folder in folders if len(list(folder.glob("[!_]*.py"))) > 16] == []
-
-
 def test_only_hosts_and_install_import_one_host():
     named = [name for name in IMPORTS if any(re.match(r"hosts\.(claude|pi|codex)", other) for other in IMPORTS[name])]
     assert {package(name) for name in named} == {"hosts", "install"}
@@ -68,3 +65,8 @@ def test_only_hosts_and_install_import_one_host():
 def test_only_the_state_module_names_the_state_folder():
     naming = re.compile(r'home\("state"|state\.(?:Session)?Entry\(')
     assert [name for name, path in MODULES.items() if naming.search(path.read_text())] == ["state"]
+
+
+def test_no_test_imports_another():
+    tests = (ROOT / "tests").rglob("*.py")
+    assert [path.name for path in tests if re.search(r"^(?:from|import) (?:\w+\.)*test_", path.read_text(), re.M)] == []

@@ -4,8 +4,8 @@ import json
 import shlex
 import sys
 
+from support.faults import FACT, PROMPT, in_mount_namespace
 from support.home import ROOT
-from test_faults import FACT, PROMPT, in_mount_namespace
 
 READ_ONLY = "mount --bind ~ ~; mount -o remount,bind,ro ~\n"
 

@@ -6,12 +6,13 @@ from typing import Literal, TypeVar
 
 from subconscious.advice import pacing
 from subconscious.advice.material.request import Request
+from subconscious.forget import forgotten
 from subconscious.model import call, window
 from subconscious.model.errors import TooLong
 from subconscious.records import Event, Problem
 from subconscious.settings import Settings
 from subconscious.settings import load as load_settings
-from subconscious.store import forgotten, sessions
+from subconscious.store import sessions
 
 _REPLY_TOKENS = 500
 _SHRINK = 0.8

@@ -6,7 +6,7 @@ import time
 from subconscious import files, locks, log, processes, state
 from subconscious.advice import conversation, note, pacing
 from subconscious.advice.asking import Asker
-from subconscious.index import damage, layout
+from subconscious.index import layout
 from subconscious.model import call
 from subconscious.recall import eligibility
 from subconscious.records import Event, Problem, Turn, timestamp
@@ -27,7 +27,7 @@ def at_prompt(event: Event, settings: Settings) -> None:
     if not pacing.note_is_wanted(event, settings):
         return
     if not os.path.exists(layout.folder(settings)):  # The cache was deleted.
-        from subconscious.upkeep import refresh
+        from subconscious import refresh
 
         refresh.run(settings, [event.transcript], wait_s=settings.timeout_ms / 1000)
     asker, text = Asker(event, settings, "generate", note.PROMPT), redactor.redact(event.prompt, settings)
@@ -40,7 +40,7 @@ def _run(event: Event, asker: Asker, pending: Turn | None) -> None:
     processes.set_deadline(settings.timeout_ms / 1000 + 2)
     try:
         talk = conversation.load(event, settings, pending)
-    except damage.Unusable as problem:  # The prompt hook has it rebuilt, and the reply can still start a run.
+    except layout.Unusable as problem:  # The prompt hook has it rebuilt, and the reply can still start a run.
         return log.write("generate", f"no call: {problem}")
     prompts = [turn.text for turn in talk.turns if turn.role == "user"]
     with locks.Held(state.TALLY):

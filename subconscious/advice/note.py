@@ -9,15 +9,15 @@ from subconscious.advice.conversation import Conversation
 from subconscious.advice.material import for_note
 from subconscious.advice.material.request import Request
 from subconscious.briefing import materials
-from subconscious.index import terms
 from subconscious.index.passage import Passage
 from subconscious.model import reply, window
 from subconscious.model.errors import Unreadable
-from subconscious.recall import surroundings, vocabulary
+from subconscious.recall import surroundings
 from subconscious.records import Problem, clip
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
 from subconscious.store.mailbox import Note
+from subconscious.text import cues, terms
 
 PROMPT = files.beside(__file__, "note.txt")
 NOTE_CHARS = 700
@@ -104,7 +104,7 @@ def _note(answer: dict[str, Any], request: Request, talk: Conversation, settings
 
 def _addition(text: str, cited: list[Passage], talk: Conversation) -> list[str]:
     """A mark for what the note says beyond its sources, so that it is still news when they have been shown."""
-    said = set(terms.of(text)) - vocabulary.STOP - vocabulary.COMMON
+    said = set(terms.of(text)) - cues.STOP - cues.COMMON
     known = " ".join([item.searchable for item in cited] + [turn.text[:4000] for turn in talk.messages[-6:]])
     adds = len(said.difference(terms.of(known))) >= _LEAST_NEW * len(said) > 0
     return ["w" + files.checksum(" ".join(sorted(said)))] if adds else []

@@ -2,14 +2,13 @@
 
 import time
 
-from subconscious import files
+from subconscious import files, refresh
 from subconscious.advice import conversation, verdict
 from subconscious.advice.asking import Asker
 from subconscious.advice.material import for_critic
 from subconscious.records import Event, within
 from subconscious.settings import Critic, Settings
 from subconscious.store import mailbox, sessions
-from subconscious.upkeep import refresh
 
 PROMPT = files.beside(__file__, "review.txt")
 

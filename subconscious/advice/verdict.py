@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from subconscious.advice.material.for_critic import Case
-from subconscious.index import terms
 from subconscious.model import quotes, reply
 from subconscious.model.errors import Unreadable
-from subconscious.recall import block, vocabulary
+from subconscious.recall import block
 from subconscious.records import clip
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, mailbox
+from subconscious.text import cues, terms
 
 Point = list[list[str]]
 """The shapes of a flag's claim and its evidence."""
@@ -62,4 +62,4 @@ def _proof(quote: str, claim: quotes.Match, case: Case) -> tuple[str, str]:
 
 def _shape(quote: str) -> list[str]:
     """Enough to recognise a quote in other words, and too little to read it back."""
-    return sorted({archive.make_id(term)[:3] for term in terms.of(quote) if term not in vocabulary.STOP})
+    return sorted({archive.make_id(term)[:3] for term in terms.of(quote) if term not in cues.STOP})

@@ -1,13 +1,12 @@
 """Store, replace and retire memories on the user's word, with no model."""
 
-from subconscious import locks, state
+from subconscious import locks, refresh, state
 from subconscious.analysis import merge
 from subconscious.records import Problem
 from subconscious.settings import Settings
 from subconscious.store import memories, memory_file, scope
 from subconscious.store.memories import MAX_TRIGGER_CHARS, Memory
 from subconscious.store.projects import Project
-from subconscious.upkeep import refresh
 
 
 def remember(memory: Memory, project: Project, settings: Settings, replaces: Memory | None = None) -> Memory:

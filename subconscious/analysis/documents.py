@@ -6,11 +6,12 @@ from collections.abc import Callable
 from subconscious import files, locks, state
 from subconscious.analysis import chunks
 from subconscious.capture import recording
+from subconscious.forget import forgotten
 from subconscious.hosts import transcript
 from subconscious.records import Problem, Turn, count, timestamp
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
-from subconscious.store import archive, forgotten, scope
+from subconscious.store import archive, scope
 from subconscious.store.projects import Project
 
 MAX_TEXT_BYTES = 50_000_000

@@ -8,19 +8,19 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
-from subconscious import files, locks, log, processes, state
+from subconscious import files, locks, log, processes, refresh, state
 from subconscious import settings as configuration
 from subconscious.analysis import chunks, merge, prompt_file, proposals, related, request
+from subconscious.forget import erase, forgotten
 from subconscious.index.reader import Reader
 from subconscious.model import call
 from subconscious.model.errors import Postponed, TimedOut, TooLong
 from subconscious.records import Problem, Turn, clip, count
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
-from subconscious.store import archive, forgotten, memories, scope, sessions, workspaces
+from subconscious.store import archive, memories, scope, sessions, workspaces
 from subconscious.store.memories import Memory
 from subconscious.store.workspaces import Dropped, Workspace
-from subconscious.upkeep import erase, refresh
 
 SUMMARY_CHARS = 1500
 _REPLY_TOKENS = 4000

@@ -1,12 +1,11 @@
 """Put sessions on the queue, each for one model."""
 
-from subconscious import files, locks, log, state
+from subconscious import files, locks, log, refresh, state
 from subconscious.index import sources
 from subconscious.records import Problem, Turn, count, timestamp
 from subconscious.settings import Settings
 from subconscious.store import archive, scope, sessions, staging, workspaces
 from subconscious.store.workspaces import Workspace
-from subconscious.upkeep import refresh
 
 
 def queue_ended(over: list[str], settings: Settings) -> None:

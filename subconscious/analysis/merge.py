@@ -4,15 +4,15 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from subconscious import files, locks, state
+from subconscious import files, locks, refresh, state
 from subconscious.analysis import proposals, related
-from subconscious.index import terms
+from subconscious.forget import erase, forgotten
 from subconscious.index.reader import Reader
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
-from subconscious.store import forgotten, memories, projects, scope, workspaces
+from subconscious.store import memories, projects, scope, workspaces
 from subconscious.store.memories import Memory
-from subconscious.upkeep import erase, refresh
+from subconscious.text import terms
 
 
 @dataclass

@@ -7,15 +7,14 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from subconscious.analysis import standing_orders
-from subconscious.index import terms
 from subconscious.index.passage import Passage
 from subconscious.model import quotes, reply
 from subconscious.model.errors import Unreadable
-from subconscious.recall import vocabulary
 from subconscious.records import Turn, clip
 from subconscious.store import memory_file, scope
 from subconscious.store.memories import MAX_TRIGGER_CHARS, Memory
 from subconscious.store.workspaces import Dropped
+from subconscious.text import cues, terms
 
 MOST_PER_CHUNK = 40
 _MOST_TRIGGERS = 8
@@ -104,7 +103,7 @@ def distinct(found: Iterable[Memory]) -> list[Memory]:
 @functools.lru_cache(10_000)
 def fact(text: str) -> tuple[str, ...]:
     """Equal for the same words in the same order, but for fillers: one other name, sign or "not" is another fact."""
-    return (*(term for term in terms.of(text) if term not in vocabulary.FILLERS), *_SIGNS.findall(text))
+    return (*(term for term in terms.of(text) if term not in cues.FILLERS), *_SIGNS.findall(text))
 
 
 def _may_supersede(memory: Memory, old: Passage, *, on_the_users_word: bool) -> bool:

@@ -20,7 +20,7 @@ _SETTLE_S = 0.3
 def after_end(session: str, settings: Settings) -> None:
     time.sleep(_SETTLE_S)  # The last reply may still be on its way to the transcript.
     if not (settings.has_model and os.path.exists(sessions.watch_file(session))):
-        from subconscious.upkeep import refresh
+        from subconscious import refresh
 
         refresh.run(settings, [sessions.Seen.read(session).transcript], only=True)
     catch_up(settings, session)

@@ -3,13 +3,13 @@
 import itertools
 
 from subconscious.analysis import proposals, request
-from subconscious.index import terms
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
 from subconscious.index.splitting import pieces
-from subconscious.recall import query, vocabulary
+from subconscious.recall import query
 from subconscious.store import memories, scope, staging, workspaces
 from subconscious.store.memories import Memory
+from subconscious.text import cues, terms
 
 _MOST_NEWEST = 40
 _MOST_FITTING = 30
@@ -59,5 +59,5 @@ def _staged(body: str, visible: scope.Scope) -> list[Memory]:
         for memory in memories.load_all(lambda problem: None, other.proposal_paths())
         if not other.was_edited(memory)  # An edit is not redacted until the merge, or it marks it as superseded.
     ]
-    said = set(terms.of(body)) - vocabulary.STOP if found else set()
+    said = set(terms.of(body)) - cues.STOP if found else set()
     return sorted(found, key=lambda memory: -len(said.intersection(terms.of(memory.all_text))))[:_MOST_STAGED]

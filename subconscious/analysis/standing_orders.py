@@ -8,9 +8,8 @@ import functools
 import itertools
 import re
 
-from subconscious.index import terms
-from subconscious.recall import vocabulary
 from subconscious.records import Turn
+from subconscious.text import cues, terms
 
 _AGENT = ("assistant", "question", "plan", "ran", "file", "refused")
 _STEM_CHARS = 5  # Terms are stemmed as English or Russian; this evens out the endings of other languages.
@@ -72,7 +71,7 @@ def _most_copied(text: str, sources: list[Turn], chunk: list[Turn]) -> int:
 
 @functools.lru_cache(4096)
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(term[:_STEM_CHARS] for term in terms.of(text) if term not in vocabulary.STOP)
+    return tuple(term[:_STEM_CHARS] for term in terms.of(text) if term not in cues.STOP)
 
 
 @functools.lru_cache(4096)
@@ -81,4 +80,4 @@ def _pairs(text: str) -> frozenset[tuple[str, str]]:
 
 
 def _telling(text: str) -> set[str]:
-    return {term[:_STEM_CHARS] for term in set(terms.of(text)) - vocabulary.STOP - vocabulary.COMMON}
+    return {term[:_STEM_CHARS] for term in set(terms.of(text)) - cues.STOP - cues.COMMON}

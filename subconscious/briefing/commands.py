@@ -3,8 +3,8 @@
 import re
 from collections import Counter, defaultdict
 
-from subconscious.action import safeguards
 from subconscious.briefing.materials import Outline
+from subconscious.fixes import safeguards
 from subconscious.records import Turn
 
 MOST_CHARS = 110

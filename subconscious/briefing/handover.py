@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from subconscious import files
-from subconscious.briefing import facts, page
+from subconscious.briefing import materials, page
 from subconscious.briefing.page import Page, Story
 from subconscious.hosts.instructions import Instructions
 from subconscious.recall import block
@@ -40,7 +40,7 @@ class Handover:
         self.page, self.ids = Page(limit), list[str]()
         self.sessions: set[str] = set()  # that it tells of or quotes
         self._found, self._limit, self._is_known = found, limit, is_known
-        self._waiting = facts.in_order(found.facts)
+        self._waiting = materials.in_order(found.facts)
         self._disputed = staging.read().disputed if found.facts else []
         self._stories: dict[int, Story] = {}
         self._spare = _COUNT_CHARS if found.facts else 0
@@ -50,32 +50,32 @@ class Handover:
         stories = [Story(outline, age) for age, outline in enumerate(outlines)]
         self._stories = dict(enumerate(stories))
         recent = _recent(stories, worktree)
-        self._add_facts(facts.PREFERENCE, leaving=0)
-        self._add_facts(facts.REMEMBERED, leaving=_LAST_SESSION_CHARS if recent else 0)
+        self._add_facts(materials.PREFERENCE, leaving=0)
+        self._add_facts(materials.REMEMBERED, leaving=_LAST_SESSION_CHARS if recent else 0)
         self._add_traps()
-        self._add_facts(facts.PROPOSED, leaving=int(_SESSIONS_SHARE * self._limit) if recent else 0)
+        self._add_facts(materials.PROPOSED, leaving=int(_SESSIONS_SHARE * self._limit) if recent else 0)
         for rank, age in enumerate(recent):
             self._tell(age, rank)
         self._add_commands(self._found.commands, _COMMANDS_CHARS)
         self._add_remarks(page.SESSIONS, _MOST_QUOTES)
-        self._add_facts(facts.PROPOSED, leaving=0)
+        self._add_facts(materials.PROPOSED, leaving=0)
         self._count_the_rest()
 
     def after_compaction(self, own: Outline | None) -> None:
         """What a summary tends to lose: the user's corrections, and the commands that worked."""
-        self._add_facts(facts.PREFERENCE, leaving=_LAST_SESSION_CHARS if own else 0)
+        self._add_facts(materials.PREFERENCE, leaving=_LAST_SESSION_CHARS if own else 0)
         self._add_traps()
         if own:
             self._stories = {0: Story(own, 0)}
             self._add_commands(own.commands, 2 * _COMMANDS_CHARS)
             self._add_remarks(page.THIS_SESSION, len(own.remarks))
-        self._add_facts(facts.PREFERENCE, leaving=0)
-        self._add_facts(facts.REMEMBERED, leaving=2 * self._limit // 3)  # The summary has what mattered of these.
+        self._add_facts(materials.PREFERENCE, leaving=0)
+        self._add_facts(materials.REMEMBERED, leaving=2 * self._limit // 3)  # The summary has what mattered of these.
         self._count_the_rest()
 
     def for_subagent(self) -> None:
-        self._waiting = [fact for fact in self._waiting if fact.rank <= facts.PREFERENCE]
-        self._add_facts(facts.PREFERENCE, leaving=0)
+        self._waiting = [fact for fact in self._waiting if fact.rank <= materials.PREFERENCE]
+        self._add_facts(materials.PREFERENCE, leaving=0)
         self._add_traps()
         self._count_the_rest(further=False)
 
@@ -93,7 +93,7 @@ class Handover:
             return False
         if files.stamp(fact.source) != fact.stamp or self._is_known(fact.text):
             return True
-        is_preference = fact.rank <= facts.PREFERENCE
+        is_preference = fact.rank <= materials.PREFERENCE
         label = fact.id if is_preference else f"{fact.type}, {fact.id}"
         if fact.id in self._disputed:
             label += f", {block.DISPUTED}"
@@ -157,7 +157,9 @@ class Handover:
     def _count_the_rest(self, *, further: bool = True) -> None:
         number = len(self._waiting) + (self._found.further_facts if further else 0)
         if number:
-            among = ", preferences among them" if any(fact.rank <= facts.PREFERENCE for fact in self._waiting) else ""
+            among = (
+                ", preferences among them" if any(fact.rank <= materials.PREFERENCE for fact in self._waiting) else ""
+            )
             self.page.add_footer(f"{number} more{among}: `subconscious memories`")
 
 

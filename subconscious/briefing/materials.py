@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from subconscious import files
-from subconscious.action import fixes
-from subconscious.index import damage, layout
+from subconscious.fixes import lookup
+from subconscious.index import layout
 from subconscious.records import Record
 from subconscious.store import scope
 
@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.settings import Settings
     from subconscious.store.projects import Project
+
+    pass
 
 SESSIONS, FACTS, OUTLINES = "sessions.json", "facts.json", "outlines"
 
@@ -92,7 +94,7 @@ def read(settings: Settings, project: Project) -> Materials:
         found.outlines += filter(is_visible, outlines)
         if all(map(is_visible, outlines)):  # These are drawn from all of them.
             found.commands += [command for command in sessions.get("commands", ()) if command not in found.commands]
-        traps = [trap for trap in fixes.traps(shard.folder) if visible.allows(trap.project_keys, trap.places)]
+        traps = [trap for trap in lookup.traps(shard.folder) if visible.allows(trap.project_keys, trap.places)]
         found.traps += [(trap.id, trap.text) for trap in traps]
         found.facts += filter(is_visible, map(Fact.of, facts.get("facts", ())))
         found.further_facts += facts.get("further", 0)
@@ -108,7 +110,7 @@ def read(settings: Settings, project: Project) -> Materials:
 def own_outline(settings: Settings, project: Project, session: str) -> Outline | None:
     try:
         shards = layout.shards(settings, project.keys)
-    except damage.Missing:
+    except layout.Missing:
         return None
     saved = [files.read_json(outline_file(shard.folder, session)) for shard in shards]
     return next(map(Outline.of, filter(None, saved)), None)
@@ -127,3 +129,12 @@ def newest_first(outlines: list[Outline]) -> list[Outline]:
         return max(earlier, default=""), outline.written
 
     return sorted(outlines, key=time, reverse=True)
+
+
+PROHIBITION, PREFERENCE, REMEMBERED, PROPOSED = range(4)
+"""Preferences, those that forbid something first; then what the user stored; then what a model proposed."""
+
+
+def in_order(facts: list[Fact]) -> list[Fact]:
+    """By rank, and the newest of a rank first."""
+    return sorted(sorted(facts, key=lambda fact: fact.time, reverse=True), key=lambda fact: fact.rank)

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from subconscious import files
-from subconscious.action import safeguards
 from subconscious.briefing import commands, endings, remarks
 from subconscious.briefing.materials import Outline, Remark
+from subconscious.fixes import safeguards
+from subconscious.forget.forgotten import Forgotten
 from subconscious.index import wrappers
 from subconscious.records import Turn, clip, timestamp
 from subconscious.store import archive
-from subconscious.store.forgotten import Forgotten
 
 _ASKED_CHARS = 130
 _MOST_REMARKS = 20

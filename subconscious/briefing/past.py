@@ -1,13 +1,14 @@
 """The materials for a briefing as they stood at an earlier time, for `replay`."""
 
-from subconscious.action import survey
 from subconscious.briefing import commands, materials, outlining, preparation
 from subconscious.briefing.materials import Materials, Outline
+from subconscious.fixes import survey
+from subconscious.forget import forgotten
 from subconscious.index import layout, manifest, wrappers
 from subconscious.index.reader import Reader
 from subconscious.records import Turn
 from subconscious.settings import Settings
-from subconscious.store import archive, forgotten
+from subconscious.store import archive
 
 
 class Past:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from subconscious import files
-from subconscious.briefing import commands, facts, materials, outlining, remarks
+from subconscious.briefing import commands, materials, outlining, remarks
 from subconscious.briefing.materials import Fact, Outline, Remark
+from subconscious.forget.forgotten import Forgotten
 from subconscious.index import passage, wrappers
 from subconscious.index.passage import Passage
 from subconscious.index.writer import Change
-from subconscious.store.forgotten import Forgotten
 
 REACH = 40
 """How many of the latest sessions a briefing draws on."""
@@ -35,7 +35,7 @@ def prepare(change: Change, hidden: Forgotten) -> None:
     if "memory" in kinds:
         entries = change.manifest.latest(change.shard.name, "memory")
         stored = [passage.decode(entry.memory.encode()) for entry in entries if entry.memory]
-        found = facts.in_order([fact(item) for item in stored if item.kind == "memory"])
+        found = materials.in_order([fact(item) for item in stored if item.kind == "memory"])
         retired = [(item.session, item.outdated) for item in stored if item.kind == "retired" and item.session]
         files.write_json(
             f"{change.shard.folder}/{materials.FACTS}",
@@ -47,9 +47,9 @@ def fact(item: Passage) -> Fact:
     found = Fact.of(vars(item))
     found.type, found.text = item.who, " ".join(item.text.partition("\nWhy: ")[0].split())
     if found.type == "preference":
-        found.rank = facts.PROHIBITION if remarks.prohibits(found.text) else facts.PREFERENCE
+        found.rank = materials.PROHIBITION if remarks.prohibits(found.text) else materials.PREFERENCE
     else:
-        found.rank = facts.PROPOSED if item.session else facts.REMEMBERED
+        found.rank = materials.PROPOSED if item.session else materials.REMEMBERED
     return found
 
 

@@ -8,9 +8,9 @@ import math
 import re
 
 from subconscious import weights
-from subconscious.index import terms
-from subconscious.recall import excerpts, vocabulary
+from subconscious.recall import excerpts
 from subconscious.records import clip
+from subconscious.text import cues, terms
 
 MOST_CHARS = 170
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\\?\n+")
@@ -45,7 +45,7 @@ def prohibits(text: str) -> bool:
 
 @functools.lru_cache(8)  # Several tests in a row ask for one message's.
 def telling_words(text: str) -> frozenset[str]:
-    return frozenset(terms.of(text[:400])) - vocabulary.STOP - vocabulary.COMMON
+    return frozenset(terms.of(text[:400])) - cues.STOP - cues.COMMON
 
 
 def is_small_talk(text: str) -> bool:

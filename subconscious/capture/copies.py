@@ -7,9 +7,9 @@ from subconscious import files
 from subconscious.capture.digest import Digested
 from subconscious.capture.ledger import Ledger
 from subconscious.capture.planning import Task
+from subconscious.forget.forgotten import Forgotten
 from subconscious.records import SPEAKERS, Problem
 from subconscious.store import archive, sessions
-from subconscious.store.forgotten import Forgotten
 
 _TURN_ID = re.compile(r"[0-9a-f]{16}")
 

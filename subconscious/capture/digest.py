@@ -4,13 +4,13 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from subconscious.capture import failures
 from subconscious.hosts.rows import RawTurn
 from subconscious.records import SPEAKERS, Turn, clip, timestamp
 from subconscious.redaction import cleaning, redactor
 from subconscious.redaction.cleaning import Span
 from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings
+from subconscious.shell import failures
 from subconscious.store import archive
 
 ACTION_CHARS = 300

@@ -10,11 +10,11 @@ from subconscious import files
 from subconscious.capture import finding
 from subconscious.capture.ledger import READER, Ledger, Record
 from subconscious.capture.placement import Locator, usable
+from subconscious.forget.forgotten import Forgotten
 from subconscious.hosts import transcript
 from subconscious.records import Problem
 from subconscious.settings import Settings
 from subconscious.store import archive, scope, sessions
-from subconscious.store.forgotten import Forgotten
 from subconscious.store.projects import Project
 
 _LONGEST_PATH = 4096

@@ -9,12 +9,12 @@ from subconscious.capture.digest import Digested
 from subconscious.capture.ledger import READER, Ledger, Record
 from subconscious.capture.placement import Placer
 from subconscious.capture.planning import Planner, Task
+from subconscious.forget.forgotten import Forgotten
 from subconscious.hosts.transcript import Reading
 from subconscious.records import Problem, Turn, count
 from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings
 from subconscious.store import archive, scope
-from subconscious.store.forgotten import Forgotten
 
 
 class Storer:

@@ -9,10 +9,10 @@ from subconscious import files, log, parallel
 from subconscious.capture import copies, finding, ledger, planning, reading
 from subconscious.capture.placement import usable
 from subconscious.capture.storing import Storer
+from subconscious.forget.forgotten import Forgotten
 from subconscious.records import Problem
 from subconscious.settings import Settings
 from subconscious.store import archive, projects
-from subconscious.store.forgotten import Forgotten
 
 Progress = Callable[[str, int, int], None]
 _AHEAD = 650_000_000  # What workers read while the scanner first compiles its rules. About a tenth of it is held.

@@ -7,6 +7,7 @@ import typer
 from subconscious import files, hosts
 from subconscious.cli import given, output, shared
 from subconscious.events import replay
+from subconscious.forget import forgotten
 from subconscious.hosts import tail
 from subconscious.index.reader import Reader
 from subconscious.recall import eligibility, query, selection
@@ -14,7 +15,7 @@ from subconscious.recall.context import Context
 from subconscious.records import Problem, Turn, clip
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
-from subconscious.store import archive, forgotten, scope, sessions
+from subconscious.store import archive, scope, sessions
 
 
 def why(

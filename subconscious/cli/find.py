@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from subconscious.cli import output, shared
+from subconscious.forget import forgotten
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
 from subconscious.recall import block, excerpts, fff, surroundings
@@ -13,7 +14,7 @@ from subconscious.recall import fixes as found_fixes
 from subconscious.recall import query as queries
 from subconscious.recall import search as searching
 from subconscious.records import Problem, clip, count
-from subconscious.store import archive, forgotten, memories, memory_file, scope
+from subconscious.store import archive, memories, memory_file, scope
 
 KINDS = ("turn", "note", "memory")
 Everywhere = Annotated[bool, typer.Option("--all-projects", help="Look in every project, not only this one.")]

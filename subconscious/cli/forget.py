@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from subconscious.cli import output, shared
+from subconscious.forget import holdings, targets
+from subconscious.forget import plan as forgetting
+from subconscious.forget.holdings import Match
 from subconscious.index import layout
-from subconscious.index.damage import Unusable
+from subconscious.index.layout import Unusable
 from subconscious.records import Problem, count
 from subconscious.settings import Settings
 from subconscious.store.projects import Project
-from subconscious.upkeep import forget as forgetting
-from subconscious.upkeep import holdings, naming, targets
-from subconscious.upkeep.holdings import Match
 
 _MOST_ROWS = 30
 _MOST_MENTIONED = 5
@@ -42,7 +42,7 @@ def forget(
 
     def prepare(*, rebuild: bool) -> tuple[str, forgetting.Plan]:
         shared.update(config, rebuild=rebuild)
-        named = naming.resolve(target, kinds[0] if kinds else None, here, config)
+        named = targets.resolve(target, kinds[0] if kinds else None, here, config)
         if named[0].kind == "text":
             return _plan_text(named[0].name, None if all_projects else here, config)
         return ", ".join(f"{one.kind} {one.name}" for one in named), forgetting.plan_targets(named, config)

@@ -5,10 +5,11 @@ from datetime import datetime
 from typing import Any
 
 from subconscious import log
+from subconscious.forget import forgotten
 from subconscious.index.reader import Reader
 from subconscious.recall import fixes
 from subconscious.records import Turn, clip, count
-from subconscious.store import archive, forgotten
+from subconscious.store import archive
 
 TITLES = {
     "briefing": "briefing",

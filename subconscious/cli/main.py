@@ -20,13 +20,13 @@ def _groups(wanted: str) -> Groups:
     look_ups: tuple[Callable[..., None], ...] = (find.search, find.show, find.grep)
     if wanted in [command.__name__ for command in look_ups]:
         return {"Look up": look_ups}
-    from subconscious.cli import configure, doctor, explain, forget, memory, merge, past, setup
-    from subconscious.cli.analysis import commands as analysis
-    from subconscious.cli.report.command import report
+    from subconscious.cli import analyze as analysis
+    from subconscious.cli import configure, explain, forget, memory, merge, past, setup
+    from subconscious.cli.report import report
 
     return {
         "Every day": (find.search, find.show, memory.remember, forget.forget, explain.why),
-        "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, doctor.doctor),
+        "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, setup.doctor),
         "Look up": (past.sessions, find.grep, find.index),
         "See what it does": (past.guidance, past.replay, report, configure.usage),
         "Memories": (memory.memories, merge.merge, memory.retire),

@@ -8,9 +8,10 @@ import typer
 from subconscious import log
 from subconscious.analysis import by_hand
 from subconscious.cli import output, shared
+from subconscious.forget import forgotten
 from subconscious.records import Problem, clip
-from subconscious.store import forgotten, memory_file, scope
 from subconscious.store import memories as store
+from subconscious.store import memory_file, scope
 from subconscious.store.memories import Memory
 
 

@@ -8,12 +8,13 @@ from subconscious import hosts
 from subconscious.briefing import handover, materials, outlining
 from subconscious.cli import output, shared
 from subconscious.events.replay import Replay, Step
+from subconscious.forget import forgotten
 from subconscious.index import manifest, wrappers
-from subconscious.index.damage import Unusable
+from subconscious.index.layout import Unusable
 from subconscious.index.reader import Reader
 from subconscious.records import Problem, clip, count
 from subconscious.settings import Settings
-from subconscious.store import forgotten, workspaces
+from subconscious.store import workspaces
 
 _LISTED = 50
 

@@ -10,10 +10,10 @@ from typing import Annotated
 import typer
 
 from subconscious import background, bounded, files, hosts, locks, log, settings, state, user_config
-from subconscious.cli import find, output, shared, showcase
-from subconscious.cli.questions import choose_model, first_analysis
-from subconscious.index import discarding, manifest
+from subconscious.cli import choose_model, find, first_analysis, output, shared, showcase
+from subconscious.index import layout, manifest
 from subconscious.install import edits, registration
+from subconscious.install.doctor import run_checks
 from subconscious.model import dialect
 from subconscious.records import Problem, count
 from subconscious.redaction import redactor
@@ -150,7 +150,7 @@ def _remove_data(config: settings.Settings, *, purge: bool) -> None:
     with locks.Held(state.STORE):
         for folder in filter(None, {config.cache_dir, ours}):  # Also ours, in case the user's file is unreadable.
             config.cache_dir = folder
-            discarding.discard_all(config)
+            layout.discard_all(config)
             mailbox.sweep(config, everything=True)
             files.remove(f"{folder}/{redactor.RULES_FOLDER}")
             edits.remove_if_empty(folder)
@@ -173,3 +173,19 @@ def _first_index(config: settings.Settings) -> None:
         output.table(("sessions", "folder"), ((number, root) for root, number in projects.most_common(20)))
     if not showcase.from_history(config, [root for root, _ in projects.most_common(3)]):
         showcase.demo()
+
+
+def doctor(
+    model: Annotated[bool, typer.Option("--model", help="Also make one real model call.")] = False,
+    as_json: output.Json = False,
+) -> None:
+    """Check what really runs. Each failure comes with its fix."""
+
+    results = list(run_checks(with_call=model))
+    if as_json:
+        output.dump([vars(result) for result in results])
+    for result in [] if as_json else results:
+        color = {"ok": "green", "note": "yellow", "FAIL": "red"}[result.state]
+        output.say(f"{result.state:4}  {result.name}: {result.detail}", color=color)
+    if any(result.state == "FAIL" for result in results):
+        raise typer.Exit(1)

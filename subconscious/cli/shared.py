@@ -12,13 +12,13 @@ import typer
 from subconscious import __version__, files, log, settings
 from subconscious.cli import output
 from subconscious.index import writer
-from subconscious.index.damage import Unusable
+from subconscious.index.layout import Unusable
 from subconscious.index.reader import Reader
 from subconscious.records import Problem
 from subconscious.store import projects, scope, version
 
 if TYPE_CHECKING:
-    from subconscious.upkeep.refresh import Done
+    from subconscious.refresh import Done
 
 Result = TypeVar("Result")
 Since = Annotated[str, typer.Option(help="A date such as 2026-11-01, or an age such as 30d or 6w.")]
@@ -91,7 +91,7 @@ def options(
 
 def update(config: settings.Settings, *, rebuild: bool = False, with_capture: bool = True) -> "Done":
     """Bring the archive and the index up to date, with a progress bar."""
-    from subconscious.upkeep import refresh  # A look-up seldom needs it.
+    from subconscious import refresh  # A look-up seldom needs it.
 
     with output.progress() as progress:
         return refresh.run(config, progress=progress, rebuild=rebuild, with_capture=with_capture)

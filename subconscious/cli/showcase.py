@@ -4,12 +4,11 @@ import os
 import tempfile
 import time
 
-from subconscious import files, log, settings
+from subconscious import files, log, refresh, settings
 from subconscious.cli import output
 from subconscious.events import replay
 from subconscious.records import Turn, clip, timestamp
 from subconscious.store import archive, projects
-from subconscious.upkeep import refresh
 
 _SSL_ERROR = "Error: error:0308010C:digital envelope routines::unsupported"
 _SESSIONS = (

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from subconscious.settings import Settings
 
     Handler = Callable[[Event, Settings, projects.Project], Answer | None]
+    from subconscious.records import Event
 
 SAMPLE_SESSION = "subconscious-doctor"
 
@@ -32,9 +33,9 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     event.pid = int(pid) if pid.isdecimal() else 0
     log.configure(config, event.session)
     if host.SHARES_A_SERVER and event.session != SAMPLE_SESSION:
-        from subconscious.events import variables
+        pass
 
-        variables.adopt(event, is_start=hook.name == "start")
+        adopt(event, is_start=hook.name == "start")
         config = settings.load()
     project = projects.identify(event.cwd)
     has_moved = config.exclude and event.folder not in ("", event.cwd)
@@ -137,3 +138,28 @@ def _watched_since(event: Event, old: sessions.Seen, model: str) -> str:
 
     said = tail.last_messages(hosts.get(event.host), tail.read(event.transcript), 1)
     return said[0].time if said else ""
+
+
+_NAMES = [settings.variable(key) for key in ("mode", "exclude", "model.exclude")]
+
+
+def adopt(event: Event, *, is_start: bool) -> None:
+    """Put the terminal's values in this process's environment. They are saved, as later hooks may outlive it."""
+    path = state.VARIABLES.path(event.session)
+    saved = files.read_json(path)
+    if not saved or (is_start and event.source == "resume"):
+        terminals = hosts.get(event.host).terminals(event)
+        saved = {"values": max(map(_values, terminals), key=_strictness, default={})}
+        with files.IfWritable():
+            files.write_json(path, saved)
+    os.environ.update(saved["values"])
+
+
+def _values(environment: dict[str, str]) -> dict[str, str]:
+    """An empty variable counts as not set, and so undoes the server's."""
+    return {name: environment.get(name, "").strip() for name in _NAMES}
+
+
+def _strictness(values: dict[str, str]) -> tuple[bool, ...]:
+    mode, *exclusions = (values[name] for name in _NAMES)
+    return (mode.lower() not in ("", "every", "first"), *map(bool, exclusions))

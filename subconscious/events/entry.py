@@ -5,21 +5,25 @@ Imports are put off here, so that a hook that only detaches is gone before it pa
 
 from __future__ import annotations
 
+import gc
 import os
 import select
 import sys
 import time
 
 from subconscious import locks, processes
-from subconscious.events import startup
 from subconscious.records import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec, SourceFileLoader
     from typing import NoReturn
 
     from subconscious.events.dispatch import Handler
     from subconscious.events.table import Hook
+else:  # The same classes, without loading importlib.
+    ModuleSpec, SourceFileLoader = type(__spec__), type(__loader__)
 
 MAX_INPUT = 16_000_000
 _INPUT_WAIT_S = 3
@@ -35,7 +39,7 @@ class Call:
         self._hook = hook
 
     def __enter__(self) -> Call:
-        startup.shorten()
+        shorten()
         try:
             self._begin()
         except BaseException as error:
@@ -72,12 +76,10 @@ class Call:
 def _repair_hook_lines() -> None:
     """Before the input is read: under the program that makes an old line dangerous, there may be none."""
     if sys.argv[1:2] == ["claude"]:
-        from subconscious import files
-        from subconscious.hosts import claude
-        from subconscious.hosts.claude import hook_lines
+        from subconscious import files, hosts
 
         with files.IfWritable():  # `doctor` names a line that stays.
-            hook_lines.repair(claude.config_folder() + "/settings.json")
+            hosts.repair_claude_settings()
 
 
 def read_input() -> bytes:
@@ -88,3 +90,26 @@ def read_input() -> bytes:
             break
         data += piece
     return bytes(data)
+
+
+def shorten() -> None:
+    gc.disable()
+    sys.meta_path.insert(0, _OwnModules())
+    if sys.version_info < (3, 12):  # tantivy needs datetime, which here defines all in Python and then replaces it.
+        import _datetime  # type: ignore[import-not-found]
+
+        sys.modules.setdefault("datetime", _datetime)
+
+
+class _OwnModules:
+    """Says where they are, which spares Python its search. It loads them as usual."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if not path or name.partition(".")[0] != __name__.partition(".")[0]:
+            return None
+        source = f"{path[0]}/{name.rpartition('.')[2]}.py"
+        if not os.access(source, os.R_OK):
+            return None
+        spec = ModuleSpec(name, SourceFileLoader(name, source), origin=source)
+        spec.has_location = True
+        return spec

@@ -11,7 +11,7 @@ from subconscious.events import dispatch, table
 from subconscious.events.delivery import Delivery
 from subconscious.hosts import tail
 from subconscious.hosts.instructions import Instructions
-from subconscious.index import damage, layout, wrappers
+from subconscious.index import layout, wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall import eligibility, selection
 from subconscious.recall.context import Context
@@ -104,7 +104,7 @@ def _recall(
         reader = Reader(settings, visible)
         typed = wrappers.strip(event.prompt, wrappers.stock_of(reader.shards))
         found = selection.select(reader, typed, history, context)
-    except damage.Unusable as problem:
+    except layout.Unusable as problem:
         _start_repair(event, problem)
         return selection.Selection(f"{problem}; rebuilding it in the background")
     if reader.stale:
@@ -136,7 +136,7 @@ def _recap(event: Event, settings: Settings, project: Project) -> list[Story]:
     return recap.stories(event.prompt, earlier, project.worktree)
 
 
-def _start_repair(event: Event, problem: damage.Unusable | None = None) -> None:
+def _start_repair(event: Event, problem: layout.Unusable | None = None) -> None:
     from subconscious.events import worker
 
     with files.IfWritable():

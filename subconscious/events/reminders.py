@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from subconscious import hosts
-from subconscious.action import triggers
-from subconscious.action.requests import Request
 from subconscious.hosts.instructions import Instructions
-from subconscious.index import damage
+from subconscious.index import layout
 from subconscious.recall import block, context
 from subconscious.records import clip
 from subconscious.store import scope, staging
+from subconscious.triggers import firing
+from subconscious.triggers.matching import Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.action.choice import Fix
     from subconscious.events.delivery import Delivery
+    from subconscious.fixes.choice import Fix
     from subconscious.index.passage import Passage
     from subconscious.records import Event
     from subconscious.settings import Settings
@@ -40,13 +40,13 @@ class Reminders:
     def add_requested(self, folders: list[str]) -> None:
         """The memories whose trigger the prompt asks for. The first prompt has the briefing right before it."""
         prompts = self._prompts
-        fired = triggers.fired(folders, Request(self._event.prompt).weight)
+        fired = firing.fired(folders, Request(self._event.prompt).weight)
         briefed = set(prompts.briefed_ids if prompts.count > 1 else ())
-        self.add_memories(triggers.news(fired, set(prompts.shown) - briefed, folders, self._project.worktree, briefed))
+        self.add_memories(firing.news(fired, set(prompts.shown) - briefed, folders, self._project.worktree, briefed))
 
     def add_memories(self, ids: list[str]) -> None:
         """The first few that are current, in scope, and not in the files that the agent loads by itself."""
-        items, room = self._current(ids[:_MOST_TRIED]), triggers.MOST_AT_ONCE
+        items, room = self._current(ids[:_MOST_TRIED]), firing.MOST_AT_ONCE
         instructions = Instructions(hosts.get(self._event.host), self._project.folder)
         disputed = staging.read().disputed if items else []
         for item in items:
@@ -66,7 +66,7 @@ class Reminders:
         try:
             reader = Reader(self._settings, scope.Scope(self._settings, self._project))
             found = reader.tagged(["id:" + name for name in ids], ["kind:memory"], limit=len(ids))
-        except damage.Unusable:
+        except layout.Unusable:
             return []  # Recall at a prompt meets the same damage, and has it mended.
         return sorted(found, key=lambda item: ids.index(item.id))
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from subconscious.action import fixes
-from subconscious.action.episode import Episode
 from subconscious.briefing import handover
 from subconscious.briefing.past import Past
+from subconscious.fixes import lookup
+from subconscious.fixes.episode import Episode
 from subconscious.index.reader import Reader
 from subconscious.recall import block, eligibility, selection
 from subconscious.recall.context import Context, shown_as
@@ -65,7 +65,7 @@ class Replay:
                 episode.project_keys, episode.places
             )
 
-        fix = fixes.look_up(self._past.folders, fixes.Result(command.text, error.text, True), is_usable, command.time)
+        fix = lookup.look_up(self._past.folders, lookup.Result(command.text, error.text, True), is_usable, command.time)
         if not fix or not context.shown.difference(briefing.ids).isdisjoint(fix.ids):
             return ""
         context.shown.update(fix.shown_as)

@@ -8,7 +8,7 @@ import time
 from subconscious import files, hosts, log, state
 from subconscious.briefing import handover, materials
 from subconscious.events import worker
-from subconscious.index import damage
+from subconscious.index import layout
 from subconscious.records import Answer, count, timestamp, within
 from subconscious.store import mailbox, notices, sessions, staging
 
@@ -56,7 +56,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
 def _handover(event: Event, settings: Settings, project: Project) -> handover.Handover:
     try:
         found = materials.read(settings, project)
-    except damage.Missing:
+    except layout.Missing:
         found = materials.Materials()
     return handover.for_host(found, settings, project, hosts.get(event.host))
 

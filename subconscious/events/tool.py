@@ -8,14 +8,15 @@ from __future__ import annotations
 import os
 
 from subconscious import locks
-from subconscious.action import fixes, matching, triggers
+from subconscious.fixes import lookup
 from subconscious.index import layout
 from subconscious.store import scope, sessions
+from subconscious.triggers import firing, matching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.action.choice import Fix
-    from subconscious.action.episode import Episode
+    from subconscious.fixes.choice import Fix
+    from subconscious.fixes.episode import Episode
     from subconscious.records import Answer, Event
     from subconscious.settings import Settings
     from subconscious.store.mailbox import Mailbox
@@ -24,10 +25,10 @@ if TYPE_CHECKING:
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
     folders = layout.folders_of(settings, project)
-    result = fixes.Result(event.command, event.output, event.failed)
+    result = lookup.Result(event.command, event.output, event.failed)
     action = matching.Action(event.command, _edited(event, project), result.lines)
-    fired = triggers.fired(folders, action.weight, action.words)
-    fix = fixes.look_up(folders, result, lambda episode: _is_news(episode, event, settings, project))
+    fired = firing.fired(folders, action.weight, action.words)
+    fix = lookup.look_up(folders, result, lambda episode: _is_news(episode, event, settings, project))
     box = _mailbox(event, settings, project)
     if not (fix or fired or box):
         return None
@@ -38,7 +39,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         briefed = set() if event.agent else set(prompts.briefed_ids)
         shown = set(at_work.shown.get(event.agent, []) if event.agent else prompts.shown) - briefed
         fix = fix if fix and shown.isdisjoint(fix.ids) else None
-        memories = triggers.news(fired, shown, folders, project.worktree, briefed)
+        memories = firing.news(fired, shown, folders, project.worktree, briefed)
         if not (fix or memories or box):
             return None
         answer, told = _deliver(event, settings, project, prompts, fix, memories, box)

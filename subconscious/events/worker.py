@@ -9,7 +9,7 @@ import os
 import sys
 
 from subconscious import background, files, hosts, log
-from subconscious.index import damage
+from subconscious.index import layout
 from subconscious.records import Event
 from subconscious.store import version
 
@@ -27,14 +27,14 @@ def start(job: Job, event: Event, *, keep: Sequence[int] = (), busy: bool = True
         background.start(__name__, job.__name__, given=files.to_json(event).encode(), keep=keep, busy=busy)
 
 
-def mending(problem: damage.Unusable) -> Job:
-    return catch_up if isinstance(problem, damage.Missing) else rebuild
+def mending(problem: layout.Unusable) -> Job:
+    return catch_up if isinstance(problem, layout.Missing) else rebuild
 
 
 def catch_up(event: Event, settings: Settings, *, rebuild: bool = False) -> None:
     """Do all that was missed while no session ran."""
+    from subconscious import refresh
     from subconscious.analysis import queue
-    from subconscious.upkeep import refresh
 
     os.nice(5)
     refresh.catch_up(settings, event.transcript, rebuild=rebuild)
@@ -47,10 +47,10 @@ def rebuild(event: Event, settings: Settings) -> None:
 
 def after_reply(event: Event, settings: Settings) -> None:
     """A host that waits for the model gets a fresher note with its next prompt."""
+    from subconscious import refresh
     from subconscious.advice import pacing
     from subconscious.analysis import queue
     from subconscious.hosts import tail
-    from subconscious.upkeep import refresh
 
     tail.wait_for_reply(hosts.get(event.host), event.transcript, event.reply)
     refresh.run(settings, [event.transcript], only=True)

@@ -55,5 +55,12 @@ def get(name: str) -> Host:
     raise Problem(f"{name!r} is no known host ({', '.join(NAMES)})")
 
 
+def repair_claude_settings() -> None:
+    from subconscious.hosts import claude
+    from subconscious.hosts.claude import hook_lines
+
+    hook_lines.repair(claude.config_folder() + "/settings.json")
+
+
 def every() -> list[Host]:
     return [get(name) for name in NAMES]

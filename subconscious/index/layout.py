@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 
 from subconscious import files
-from subconscious.index import damage
+from subconscious.records import Problem, within
+from subconscious.settings import Settings
 from subconscious.store import scope
 
 TYPE_CHECKING = False
@@ -58,7 +59,7 @@ def shards(settings: Settings, keys: list[str] | None) -> list[Shard]:
     """Those with one of these keys, or with None, all. Raises `damage.Missing` if there is no index."""
     catalog, top = files.read_json(catalog_file(settings)), folder(settings)
     if "shards" not in catalog:
-        raise damage.Missing("the index is missing")
+        raise Missing("the index is missing")
     wanted = set(keys or ())
     return [
         Shard(name, _in_use(f"{top}/{name}"), held)
@@ -71,7 +72,7 @@ def folders_of(settings: Settings, project: Project) -> list[str]:
     """Its own shards and that of global memories, whatever the scope: other projects have other commands and paths."""
     try:
         return [shard.folder for shard in shards(settings, [*project.keys, scope.EVERYWHERE])]
-    except damage.Missing:
+    except Missing:
         return []  # The next prompt has it built.
 
 
@@ -92,3 +93,57 @@ def tag_term(tag: str) -> str:
 def ordinal(time: str) -> int:
     """A time as a number that sorts the same way."""
     return int("".join([c for c in time[:19] if c in "0123456789"]).ljust(14, "0"))
+
+
+_UNUSED_S = 7 * 86400
+
+
+def discard(path: str) -> None:
+    """Rename first, so that no reader sees half an index."""
+    if os.path.lexists(path):
+        files.remove(path + ".old")
+        os.rename(path, path + ".old")
+        files.remove(path + ".old")
+
+
+def replace(path: str, new: str) -> None:
+    """Between the two renames, readers use the old one."""
+    if os.path.lexists(path):
+        files.remove(path + ".old")
+        os.rename(path, path + ".old")
+    os.rename(new, path)
+    files.remove(path + ".old")
+
+
+def discard_all(settings: Settings) -> None:
+    discard_others(settings, unused_s=0)
+    discard(folder(settings))
+
+
+def discard_others(settings: Settings, unused_s: float = _UNUSED_S) -> None:
+    """An index of another format stays for a while, as another installed version may be using it."""
+    for name in files.names(settings.cache_dir):
+        path = f"{settings.cache_dir}/{name}"
+        is_index = name.startswith(PREFIX) and name[len(PREFIX) :][:1].isdigit() and os.path.isdir(path)
+        if is_index and path != folder(settings) and not within(os.stat(path).st_mtime, unused_s):
+            discard(path)
+
+
+class Unusable(Problem):
+    """The index is damaged, and can be rebuilt."""
+
+
+class Missing(Unusable):
+    """It has not been built, or was deleted."""
+
+
+class Watch:
+    """Calls into tantivy go inside `with Watch():`."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        # A panic has no class that can be imported, and is no Exception.
+        if isinstance(error, ValueError | IndexError) or type(error).__name__ == "PanicException":
+            raise Unusable("the index is damaged") from error

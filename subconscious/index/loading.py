@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from subconscious import files
+from subconscious.forget.forgotten import Forgotten
 from subconscious.index import layout, notes, sources, splitting, wrappers
 from subconscious.index.manifest import Entry, Session, Settled
 from subconscious.index.passage import Passage
@@ -14,7 +15,6 @@ from subconscious.records import Problem, Turn, timestamp
 from subconscious.redaction import cleaning, redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, memories, scope
-from subconscious.store.forgotten import Forgotten
 
 
 @dataclass

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import msgspec
 
 from subconscious import files
-from subconscious.index import damage, layout
+from subconscious.index import layout
 from subconscious.settings import Settings
 
 Kind = Literal["turn", "memory", "note"]
@@ -155,14 +155,14 @@ def opened(settings: Settings, *, writing: bool = False) -> Iterator[Manifest]:
     if writing:
         os.close(files.open_private(path, os.O_RDWR))
     elif not os.path.exists(path):
-        raise damage.Missing("the index is missing")
+        raise layout.Missing("the index is missing")
     try:
         with closing(sqlite3.connect(f"file:{quote(os.fsencode(path))}", timeout=60, uri=True)) as database:
             if writing:
                 database.executescript(_TABLES)
             yield Manifest(database)
     except sqlite3.DatabaseError as error:
-        raise damage.Unusable(f"the index's list of sources can't be used ({error})") from error
+        raise layout.Unusable(f"the index's list of sources can't be used ({error})") from error
 
 
 def sessions(settings: Settings, keys: list[str] | None = None) -> list[tuple[Entry, Session]]:

@@ -4,6 +4,7 @@ import os
 import stat
 
 from subconscious import files
+from subconscious.forget.forgotten import Forgotten
 from subconscious.index import splitting
 from subconscious.index.manifest import Entry, NoteStart
 from subconscious.index.passage import Passage
@@ -12,7 +13,6 @@ from subconscious.redaction import cleaning, redactor
 from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings
 from subconscious.store import archive
-from subconscious.store.forgotten import Forgotten
 
 MAX_BYTES = 20_000_000
 _LONG_CHARS = 100_000

@@ -5,21 +5,27 @@ import itertools
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import tantivy
+
 from subconscious import files, log, parallel
-from subconscious.index import damage, discarding, layout, loading, manifest, shard_writer, sources, wrappers
+from subconscious.index import layout, loading, manifest, sources, wrappers
 from subconscious.index.loading import Loaded, Loader
 from subconscious.index.manifest import Entry, Manifest, ShardEntry
+from subconscious.index.passage import Passage
 from subconscious.index.sources import Source
 from subconscious.settings import Settings
+from subconscious.text import terms
 
 _AHEAD = 8_000_000
 _RECENT_SESSIONS = 50  # A wrapper must recur among these and the ones just indexed.
 _MOST_PLACES = 50
 
-Prepared = tuple[Loaded, list[shard_writer.Document]]
+Document = tuple[str, list[str], int, bytes]
+Prepared = tuple[Loaded, list[Document]]
 
 
 class Change(NamedTuple):
@@ -54,7 +60,7 @@ def is_current(settings: Settings, *, with_sessions: bool) -> bool:
             layout.shards(settings, [])
             found = sources.others(settings, known.shards().values()) | (sources.sessions() if with_sessions else {})
             indexed = known.stamps(manifest.KINDS if with_sessions else ("memory", "note"))
-    except damage.Unusable:
+    except layout.Unusable:
         return False
     return indexed == {path: source.stamp for path, source in found.items()}
 
@@ -103,7 +109,7 @@ class Writer:
                 self._add(plan, source, self._known.get(source.path))
 
         suspects = self._shards.keys() if sessions is None else self._shards.keys() & plan.keys()
-        broken = {name for name in suspects if not shard_writer.is_intact(self._folder(name), self._shards[name])}
+        broken = {name for name in suspects if not is_intact(self._folder(name), self._shards[name])}
         for name in broken | (rebuild & self._shards.keys()):
             self._start_afresh(plan, name, found)
         for name in plan.keys() - self._shards.keys():
@@ -164,7 +170,7 @@ class Writer:
             self._known.drop_shard(name)
             self._shards[name] = ShardEntry()
         shard, changed = self._shards[name], []
-        with shard_writer.writing(folder, shard, sum(source.stamp.size for source, _ in work.waiting)) as writer:
+        with writing(folder, shard, sum(source.stamp.size for source, _ in work.waiting)) as writer:
             for old in work.gone:
                 writer.delete(old.path, range(old.count))
                 if (now := self._known.get(old.path)) and now.shard == name:
@@ -176,21 +182,21 @@ class Writer:
         self._learn_wrappers(name, folder, changed)
         self._derive(Change(layout.Shard(name, folder, shard.keys), changed, work.gone, self._known))
         if work.fresh:
-            discarding.replace(live, folder)
+            layout.replace(live, folder)
         self._known.put_shard(name, shard)
         if work.gone and not shard.count and not self._known.paths_in(name):
             self._known.drop_shard(name)
             del self._shards[name]
             self._write_catalog()
-            discarding.discard(live)
+            layout.discard(live)
         self._known.commit()
 
     def _replace(
         self,
-        writer: shard_writer.ShardWriter,
+        writer: "ShardWriter",
         shard: ShardEntry,
         loaded: Loaded,
-        documents: list[shard_writer.Document],
+        documents: list[Document],
     ) -> None:
         entry, old = loaded.entry, self._known.get(loaded.entry.path)
         if old and old.shard == entry.shard:
@@ -236,5 +242,80 @@ def _note_growth(folder: str, changed: list[Entry], gone: list[Entry]) -> None:
 
 def _prepare(loader: Loader, job: tuple[Source, Entry | None]) -> Prepared:
     loaded = loader.load(*job)
-    documents, loaded.passages = list(map(shard_writer.document, loaded.passages)), []
+    documents, loaded.passages = list(map(document, loaded.passages)), []
     return loaded, documents
+
+
+_HEAP = 100_000_000
+
+
+def document(item: Passage) -> Document:
+    """The part of the work that can be done in another process."""
+    tags = list(map(layout.tag_term, _tags(item)))
+    return terms.prepare(item.searchable), tags, layout.ordinal(item.time), item.encode()
+
+
+def is_intact(folder: str, entry: ShardEntry) -> bool:
+    """Whether its files are just as the last finished update left them."""
+    return "meta.json" in entry.files and entry.files == _stamps(layout.search_folder(folder))
+
+
+class ShardWriter:
+    def __init__(self, writer: tantivy.IndexWriter, entry: ShardEntry) -> None:
+        self._writer, self._entry = writer, entry
+
+    def delete(self, path: str, positions: range) -> None:
+        for position in positions:
+            self._writer.delete_documents_by_term("tag", layout.position_tag(path, position))
+        self._entry.count -= len(positions)
+
+    def add(self, documents: list[Document]) -> None:
+        for body, tags, when, data in documents:
+            self._writer.add_document(tantivy.Document(body=body, tag=tags, time=when, data=data))
+        self._entry.count += len(documents)
+
+
+@contextmanager
+def writing(folder: str, entry: ShardEntry, size: int) -> Iterator[ShardWriter]:
+    """Commits at the end, and brings `entry` up to date. `size` is about how many bytes will be added."""
+    path = layout.search_folder(folder)
+    files.make_folder(path)
+    index = _open(path)
+    writer = index.writer(_HEAP, max(1, min(os.cpu_count() or 1, 8) // 2) if size > parallel.WORTH_IT else 1)
+    try:
+        yield ShardWriter(writer, entry)
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+    index.reload()
+    if index.searcher().num_docs != entry.count:
+        raise layout.Unusable("the index lost files during an update")
+    for name in os.listdir(path):
+        os.chmod(f"{path}/{name}", 0o600)
+    entry.files = _stamps(path)
+
+
+def _stamps(path: str) -> dict[str, str]:
+    return {name: str(files.stamp(f"{path}/{name}")) for name in files.names(path)}
+
+
+def _open(path: str) -> tantivy.Index:
+    schema = tantivy.SchemaBuilder()
+    schema.add_text_field("body", tokenizer_name=terms.TOKENIZER, index_option="freq")
+    schema.add_text_field("tag", tokenizer_name="raw", index_option="basic")
+    schema.add_integer_field("time", fast=True)
+    schema.add_bytes_field("data", stored=True)
+    index = tantivy.Index(schema.build(), path)
+    index.config_reader("manual")
+    index.register_tokenizer(terms.TOKENIZER, terms.ANALYZER)
+    return index
+
+
+def _tags(item: Passage) -> Iterable[str]:
+    yield from (layout.position_tag(item.source, item.position), "id:" + item.id, "kind:" + item.kind)
+    yield from ("key:" + key for key in item.keys)
+    if item.kind == "turn":
+        yield "session:" + item.session
+    elif item.kind != "note":
+        yield "type:" + item.who
+        yield from ("from:" + turn for turn in item.turns)

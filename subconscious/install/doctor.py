@@ -17,7 +17,7 @@ from subconscious import bounded, files, hosts, log, settings, state
 from subconscious.capture import transcripts
 from subconscious.events import dispatch, table
 from subconscious.index import manifest, sources, writer
-from subconscious.index.damage import Unusable
+from subconscious.index.layout import Unusable
 from subconscious.index.reader import Reader
 from subconscious.install import environment, launch, registration, trial_call
 from subconscious.model import budget, call

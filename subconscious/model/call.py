@@ -9,8 +9,8 @@ from typing import Protocol
 
 from subconscious import log
 from subconscious.model import budget, claude_cli, dialect, endpoint, reply, window
+from subconscious.model.dialect import Completion, Request
 from subconscious.model.errors import Outage, Postponed, Rejected, TimedOut, TooLong
-from subconscious.model.exchange import Completion, Request
 from subconscious.records import Problem
 from subconscious.settings import Model, Settings
 from subconscious.store import notices

@@ -9,8 +9,8 @@ import time
 
 from subconscious import bounded
 from subconscious.model import claude_login, responses
+from subconscious.model.dialect import Completion, Request
 from subconscious.model.errors import Outage, TimedOut, Unreadable, for_status
-from subconscious.model.exchange import Completion, Request
 from subconscious.settings import Model, variable
 
 _NOT_INHERITED = ("CLAUDECODE", "CLAUDE_PROJECT_DIR")

@@ -73,3 +73,19 @@ def path(model: Model, what: str) -> str:
 def forget_all() -> None:
     """For when the user sets a model up again, perhaps after changing its server."""
     files.remove(state.DIALECTS.path())
+
+
+class Request(NamedTuple):
+    system: str
+    user: str
+    max_tokens: int
+    deadline: float  # on the time.monotonic() clock
+    dialect: Dialect
+
+
+class Completion(NamedTuple):
+    text: str
+    tokens: int = 0  # in all; 0 if the server doesn't say
+    prompt_tokens: int = 0
+    spent_on_thinking: bool = False  # it reached max_tokens before its answer was out
+    is_llama_cpp: bool = False

@@ -5,8 +5,8 @@ import os
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from subconscious.model import responses
+from subconscious.model.dialect import Completion, Request
 from subconscious.model.errors import Outage, for_status
-from subconscious.model.exchange import Completion, Request
 from subconscious.settings import PROVIDERS, Model
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from subconscious import log
+from subconscious.model.dialect import Completion
 from subconscious.model.errors import Outage, Unreadable
-from subconscious.model.exchange import Completion
 from subconscious.records import clip
 
 _REASON_CHARS = 300

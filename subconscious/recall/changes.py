@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 
 from subconscious import weights
-from subconscious.index import layout, terms
-from subconscious.recall import excerpts, ranking, vocabulary
+from subconscious.index import layout
+from subconscious.recall import excerpts, ranking
 from subconscious.recall import query as queries
+from subconscious.text import cues, terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_NAMES = 5
 _SHORT_REQUEST = 15  # terms
-_ENDING = vocabulary.RETIRING | vocabulary.MOVING
+_ENDING = cues.RETIRING | cues.MOVING
 
 
 def beside(hit: Hit, step: int, query: Query, reader: Reader) -> Hit | None:
@@ -29,8 +30,8 @@ def beside(hit: Hit, step: int, query: Query, reader: Reader) -> Hit | None:
 
 def search_terms(hit: Hit, reader: Reader) -> dict[str, float]:
     """For finding a change, which is often told in the old statement's words rather than the prompt's."""
-    matched = {term: 1.0 for term in hit.strengths if term not in vocabulary.COMMON}
-    rest = [term for term in dict.fromkeys(hit.terms) if term not in matched and term not in vocabulary.COMMON]
+    matched = {term: 1.0 for term in hit.strengths if term not in cues.COMMON}
+    rest = [term for term in dict.fromkeys(hit.terms) if term not in matched and term not in cues.COMMON]
     rest = sorted(rest, key=lambda term: (-hit.terms.count(term), term not in _names(hit), -len(term)))[
         : 2 * _MOST_NAMES
     ]
@@ -55,14 +56,14 @@ def successors(hit: Hit, hits: list[Hit]) -> list[Hit]:
 
 
 def signals(hit: Hit, other: Hit, query: Query, reader: Reader) -> dict[str, float]:
-    shared = (hit.vocabulary & other.vocabulary) - vocabulary.COMMON
+    shared = (hit.vocabulary & other.vocabulary) - cues.COMMON
     matched = sum([query.weights[term] for term in hit.strengths]) or 1
     changed = _changed_terms(other) & shared
     names = changed & _names(hit)
     return {
         "shared": math.log1p(len(shared)),
         "lengths": sum([math.log(min(max(len(one.terms), 20), 110) / 20) for one in (hit, other)]),
-        "cues": min(len(vocabulary.CHANGING.intersection(other.said)) + (other.item.kind == "memory"), 3),
+        "cues": min(len(cues.CHANGING.intersection(other.said)) + (other.item.kind == "memory"), 3),
         "match": sum([query.weights[term] for term in hit.strengths.keys() & other.strengths.keys()]) / matched,
         "changed": math.log1p(sum([queries.information(reader, term) for term in changed]) / query.chance),
         "named": max([queries.information(reader, term) for term in names], default=0) / query.chance,
@@ -86,7 +87,7 @@ def _names(hit: Hit) -> set[str]:
 def _changed_terms(hit: Hit) -> set[str]:
     """Those in its sentences that tell of a change."""
     sentences = [set(terms.of(text)) for text in excerpts.sentences(f"{hit.item.asked}\n{hit.item.text}")]
-    return {term for found in sentences if not vocabulary.CHANGING.isdisjoint(found) for term in found}
+    return {term for found in sentences if not cues.CHANGING.isdisjoint(found) for term in found}
 
 
 def _ending_its_answer(hit: Hit, newer: list[Hit], query: Query) -> list[Hit]:
@@ -101,7 +102,7 @@ def _answer(hit: Hit, query: Query) -> set[str]:
     """What its best matching sentence adds to the prompt. Lower case keeps a name such as MongoDB in one piece."""
     sentences = [set(terms.of(text.lower())) for text in excerpts.sentences(hit.item.text)]
     best = max(sentences, key=lambda found: len(found & hit.strengths.keys()), default=set())
-    return best - query.weights.keys() - vocabulary.STOP - vocabulary.COMMON - _ENDING
+    return best - query.weights.keys() - cues.STOP - cues.COMMON - _ENDING
 
 
 def _things(hit: Hit, other: Hit) -> set[str]:
@@ -117,10 +118,10 @@ def _retired_terms(hit: Hit) -> set[str]:
     found = set()
     for sentence in excerpts.sentences(hit.item.text.lower()):
         said = terms.of(sentence)
-        if "from" in said[:-1] and not vocabulary.MOVING.isdisjoint(said):
+        if "from" in said[:-1] and not cues.MOVING.isdisjoint(said):
             found.add(said[said.index("from") + 1])
-        content = [term for term in said if term not in vocabulary.STOP]
+        content = [term for term in said if term not in cues.STOP]
         for at, term in enumerate(content):
-            if term in vocabulary.RETIRING:
+            if term in cues.RETIRING:
                 found.update(content[max(at - 1, 0) : at + 2])
     return found

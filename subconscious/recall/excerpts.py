@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from subconscious.index import terms
-from subconscious.recall import vocabulary
 from subconscious.records import clip, without_bold
+from subconscious.text import cues, terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,6 +130,6 @@ def _window(sentence: str, query: Query, limit: int) -> str:
 def _value(sentence: str, query: Query) -> float:
     found = set(terms.of(sentence))
     matched: float = sum([query.weights.get(query.stands_for.get(term, term), 0) for term in found]) ** 0.7
-    concluding = min(len(found & vocabulary.CONCLUDING) + len(found & vocabulary.CHANGING), 2)
+    concluding = min(len(found & cues.CONCLUDING) + len(found & cues.CHANGING), 2)
     exact = 3 if any(mark in sentence for mark in "_=`(") else 1.5 * any(digit in sentence for digit in "0123456789")
     return matched + 1.5 * concluding + exact

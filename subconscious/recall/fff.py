@@ -16,13 +16,14 @@ from collections.abc import Callable
 import msgspec
 
 from subconscious import bounded, files
-from subconscious.index import damage, layout, manifest, sources
+from subconscious.forget import forgotten
+from subconscious.index import layout, manifest, sources
 from subconscious.index.loading import Loader
 from subconscious.index.manifest import Kind
 from subconscious.index.passage import Passage
 from subconscious.records import Problem, clip
 from subconscious.settings import Settings
-from subconscious.store import archive, forgotten, memories
+from subconscious.store import archive, memories
 from subconscious.store.scope import Scope
 
 REQUIREMENT = "fff-search>=0.11,<0.12"
@@ -108,7 +109,7 @@ def _best_files(matches: list[Match], weights: dict[str, float]) -> list[str]:
 
 def _unseen_notes(settings: Settings) -> dict[str, sources.Source]:
     """fff searches only the note folders, and skips links."""
-    with contextlib.suppress(damage.Unusable), manifest.opened(settings) as known:
+    with contextlib.suppress(layout.Unusable), manifest.opened(settings) as known:
         roots = [(root + "/", os.path.realpath(root) + "/") for root in sources.note_roots(settings)]
         return {
             note.path: sources.Source(note.path, "note", files.Stamp(), note.keys, note.places)
@@ -133,7 +134,7 @@ def _source(path: str, roots: dict[str, Kind], settings: Settings) -> sources.So
 
 def _roots(settings: Settings, scope: Scope) -> dict[str, Kind]:
     folders = [archive.project_folder(scope.project.root)]
-    with contextlib.suppress(damage.Unusable), manifest.opened(settings) as known:
+    with contextlib.suppress(layout.Unusable), manifest.opened(settings) as known:
         latest = [
             entry for shard in layout.shards(settings, scope.keys) for entry in known.latest(shard.name, "turn", 1)
         ]

@@ -1,8 +1,8 @@
 """Fixes as `search` and `show` give them."""
 
-from subconscious.action import survey
-from subconscious.action.choice import Fix
-from subconscious.action.episode import STEP
+from subconscious.fixes import survey
+from subconscious.fixes.choice import Fix
+from subconscious.fixes.episode import STEP
 from subconscious.index.reader import Reader
 
 _LEAST_ID_CHARS = 6

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from subconscious.index import terms
-from subconscious.recall import excerpts, ranking, vocabulary
+from subconscious.recall import excerpts, ranking
+from subconscious.text import cues, terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,18 +30,18 @@ def states_something(item: Passage, query: Query) -> bool:
         return True
     words = item.text if item.who == "user" else item.asked if item.opens else ""
     sentences = excerpts.sentences(words)
-    statements = [sentence for sentence in sentences if not vocabulary.is_question(sentence)]
+    statements = [sentence for sentence in sentences if not cues.is_question(sentence)]
     if len(sentences) > 3 and 2 * sum(map(excerpts.is_prose, sentences)) < len(sentences):
         return False  # A pasted log.
-    news = set(terms.of(" ".join(statements))) - vocabulary.STOP - query.weights.keys()
+    news = set(terms.of(" ".join(statements))) - cues.STOP - query.weights.keys()
     return len(news) >= 2
 
 
 def is_routine(hit: Hit, query: Query) -> bool:
     """The same request as now, and what was done about it then, with no reason or rule in it."""
-    if hit.item.kind != "turn" or not vocabulary.REASONING.isdisjoint(hit.stated):
+    if hit.item.kind != "turn" or not cues.REASONING.isdisjoint(hit.stated):
         return False
-    if not (vocabulary.asks_for_work(hit.item.asked) and vocabulary.asks_for_work(query.text)):
+    if not (cues.asks_for_work(hit.item.asked) and cues.asks_for_work(query.text)):
         return False
     return ranking.likeness(hit, query) >= _SAME_REQUEST or _only_confirms(hit, query)
 
@@ -51,9 +51,9 @@ def _only_confirms(hit: Hit, query: Query) -> bool:
     reply = excerpts.sentences(excerpts.substance(hit.item))
     if len(reply) != 1 or any(mark in reply[0] for mark in _IN_CODE):
         return False
-    asked, told = set(hit.asked) - vocabulary.STOP, set(hit.stated) - vocabulary.STOP
-    is_asked_again = 2 * len(asked & query.weights.keys()) >= len(asked) and vocabulary.REASONING.isdisjoint(hit.asked)
-    news = told - asked - vocabulary.COMMON - vocabulary.REPORTING
+    asked, told = set(hit.asked) - cues.STOP, set(hit.stated) - cues.STOP
+    is_asked_again = 2 * len(asked & query.weights.keys()) >= len(asked) and cues.REASONING.isdisjoint(hit.asked)
+    news = told - asked - cues.COMMON - cues.REPORTING
     return is_asked_again and not told.isdisjoint(asked) and len(news) <= _FEW_WORDS
 
 
@@ -71,7 +71,7 @@ def _is_answer(item: Passage) -> bool:
     if len(item.text) > _SHORT_REPLY_CHARS:
         return True
     reply = item.text.lower().replace("’", "'")
-    statements = [sentence for sentence in excerpts.sentences(reply) if not vocabulary.is_question(sentence)]
+    statements = [sentence for sentence in excerpts.sentences(reply) if not cues.is_question(sentence)]
     return bool(statements) and not _admits_not_knowing(statements[0], item.asked)
 
 
@@ -80,9 +80,9 @@ def _admits_not_knowing(statement: str, asked: str) -> bool:
     if any(sign in statement for sign in _NOT_KNOWING):
         return True
     said = set(terms.of(statement))
-    if vocabulary.DENYING.isdisjoint(said) or vocabulary.KNOWING.isdisjoint(said):
+    if cues.DENYING.isdisjoint(said) or cues.KNOWING.isdisjoint(said):
         return False
-    other_words = said - vocabulary.DENYING - vocabulary.KNOWING - vocabulary.STOP - vocabulary.COMMON
+    other_words = said - cues.DENYING - cues.KNOWING - cues.STOP - cues.COMMON
     is_exact = any(mark in statement for mark in (*_IN_CODE, *"0123456789"))
     return len(other_words) <= _FEW_WORDS and other_words.isdisjoint(terms.of(asked)) and not is_exact
 
@@ -90,7 +90,7 @@ def _admits_not_knowing(statement: str, asked: str) -> bool:
 def cut_outdated(text: str, outdated: str) -> str:
     """`outdated` is a superseded memory's quote, and its fact on the next line."""
     quote, _, fact = outdated.partition("\n")
-    telling = set(terms.of(f"{quote} {fact}")) - vocabulary.STOP
+    telling = set(terms.of(f"{quote} {fact}")) - cues.STOP
     kept = []
     for sentence in excerpts.sentences(text):
         clauses = sentence.replace("; ", ", ").split(", ")
@@ -100,7 +100,7 @@ def cut_outdated(text: str, outdated: str) -> str:
 
 
 def _repeats(clause: str, quote: str, telling: set[str]) -> bool:
-    found = set(terms.of(clause)) - vocabulary.STOP
+    found = set(terms.of(clause)) - cues.STOP
     shared = found & telling
     is_exact = any(term[0].isdigit() for term in shared)
     is_quoted = bool(quote) and quote.casefold() in clause.casefold()

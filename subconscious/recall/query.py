@@ -5,8 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 
-from subconscious.index import terms
-from subconscious.recall import vocabulary
+from subconscious.text import cues, terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ class Query:
 
     def boosts(self) -> dict[str, float]:
         """For tantivy, which applies its own idf."""
-        found = {term: 0.4 if term in vocabulary.COMMON else 1.0 for term in self.weights}
+        found = {term: 0.4 if term in cues.COMMON else 1.0 for term in self.weights}
         return found | dict.fromkeys(self.stands_for, 0.8)
 
 
@@ -71,9 +70,9 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
     if literal and not query.weights:  # A search by hand may be for nothing but small words.
         query.weights = dict.fromkeys(said, 1.0)
     query.weights |= {term: information(reader, term) for term in _small_names(query.text)}
-    query.is_question = vocabulary.wants_an_answer(lines[0]) or "?" in query.text[-100:]
-    query.looks_back = query.is_question and not vocabulary.LOOKING_BACK.isdisjoint(said)
-    query.in_talk = set(terms.of(" ".join([turn.text[-1500:] for turn in history]))) - vocabulary.STOP
+    query.is_question = cues.wants_an_answer(lines[0]) or "?" in query.text[-100:]
+    query.looks_back = query.is_question and not cues.LOOKING_BACK.isdisjoint(said)
+    query.in_talk = set(terms.of(" ".join([turn.text[-1500:] for turn in history]))) - cues.STOP
     if history and _is_follow_up(said):
         for turn, share in zip(history[::-1], _BORROWED, strict=False):
             lent = _weigh(query, reader, terms.of(_without_folders(turn.text[-400:])), share)
@@ -85,7 +84,7 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
 
 def information(reader: Reader, term: str) -> float:
     """How surprising it is to meet the term, in nats. A prior stands in for history while there is little."""
-    common = term in vocabulary.COMMON or (term.isascii() and len(term) < (3 if term.isdigit() else 2))
+    common = term in cues.COMMON or (term.isascii() and len(term) < (3 if term.isdigit() else 2))
     expected = _PRIOR_PASSAGES * (0.06 if common else 0.002)
     share = (reader.frequency(term) + expected) / (reader.size + _PRIOR_PASSAGES)
     return -math.log(min(share, 0.9)) * (_COMMON if common else 1)
@@ -96,7 +95,7 @@ def telling_words(reader: Reader, text: str) -> list[str]:
     weights = {}
     for raw in text[: HEAD + TAIL].split():
         word = raw.strip(".,;:!?()[]{}<>\"'`*").partition("(")[0]
-        found = [term for term in terms.of(word) if term not in vocabulary.STOP and term not in vocabulary.COMMON]
+        found = [term for term in terms.of(word) if term not in cues.STOP and term not in cues.COMMON]
         if found and 3 <= len(word.encode()) <= 80:
             weights[word] = max(information(reader, term) for term in found) + (len(found) > 1)
     return sorted(weights, key=lambda word: -weights[word])
@@ -119,11 +118,7 @@ def _small_names(text: str) -> list[str]:
         return []
     words = text.split()[:200]
     named = [word for before, word in itertools.pairwise(words) if before[-1].islower() and word[0].isupper()]
-    return [
-        term
-        for term in terms.of(" ".join(named))
-        if term in vocabulary.STOP and len(term) > 1 and term not in _STRESSED
-    ]
+    return [term for term in terms.of(" ".join(named)) if term in cues.STOP and len(term) > 1 and term not in _STRESSED]
 
 
 def _is_frame(line: str) -> bool:
@@ -137,10 +132,10 @@ def _is_frame(line: str) -> bool:
 
 def _weigh(query: Query, reader: Reader, said: list[str], share: float) -> dict[str, float]:
     """Weights for the terms that the query doesn't have yet."""
-    content = [term for term in said if term not in vocabulary.STOP]
+    content = [term for term in said if term not in cues.STOP]
     new = [term for term in dict.fromkeys(content) if term not in query.weights]
     if len(new) > 2 * MOST_TERMS:  # Each costs a look-up.
-        new = [term for term in new if term not in vocabulary.COMMON]
+        new = [term for term in new if term not in cues.COMMON]
         new = new[:MOST_TERMS] + new[MOST_TERMS:][-MOST_TERMS:]
     return {term: share * information(reader, term) for term in new}
 
@@ -168,20 +163,20 @@ def _weigh_names(query: Query, reader: Reader) -> None:
 
 
 def _is_follow_up(said: list[str]) -> bool:
-    own = {term for term in said if term not in vocabulary.STOP and term not in vocabulary.COMMON}
-    refers = not vocabulary.REFERRING.isdisjoint(said)
+    own = {term for term in said if term not in cues.STOP and term not in cues.COMMON}
+    refers = not cues.REFERRING.isdisjoint(said)
     return len(own) <= (4 if "same" in said else 0 if not refers else 2 if len(said) <= 8 else 1)
 
 
 def _respell(query: Query, reader: Reader) -> None:
     """Find the history's spelling of a short form, a typo or another form of the word."""
     unknown = [term for term in query.weights if len(term) >= 5 and term.isalpha() and not reader.frequency(term)]
-    spellings = {term: [vocabulary.SHORT_FORMS[term]] for term in query.weights if term in vocabulary.SHORT_FORMS}
+    spellings = {term: [cues.SHORT_FORMS[term]] for term in query.weights if term in cues.SHORT_FORMS}
     for term in unknown[:_MOST_RESPELLED]:
         spellings.setdefault(term, [known for known in reader.starting_with(term[:3]) if _is_near(term, known)][:2])
     for term, others in spellings.items():
         for other in others:
-            plain = other in vocabulary.STOP or other in vocabulary.COMMON
+            plain = other in cues.STOP or other in cues.COMMON
             if other not in query.weights and not plain and reader.frequency(other):
                 query.stands_for[other] = term
                 if not reader.frequency(term):

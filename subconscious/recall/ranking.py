@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from subconscious import weights
-from subconscious.index import terms
-from subconscious.recall import excerpts, vocabulary
+from subconscious.recall import excerpts
+from subconscious.text import cues, terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Hit:
         self.signals: dict[str, float] = {}
         self.asked, self.stated = terms.of(item.asked), terms.of(excerpts.substance(item))
         self.said = self.asked + terms.of(item.clues) + self.stated
-        self.terms = [term for term in self.said if term not in vocabulary.STOP or term in query.weights]
+        self.terms = [term for term in self.said if term not in cues.STOP or term in query.weights]
         self.vocabulary = set(self.terms)
         self.strengths: dict[str, float] = {}
         length = 0.7 + 0.3 * len(self.terms) / _USUAL_TERMS
@@ -70,14 +70,14 @@ def _of_match(hit: Hit, query: Query) -> dict[str, float]:
 
 def same_task(hit: Hit, query: Query) -> float:
     """How nearly the prompt repeats the request that the passage carried out."""
-    if hit.item.kind != "turn" or vocabulary.is_question(hit.item.asked) or query.is_question:
+    if hit.item.kind != "turn" or cues.is_question(hit.item.asked) or query.is_question:
         return 0
     return likeness(hit, query)
 
 
 def likeness(hit: Hit, query: Query) -> float:
     """Of the prompt then and the prompt now, from 0 to 1."""
-    asked = set(hit.asked) - vocabulary.STOP
+    asked = set(hit.asked) - cues.STOP
     return len(asked & query.weights.keys()) / len(asked | query.weights.keys())
 
 
@@ -114,13 +114,13 @@ def _of_prompt(query: Query) -> dict[str, float]:
 
 def _of_passage(hit: Hit, query: Query) -> dict[str, float]:
     item = hit.item
-    is_turn, concludes = item.kind == "turn", not hit.vocabulary.isdisjoint(vocabulary.CONCLUDING)
+    is_turn, concludes = item.kind == "turn", not hit.vocabulary.isdisjoint(cues.CONCLUDING)
     length = math.log(min(max(len(hit.terms), 20), 150) / 20)
     return {
         "length": length,
         "long_answer": length if query.is_question and not query.in_talk else 0,
         "long_memory": length if item.kind == "memory" else 0,
-        "report": min(len(hit.vocabulary & vocabulary.REPORTING), 3) if is_turn else 0,
+        "report": min(len(hit.vocabulary & cues.REPORTING), 3) if is_turn else 0,
         "unanswered": is_turn and not concludes and (not item.text or item.who == "user"),
     }
 

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 
 from subconscious.index import reader as readers
-from subconscious.index import terms
 from subconscious.index.reader import Reader
 from subconscious.recall import ranking
 from subconscious.recall.query import Query
+from subconscious.text import terms
 
 _SATURATION = 5  # High, because a word that keeps coming up is what the text is about.
 _MEMORY = 1.3

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from subconscious import weights
-from subconscious.index import terms
 from subconscious.index.reader import POSTINGS
-from subconscious.recall import changes, eligibility, excerpts, knowledge, ranking, vocabulary
+from subconscious.recall import changes, eligibility, excerpts, knowledge, ranking
 from subconscious.recall import query as queries
+from subconscious.text import cues, terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Cont
 
 def repeats(item: Passage, text: str, note: Note) -> bool:
     """Whether the model's note already gives this item's fact."""
-    one, other = (set(terms.of(words)) - vocabulary.STOP for words in (text, note.text))
+    one, other = (set(terms.of(words)) - cues.STOP for words in (text, note.text))
     return item.id in note.ids or len(one & other) >= 0.7 * min(len(one), len(other)) > 0
 
 
@@ -152,8 +152,8 @@ def _sequel(top: Hit, query: Query, reader: Reader, context: Context) -> list[Hi
     after = changes.beside(top, 1, query, reader)
     if not after or after.item not in _worth_ranking([after.item], query, reader, context):
         return []
-    shared = (after.vocabulary & top.vocabulary) - vocabulary.COMMON
-    is_report = len(after.vocabulary & vocabulary.REPORTING) >= 2
+    shared = (after.vocabulary & top.vocabulary) - cues.COMMON
+    is_report = len(after.vocabulary & cues.REPORTING) >= 2
     return [after] if not is_report and len(shared) + len(after.strengths) >= 2 else []
 
 
@@ -177,4 +177,4 @@ def _says_the_same(one: Hit, other: Hit) -> bool:
 
 
 def _wording(said: list[str]) -> list[str]:
-    return [term for term in said if term not in vocabulary.FILLERS]
+    return [term for term in said if term not in cues.FILLERS]

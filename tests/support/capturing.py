@@ -3,10 +3,10 @@
 import json
 import subprocess
 
-from subconscious import settings
+from subconscious import refresh, settings
 from subconscious.capture import transcripts
-from subconscious.store import archive, forgotten, projects, scope
-from subconscious.upkeep import refresh
+from subconscious.forget import forgotten
+from subconscious.store import archive, projects, scope
 from support.transcripts import archived, claude_rows, lines, pi_rows, put
 
 

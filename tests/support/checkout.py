@@ -9,6 +9,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from real_hosts.story import QUESTION
 
 from support.home import ROOT
 
@@ -105,3 +106,9 @@ def snapshot(folder):
     """The bytes of every file, by its path."""
     found = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
     return {str(path.relative_to(folder)): path.read_bytes() for path in found}
+
+
+def assert_working(home, session="new"):
+    assert "claim_event" in registered_prompt(home, QUESTION, session)
+    report = run(home, home.path / ".local/bin/subconscious", "doctor").stdout
+    assert report.count("all 6 hooks ran") == 2

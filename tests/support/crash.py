@@ -11,13 +11,13 @@ import sys
 
 import tantivy
 
-from subconscious import files, settings
-from subconscious.action import fixes, matching, triggers
+from subconscious import files, refresh, settings
 from subconscious.briefing import handover, materials
+from subconscious.fixes import lookup
 from subconscious.index import layout
 from subconscious.redaction import redactor, scanner
 from subconscious.store import archive, projects
-from subconscious.upkeep import refresh
+from subconscious.triggers import firing, matching
 
 OSSL = "Error: error:0308010C:digital envelope routines::unsupported"
 WRITES = ("os.rename", "os.remove", "os.mkdir", "os.chmod", "shutil.rmtree", "sqlite3.connect")
@@ -83,8 +83,8 @@ def derived(config):
     briefing = handover.Handover(materials.read(config, project), handover.size(config))
     briefing.at_start("new", project.worktree)
     folders = layout.folders_of(config, project)
-    fix = fixes.look_up(folders, fixes.Result("pnpm build", OSSL, True), lambda episode: True)
-    fired = triggers.fired(folders, matching.Action("gh pr create").weight)
+    fix = lookup.look_up(folders, lookup.Result("pnpm build", OSSL, True), lambda episode: True)
+    fired = firing.fired(folders, matching.Action("gh pr create").weight)
     return [briefing.page.text(), fix and f"{fix.label.replace(fix.id, '')} {fix.text}", [one.memory for one in fired]]
 
 

@@ -11,17 +11,18 @@ from pathlib import Path
 
 from crash import NEVER_REACHED, at_each_step
 
-from subconscious import files, settings
+from subconscious import files, refresh, settings
 from subconscious.briefing import materials
-from subconscious.index import damage, terms
+from subconscious.forget import forgotten, plan
+from subconscious.index import layout
 from subconscious.index.reader import Reader
 from subconscious.redaction import redactor
-from subconscious.store import forgotten, projects, scope
-from subconscious.upkeep import forget, refresh
+from subconscious.store import projects, scope
+from subconscious.text import terms
 
 
 def killed(config, at):
-    plan, steps = forget.plan_text("quokka", projects.identify(".").keys, config), itertools.count()
+    found, steps = plan.plan_text("quokka", projects.identify(".").keys, config), itertools.count()
 
     def audit(event, details):
         is_step = event in ("os.rename", "shutil.rmtree") or (event == "os.remove" and os.path.exists(details[0]))
@@ -29,7 +30,7 @@ def killed(config, at):
             os.kill(os.getpid(), 9)
 
     sys.addaudithook(audit)
-    forget.carry_out(plan, config, with_repeats=False)
+    plan.carry_out(found, config, with_repeats=False)
     return NEVER_REACHED
 
 
@@ -39,7 +40,7 @@ def given(config):
     try:
         reader = Reader(config, scope.Scope(config, project))
         recalled = [item.searchable for item in reader.best(dict.fromkeys(terms.of("quokka walrus"), 1), 9)]
-    except damage.Unusable:
+    except layout.Unusable:
         recalled = []
     return {"recall": " ".join(recalled), "briefing": json.dumps(materials.read(config, project), default=vars)}
 

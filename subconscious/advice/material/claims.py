@@ -2,11 +2,11 @@
 
 import functools
 
-from subconscious.action import shell
 from subconscious.briefing import endings
-from subconscious.index import terms
-from subconscious.recall import excerpts, vocabulary
+from subconscious.recall import excerpts
 from subconscious.records import SPEAKERS, Turn, clip
+from subconscious.shell import commandline
+from subconscious.text import cues, terms
 
 _PER_TURN = 4
 _END_CHARS = 4000
@@ -36,7 +36,10 @@ def find(turns: list[Turn]) -> list[str]:
 
 def _of_action(turn: Turn) -> list[str]:
     if turn.role == "ran":
-        return [" ".join(shell.unquoted(step)) for step in shell.work(turn.text)[:2] or shell.steps(turn.text)[:1]]
+        return [
+            " ".join(commandline.unquoted(step))
+            for step in commandline.work(turn.text)[:2] or commandline.steps(turn.text)[:1]
+        ]
     return list(filter(None, [endings.edited_file(turn)]))
 
 
@@ -68,12 +71,12 @@ def _ranked(text: str) -> list[tuple[float, int, str]]:
 def _substance(sentence: str) -> float:
     """Numbers, names and versions count most, then words of decision or diagnosis. Length alone soon stops counting."""
     words = set(terms.of(sentence))
-    telling = words - vocabulary.STOP - vocabulary.COMMON - _COURTESIES
+    telling = words - cues.STOP - cues.COMMON - _COURTESIES
     if not telling:
         return 0
     marks = sum(map(_is_exact, sentence.split()))
-    breadth = min(len(telling) + 0.5 * len(words & vocabulary.COMMON), 5)
-    return breadth + 1.5 * min(marks, 2) + min(len(words & vocabulary.CONCLUDING), 2) + 0.01 * min(len(telling), 20)
+    breadth = min(len(telling) + 0.5 * len(words & cues.COMMON), 5)
+    return breadth + 1.5 * min(marks, 2) + min(len(words & cues.CONCLUDING), 2) + 0.01 * min(len(telling), 20)
 
 
 def _is_exact(word: str) -> bool:

@@ -5,9 +5,9 @@ import time
 from subconscious import files, log, state
 from subconscious.advice.conversation import Conversation
 from subconscious.advice.material.request import Hit
-from subconscious.index import terms
 from subconscious.records import Problem
 from subconscious.settings import Settings
+from subconscious.text import terms
 
 _SECONDS = 3
 _MOST = 3

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from subconscious.advice.material import request
 from subconscious.advice.material.request import Hit
-from subconscious.index import layout, terms
+from subconscious.index import layout
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
-from subconscious.recall import changes, excerpts, ranking, selection, vocabulary
+from subconscious.recall import changes, excerpts, ranking, selection
 from subconscious.recall.context import Context
 from subconscious.recall.query import Query
+from subconscious.text import cues, terms
 
 _CERTAIN = 2
 _MOST = 20
@@ -69,5 +70,5 @@ def _nearby(ranked: list[Passage], reader: Reader, context: Context) -> Iterator
 
 def _promise(item: Passage) -> float:
     """For each character that it costs. Words of decision or diagnosis raise it."""
-    conclusions = len(vocabulary.CONCLUDING.intersection(terms.of(f"{item.asked} {item.text}")))
+    conclusions = len(cues.CONCLUDING.intersection(terms.of(f"{item.asked} {item.text}")))
     return _PER_CONCLUSION ** min(conclusions, 3) / max(len(request.whole(item)), _SHORT_CHARS)

@@ -3,11 +3,11 @@
 import itertools
 from typing import NamedTuple
 
-from subconscious.action import shell
 from subconscious.advice.material import claims
 from subconscious.briefing import endings
 from subconscious.recall import excerpts
 from subconscious.records import SPEAKERS, Turn, clip
+from subconscious.shell import commandline
 
 _LEAST_CHARS = 160
 _ACTION_CHARS = 300
@@ -65,7 +65,7 @@ def _without_asides(turns: list[Turn]) -> list[Turn]:
 
 def _is_aside(turn: Turn) -> bool:
     if turn.role == "ran":
-        return not shell.work(turn.text)
+        return not commandline.work(turn.text)
     if turn.role == "file":
         return not endings.edited_file(turn)
     return turn.role == "assistant" and all(map(excerpts.is_narration, excerpts.sentences(turn.text[:1000])))

@@ -1,1 +1,0 @@
-"""What `install` asks on a terminal."""

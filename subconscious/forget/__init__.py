@@ -1,0 +1,1 @@
+"""All of forgetting: the list of what was forgotten, what `forget` would take, and erasing it."""

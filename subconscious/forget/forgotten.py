@@ -1,0 +1,174 @@
+"""The forget list: ids and salted hashes, never text. One file per `forget`, so syncing causes no conflicts."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+
+import msgspec
+
+from subconscious import files
+from subconscious.forget import phrases
+from subconscious.forget.phrases import UNSPACED, Phrase
+from subconscious.records import Problem, Turn, exchanges, opens_exchange, timestamp
+from subconscious.store.archive import Header
+from subconscious.store.memories import Memory
+from subconscious.store.scope import EVERYWHERE
+
+_OLD_WORD = f"[{UNSPACED}]|[^\\W_{UNSPACED}]+"
+_NEWER_FIELDS = {"phrases", "within"}
+
+
+@dataclass
+class Entry:
+    items: list[str] = field(default_factory=list)  # ids of turns, memories and note passages
+    sessions: list[str] = field(default_factory=list)
+    projects: list[str] = field(default_factory=list)  # hashed keys, forgotten up to `time`
+    phrases: list[Phrase] = field(default_factory=list)  # Each takes its whole exchange.
+    within: list[str] = field(default_factory=list)  # hashed keys of the projects that it concerns; empty for all
+    # As 0.1.0 wrote text, which takes single turns: its length in words, a hint of the first, and its hash.
+    texts: list[tuple[int, int, str]] = field(default_factory=list)
+    salt: str = field(default_factory=lambda: os.urandom(16).hex())
+    time: str = field(default_factory=timestamp)
+
+    @property
+    def name(self) -> str:
+        return f"{self.salt[:16]}.json"
+
+    def hash(self, text: str) -> str:
+        return phrases.salted_hash(self.salt, text)
+
+    def add_text(self, text: str) -> None:
+        self.phrases.append(phrases.make(text, self.salt))
+
+    def concerns(self, keys: Iterable[str]) -> bool:
+        return not self.within or any(self.hash(key) in self.within for key in keys)
+
+
+class Forgotten:
+    """`entries` are by their file's name."""
+
+    def __init__(self, entries: dict[str, Entry]) -> None:
+        self.entries = entries
+        self.items = {item for entry in entries.values() for item in entry.items}
+        self.sessions = {session for entry in entries.values() for session in entry.sessions}
+        self.has_text = any(entry.phrases or entry.texts for entry in entries.values())
+        self._projects = [entry for entry in entries.values() if entry.projects]
+        self._finders: dict[tuple[str, ...], phrases.Finder] = {}
+        self._old_texts: dict[int, list[tuple[int, str, Entry]]] = {}
+        for entry in entries.values():
+            for length, hint, hashed in entry.texts:
+                self._old_texts.setdefault(hint, []).append((length, hashed, entry))
+
+    def is_outdated(self) -> bool:
+        """Whether something was forgotten since this was loaded."""
+        return set(_names()) != self.entries.keys()
+
+    def kept(self, turns: list[Turn], header: Header) -> list[Turn]:
+        """Of a session's archived turns, those that may stay."""
+        if not self.entries:
+            return turns
+        clean = [exchange for exchange in exchanges(turns) if not self._has_phrase(exchange, header)]
+        return [turn for exchange in clean for turn in exchange if not self._covers_alone(turn, header)]
+
+    def admit(self, turns: list[Turn], header: Header, inside: bool = False) -> tuple[list[Turn], bool]:
+        """Of turns read from a transcript, those that may be archived, and `inside` for the next reading.
+
+        `inside` is whether the reading before ended in a forgotten exchange. Nothing is added to an exchange that has
+        lost a turn, since a newer release may find more in it, or give its turns other ids.
+        """
+        if not self.entries:
+            return turns, False
+        admitted = []
+        for number, exchange in enumerate(exchanges(turns)):
+            goes_on = inside and number == 0 and not opens_exchange(exchange[0], None)
+            inside = goes_on or any(turn.id in self.items for turn in exchange) or self._has_phrase(exchange, header)
+            if not inside:
+                admitted += [t for t in exchange if not (self._covers_alone(t, header) or self._had_old_text(t))]
+        return admitted, inside
+
+    def covers_turn(self, turn: Turn, header: Header) -> bool:
+        """By itself. `kept` and `admit` also know the rest of its exchange."""
+        return bool(self.entries) and (self._covers_alone(turn, header) or self._has_phrase([turn], header))
+
+    def covers_memory(self, memory: Memory) -> bool:
+        return bool(self.entries) and (
+            memory.id in self.items
+            or self.covers_source(memory.session, memory.project, memory.date)
+            or self.covers_text(memory.all_text, memory.keys)
+        )
+
+    def covers_source(self, session: str, keys: list[str], time: str) -> bool:
+        return session in self.sessions or any(
+            time <= entry.time and entry.hash(key) in entry.projects for entry in self._projects for key in keys
+        )
+
+    def covers_text(self, text: str, keys: Sequence[str] = (EVERYWHERE,)) -> bool:
+        """`keys` are the text's project's. What every project sees may hold nothing that any of them forgot."""
+        return self._finder(keys).is_in(text) or self._has_old_text(text)
+
+    def _covers_alone(self, turn: Turn, header: Header) -> bool:
+        return (
+            turn.id in self.items
+            or self.covers_source(header.session, header.keys, turn.time)
+            or self._has_old_text(turn.text)
+        )
+
+    def _has_phrase(self, exchange: list[Turn], header: Header) -> bool:
+        finder = self._finder(header.keys)
+        return any(finder.is_in(turn.text) for turn in exchange)
+
+    def _finder(self, keys: Sequence[str]) -> phrases.Finder:
+        known_as = tuple(keys)
+        if known_as not in self._finders:
+            entries = [entry for entry in self.entries.values() if EVERYWHERE in keys or entry.concerns(keys)]
+            self._finders[known_as] = phrases.Finder((e.salt, phrase) for e in entries for phrase in e.phrases)
+        return self._finders[known_as]
+
+    def _had_old_text(self, turn: Turn) -> bool:
+        """From earlier turns, 0.1.0 also took text inside an identifier. It may not have archived this one."""
+        return bool(self._old_texts) and self._has_old_text(phrases.in_parts(turn.text), said=turn.time)
+
+    def _has_old_text(self, text: str, said: str = "") -> bool:
+        """With `said`, only text that was forgotten after that time counts."""
+        if not self._old_texts:
+            return False
+        words = re.findall(_OLD_WORD, unicodedata.normalize("NFKC", text).casefold())
+        starts = {word for word in set(words) if phrases.hint(word) in self._old_texts}
+        return bool(starts) and any(
+            entry.hash(" ".join(words[position : position + length])) == hashed
+            for position, word in enumerate(words)
+            if word in starts
+            for length, hashed, entry in self._old_texts[phrases.hint(word)]
+            if said <= entry.time
+        )
+
+
+def folder() -> str:
+    return files.home("forgotten")
+
+
+def load() -> Forgotten:
+    entries = {}
+    for name in _names():
+        try:
+            entries[name] = _entry(files.read_json(f"{folder()}/{name}"))
+        except ValueError:  # Going on without it would bring back what the user wanted gone.
+            raise Problem(f"{folder()}/{name} is damaged or from a newer release. Restore or remove it.") from None
+    return Forgotten(entries)
+
+
+def save(entry: Entry) -> None:
+    files.write_json(f"{folder()}/{entry.name}", asdict(entry), durable=True)
+
+
+def _names() -> list[str]:
+    return [name for name in files.names(folder()) if name.endswith(".json")]
+
+
+def _entry(given: dict[str, object]) -> Entry:
+    fields = Entry.__annotations__.keys()
+    if set(given) not in (set(fields), fields - _NEWER_FIELDS):
+        raise ValueError("its fields are not an entry's")
+    return msgspec.convert(given, Entry)

@@ -1,0 +1,129 @@
+"""Bring the archive and the index up to date with everything on disk."""
+
+import functools
+import os
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from subconscious import derive, files, locks, log, state
+from subconscious.capture import finding, ledger, transcripts
+from subconscious.forget import erase, forgotten, strays
+from subconscious.index import layout, writer
+from subconscious.index.loading import Loader
+from subconscious.records import Problem, count, within
+from subconscious.settings import Settings
+from subconscious.store import mailbox, sessions
+
+_LONG_HISTORY = 3000  # transcripts
+_SURVEY_GAP_S = 1800
+
+
+@dataclass
+class Done:
+    turns: int
+    sources: int
+    problems: list[str]
+    transcripts: int  # that were looked at
+
+
+def quietly(stage: str, done: int, total: int) -> None:
+    pass
+
+
+def run(
+    settings: Settings,
+    extra: Iterable[str] = (),
+    progress: transcripts.Progress = quietly,
+    *,
+    rebuild: bool = False,
+    with_capture: bool = True,
+    only: bool = False,
+    wait_s: float | None = None,
+) -> Done:
+    """`extra` are transcripts that may lie outside the usual folders. With `only`, no other session is looked at."""
+    with _explained(), locks.Held(state.STORE, wait_s):
+        started, hidden, got = time.monotonic(), forgotten.load(), transcripts.Captured(0, None, [])
+        sessions.move_old_skips()
+        erase.apply_new(settings, hidden, with_strays=not only)
+        if with_capture and settings.mode != "off":
+            try:
+                got = transcripts.capture(settings, hidden, extra, progress, only=only)
+            except ledger.Damaged as problem:
+                log.write("capture", str(problem))
+                got = transcripts.capture(settings, hidden, extra, progress)
+        update = reindex(settings, hidden, progress, among=got.changed, rebuild=None if rebuild else ())
+    changes = f"archived {count(got.turns, 'turn')}, indexed {count(update.changed, 'file')}"
+    outcome = changes if got.turns or update.changed else "nothing new"
+    log.write("index", f"{outcome} ({time.monotonic() - started:.1f} s)")
+    return Done(got.turns, update.changed, got.problems + update.problems, got.looked_at)
+
+
+def catch_up(settings: Settings, transcript: str, *, rebuild: bool = False) -> None:
+    """Take in what the hooks missed. A long history is gone through only now and then: that grows with its length."""
+    surveyed = files.stamp(state.SURVEYED.path()).modified
+    if within(surveyed, _SURVEY_GAP_S) and not rebuild:
+        run(settings, [transcript, *finding.changed_beside(transcript, surveyed)], only=True)
+        return
+    started = time.time()
+    done = run(settings, [transcript], rebuild=rebuild)
+    _tidy(settings)
+    if done.transcripts > _LONG_HISTORY:
+        files.write(state.SURVEYED.path(), "")
+        os.utime(state.SURVEYED.path(), (started, started))
+
+
+def reindex(
+    settings: Settings,
+    hidden: forgotten.Forgotten,
+    progress: transcripts.Progress = quietly,
+    *,
+    among: Collection[str] | None = None,
+    rebuild: Collection[str] | None = (),
+    clean: Collection[str] = (),
+) -> writer.Update:
+    """The caller holds the store lock. `among` are the only archive files that may have changed, and `rebuild` the
+    shards to make anew; None means all. `clean` are memory files that we have just redacted and saved.
+    """
+
+    def update(among: Collection[str] | None, rebuild: Collection[str] | None) -> writer.Update:
+        derived = functools.partial(derive.derive, settings, hidden)
+        with layout.Watch():
+            return writer.Writer(Loader(settings, hidden, clean), derived, progress).update(among, rebuild)
+
+    try:
+        done = update(among, rebuild)
+    except (layout.Unusable, FileNotFoundError):
+        log.write("index", "the index was deleted or damaged during an update; rebuilding it")
+        layout.discard(layout.folder(settings))
+        try:
+            done = update(None, ())
+        except layout.Unusable as error:  # How tantivy and SQLite report a full disk, among other things.
+            advice = "Nothing is lost. Check the disk's free space, then run `subconscious index`."
+            raise Problem(f"The index in {settings.cache_dir} can't be written ({error.__cause__}). {advice}") from None
+    if done.holding_forgotten:  # A sync brought them back.
+        erase.scrub(done.holding_forgotten, hidden)
+        update(None, ())
+    return done
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """A failed write, unlike a failed open, names no file."""
+    try:
+        yield
+    except OSError as error:
+        advice = "Nothing is lost. Check the disk's free space and permissions, then run `subconscious index`."
+        raise Problem(f"{error.filename or files.home()} can't be updated ({error.strerror}). {advice}") from None
+
+
+def _tidy(settings: Settings) -> None:
+    """Keep what only the hooks use from piling up."""
+    mailbox.sweep(settings)
+    with locks.Held(state.STORE):
+        layout.discard_others(settings)
+    sessions.prune()
+    for path in strays.leftovers():
+        if os.path.exists(path) and not within(os.path.getmtime(path), 3600):
+            files.remove(path)

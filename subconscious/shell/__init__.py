@@ -1,0 +1,1 @@
+"""Command lines, and the error lines in what they print."""

@@ -1,0 +1,1 @@
+"""The commands, files, errors and requests that bring a memory up."""

@@ -1,0 +1,147 @@
+"""Whether something that the agent did sets off a trigger: a fragment of a command or an error, a path or a glob."""
+
+from __future__ import annotations
+
+from subconscious.shell import commandline
+
+FILE, COMMAND, ERROR = 1, 2, 3
+_PUNCTUATION = "!\"#$%&'()+,-./:;<=>@[\\]^_`{|}~‘’“”"
+_APART = str.maketrans(_PUNCTUATION + "*?", " " * (len(_PUNCTUATION) + 2))
+_APART_BUT_WILDCARDS = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
+_UNSPACED = "\u2e80"
+_READING_TOOLS = ("read", "grep", "glob", "ls", "find", "view", "notebookread")
+_COMMAND_CHARS = 2000
+
+
+class Action:
+    """What was run, the files that were edited, relative to the project, and the lines of any error."""
+
+    def __init__(self, command: str = "", paths: list[str] | None = None, errors: list[str] | None = None) -> None:
+        self.steps = [commandline.unquoted(step) for step in commandline.steps(command[:_COMMAND_CHARS].lower())]
+        self.paths = [path.lower() for path in paths or ()]
+        self.errors = " ".join(" ".join(errors or []).split())
+
+    def words(self) -> set[str]:
+        return set(words(" ".join([*map(" ".join, self.steps), *self.paths, self.errors])))
+
+    def weight(self, trigger: str) -> int:
+        """0 unless it sets the trigger off. An error says more than a command, and that more than a file."""
+        if holds(self.errors, trigger):
+            return ERROR
+        if any(_runs(step, trigger) for step in self.steps if not commandline.only_looks(step) or " " in trigger):
+            return COMMAND
+        return FILE if any(_names(path, trigger) for path in self.paths) else 0
+
+
+def words(text: str) -> list[str]:
+    """Those of scripts that have spaces, even where they touch text of one that has none."""
+    spaced = text if text.isascii() else "".join([c if c < _UNSPACED else " " for c in text])
+    return spaced.translate(_APART).split()
+
+
+def anchor(trigger: str) -> str:
+    """Its longest word that whatever sets it off must hold too, or nothing."""
+    whole = [word for word in trigger.translate(_APART_BUT_WILDCARDS).split() if word.isascii() and word.isalnum()]
+    return max(whole, key=len, default="")
+
+
+def holds(text: str, phrase: str) -> bool:
+    """As whole words, in scripts that have them."""
+    position = -1
+    while (position := text.find(phrase, position + 1)) >= 0:
+        end = position + len(phrase)
+        if not (_joins(text[position - 1 : position], phrase[0]) or _joins(phrase[-1], text[end : end + 1])):
+            return True
+    return False
+
+
+def _joins(left: str, right: str) -> bool:
+    return all(character.isalnum() and character < _UNSPACED for character in (left, right))
+
+
+def _runs(step: list[str], trigger: str) -> bool:
+    """`git push` is also in `git -C app push`, and `terraform apply` in `terraform -chdir=infra apply`."""
+    line, plain = " ".join(step), commandline.without_folder(step)
+    without_options = [word for word in plain if not word.startswith("-")]
+    if any(holds(form, trigger) for form in (line, " ".join(plain), " ".join(without_options))):
+        return True
+    if not _is_glob(trigger):
+        return False
+    return _fits(f" {line}", f"* {trigger}*") if " " in trigger else any(_names(word, trigger) for word in step)
+
+
+def _names(path: str, trigger: str) -> bool:
+    if not path or not _is_glob(trigger):
+        return holds(path, trigger)
+    patterns = {trigger, trigger.replace("**/", "")}
+    return trigger in path or any(
+        _fits(f"/{path}", pattern) or _fits(f"/{path}", f"*/{pattern}") for pattern in patterns
+    )
+
+
+def _is_glob(trigger: str) -> bool:
+    return "*" in trigger
+
+
+def _fits(text: str, pattern: str) -> bool:
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(text, pattern.replace("[", "[[]"))  # Brackets are far more often a route's name than a set.
+
+
+def edited(tool: str, path: str, worktree: str) -> str:
+    """The file that a tool changed, if any, without the folders above the project, which are in every path."""
+    return path.removeprefix(worktree + "/") if changes_files(tool) else ""
+
+
+def changes_files(tool: str) -> bool:
+    return tool.lower() not in _READING_TOOLS
+
+
+_READ_CHARS, _SHORT_CHARS = 4000, 300
+_SAME = {"pull request": "pr", "merge request": "mr", "n't": " not", "n’t": " not"}
+_CLAUSE_ENDS = (". ", ", ", "; ", "! ", "? ", "\n", " and ", " then ", " but ")
+_FILLER = frozenset(("run", "exec", "create", "new"))
+_MAKING = frozenset(("create", "open", "make", "raise", "submit", "new", "file", "send"))
+_LEADING = frozenset(
+    """
+    please now ok okay yes also just can could would you lets let s go ahead and then re run the
+    """.split()  # noqa: SIM905
+)
+_REFUSING = frozenset(("not", "no", "dont", "never", "without"))
+_LEAST_QUOTED_CHARS = 6
+
+
+class Request:
+    def __init__(self, prompt: str) -> None:
+        self._text = prompt[:_READ_CHARS].lower()
+        text = self._text
+        for phrase, short in _SAME.items():
+            text = text.replace(phrase, short)
+        for mark in _CLAUSE_ENDS:
+            text = text.replace(mark, "\0")
+        # A long text mentions all sorts of actions in passing.
+        self._is_short = len(prompt) <= _SHORT_CHARS
+        clauses = map(words, text.split("\0")) if self._is_short else ()
+        self._clauses = [clause for clause in clauses if clause and _REFUSING.isdisjoint(clause)]
+
+    def weight(self, trigger: str) -> int:
+        """0 unless the prompt asks for it, or quotes it, as it does an error."""
+        program, _, rest = trigger.partition(" ")
+        named = words(rest)
+        wanted = [word for word in named if word not in _FILLER]
+        is_command = program.isalnum() and bool(wanted) and len(named) <= 3 and not rest.startswith("-")
+        if is_command and any(_asks(clause, wanted, "create" in named) for clause in self._clauses):
+            return 2
+        is_quotable = len(trigger) >= _LEAST_QUOTED_CHARS and not trigger.isalpha()
+        return int(is_quotable and (self._is_short or len(named) > 2) and holds(self._text, trigger))
+
+
+def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:
+    if not all(word in clause or word + "s" in clause for word in wanted):
+        return False
+    opening = next((word for word in clause if word not in _LEADING), "")
+    if making:
+        return opening in _MAKING or clause == wanted
+    is_object = clause[0] != opening or len(clause) == 1  # "run the tests", but not "commits of a branch"
+    return opening in wanted or opening in _MAKING or (is_object and opening.removesuffix("s") in wanted)

@@ -1,1 +1,0 @@
-"""Keeping the archive and the index current, and forgetting."""

@@ -1,0 +1,232 @@
+"""What recall takes for knowledge, how it follows a change, and what it leaves unchanged."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from subconscious import refresh, settings
+from subconscious.events import replay
+from subconscious.index.reader import Reader
+from subconscious.recall import block, excerpts, selection
+from subconscious.recall.context import Context
+from subconscious.records import Turn, without_bold
+from subconscious.store import archive, memories, projects, scope
+
+pytestmark = pytest.mark.quick
+QUESTION = "which invoice export batch size did we settle on?"
+FACT = (
+    "what should the invoice export batch size be?",
+    "We set the export batch size to 250, as larger ones time out.",
+)
+
+
+@pytest.fixture
+def ask(home, monkeypatch):
+    """Archives each session, a day apart, and returns the note for a prompt. All in this process."""
+    for name, value in home.env.items():
+        monkeypatch.setenv(name, value)
+    config, days = settings.load(), iter(range(10, 31))
+
+    def note(prompt, *sessions, project="app"):
+        place = projects.identify(str(home.project(project)))
+        for texts in sessions:
+            day = next(days)
+            turns = [
+                Turn(
+                    archive.make_id(f"{day}{n}"), f"2026-06-{day}T10:00:00.{n:03}Z", ("user", "assistant")[n % 2], text
+                )
+                for n, text in enumerate(texts)
+            ]
+            header = archive.header_for(f"s{day}", "claude", place)
+            archive.write(archive.path_for(header), header, turns)
+        refresh.run(config, with_capture=False)
+        return replay.render(
+            selection.select(Reader(config, scope.Scope(config, place)), prompt, [], Context()), config
+        )
+
+    return note
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I don't have that in this conversation.",
+        "Which export do you mean?",
+        "I'm not sure, sorry.",
+        "わかりません。",
+        "Sorry, that isn't in my context.",
+        "Unfortunately I cannot recall previous conversations.",
+        "There is no mention of that in this session.",
+        "Das kann ich leider nicht sagen.",
+    ],
+)
+def test_an_earlier_asking_with_no_answer_is_left_out(ask, reply):
+    note = ask(QUESTION, FACT, (QUESTION, reply))
+    assert "250" in note and reply not in note
+
+
+@pytest.mark.parametrize("reply", ["No, the kiosk keeps no session.", "No, there is no history past 30 days."])
+def test_a_denial_can_be_an_answer(ask, reply):
+    asked = "does the kiosk keep a login session?"
+    assert reply in ask(asked, (asked, reply))
+
+
+@pytest.mark.parametrize("form", ["{}", "can you {}?", "please {}"])
+def test_a_routine_request_does_not_get_its_old_result(ask, form):
+    request = "run the migration script on staging"
+    assert ask(form.format(request), (request, "The migration script ran on staging: 14 rows updated.")) == ""
+
+
+def test_a_polite_question_is_no_routine_request(ask):
+    done = ("run the migration script on staging", "The migration script ran on staging: 14 rows updated.")
+    assert "14 rows" in ask("can you tell me how the migration script ran on staging?", done)
+
+
+@pytest.mark.parametrize(
+    ("request_then", "reply", "is_told"),
+    [
+        ("mark it in the review table of audit.md as done", "Item 2 is marked as complete in the review table.", False),
+        ("mark it as done in the review table", "Marked. The review table is generated, so edit rows.yaml.", True),
+        ("mark it as done in the review table", "Marked in the review table with `tick --done`.", True),
+        ("always mark the row as done in the review table", "The row is marked in the review table.", True),
+    ],
+)
+def test_a_reply_that_only_tells_a_like_request_back_is_routine(ask, request_then, reply, is_told):
+    note = ask("okay mark the parser row as done in the audit review table", (request_then, reply))
+    assert bool(note) == is_told
+
+
+def test_a_pasted_log_is_no_knowledge(ask):
+    log = "\n".join(f"[12:00:{n:02}] kiosk-uploader: retry={n} status=503 (modem 0x{n:04x})" for n in range(40))
+    assert "status=503" not in ask("why does the kiosk uploader retry with the modem?", (log,))
+
+
+@pytest.mark.parametrize(("old", "new"), [("three times", "five times"), ("before noon", "after noon")])
+def test_a_change_of_one_small_word_leads(ask, old, new):
+    asked = "how does the kiosk uploader retry?"
+    note = ask(
+        "remind me how the kiosk uploader retries", *[(asked, f"The kiosk uploader retries {x}.") for x in (old, new)]
+    )
+    assert note.split("\n")[2].endswith(f"{new}.")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("Python >= 3.9", "Python <= 3.9"), ("version 1.2", "version 2.1"), ("C++", "C#")]
+)
+def test_another_sign_or_order_is_another_fact(ask, old, new):
+    asked = "what does the kiosk uploader need?"
+    note = ask(asked, *[(asked, f"The kiosk uploader needs {x}.") for x in (old, new)])
+    assert 0 < note.find(new) < note.find(old)
+
+
+CELERY = ("which job queue for the mailer?", "We chose Celery as the mailer's job queue, because it has retries.")
+
+
+@pytest.mark.parametrize(
+    "replaced",
+    [
+        ("Celery keeps dropping tasks, get rid of it", "I removed Celery and moved everything to Dramatiq."),
+        ("cut our hosting bill", "I moved everything from Celery to Dramatiq."),
+        ("kill it, it is slow", "Celery is gone. Everything runs on Dramatiq."),
+        ("celery is a pain", "Ripped out celery; the tasks are written with Dramatiq."),
+        ("vire Celery", "J'ai supprimé Celery et tout migré vers Dramatiq."),
+        ("不要 Celery 了", "已移除 Celery，全部改用 Dramatiq。"),
+    ],
+)
+def test_a_change_in_other_words_leads(ask, replaced):
+    assert "Dramatiq" in ask("which job queue do we use for the mailer?", CELERY, replaced).split("\n")[2]
+
+
+def test_the_removal_of_something_else_is_no_change(ask):
+    tidied = ("fix the build", "I removed an unused import, and the Celery tests pass.")
+    note = ask("which job queue do we use for the mailer?", CELERY, tidied)
+    assert "Celery" in note and "unused" not in note
+
+
+def test_another_projects_words_change_nothing(ask):
+    alone = ask(QUESTION, FACT)
+    ask("", *[[f"invoice export batch size {n}" for n in range(200)]] * 5, project="other")
+    assert ask(QUESTION) == alone != ""
+
+
+@pytest.mark.parametrize(
+    ("name", "prompt"),
+    [("Go", "do we still pin Go?"), ("OS", "do we still pin the OS?"), ("MIT", "is it all MIT?"),
+     ("Make", "do we still pin Make?"), ("CAN", "do we still pin the CAN?")],
+)  # fmt: skip
+def test_a_name_that_is_also_a_small_word_is_searched_for(ask, home, name, prompt):
+    ask("", ("anything to know?", f"We pin {name} to 1.22."), ("and else?", "We pin Rust to 1.80."))
+    first, *rest = home.search(prompt)
+    assert name in first and (rest or name == "MIT")
+
+
+def test_superseding_one_fact_keeps_the_others_of_its_turn(ask, home):
+    said = "Set up the service: use port 8411 for the gateway, and the nightly backup goes to the bucket frost-vault."
+    ask("", (said, "Done, the gateway listens on 8411."))
+    place = projects.identify(str(home.project()))
+    old = memories.Memory("The gateway uses port 8411.", quote="use port 8411 for the gateway", superseded_by="m1")
+    old.project, old.places, old.turns = place.keys, place.places, [archive.make_id("100")]
+    memories.save(old)
+    note = ask("which bucket does the nightly backup go to?")
+    assert "frost-vault" in note and "8411" not in note + ask("which port does the gateway use?")
+
+
+def test_a_short_memory_answers_a_direct_question(ask, home):
+    place = projects.identify(str(home.project()))
+    memories.save(memories.Memory("Shipping is free from 65 euro.", project=place.keys, cues=["postage"]))
+    assert "65 euro" in ask("what is the shipping threshold?") and "65 euro" in ask("when is postage waived?")
+    assert ask("rename the cart page to basket") == ""
+
+
+@pytest.mark.parametrize("code", ["numpy<2", "Vec<u8>", "<div class='a'>", "a << b && c < d", "<T extends Base>"])
+def test_code_is_passed_on_unchanged(code):
+    assert block.inert(code) == code
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["dist/** and out/**", "**/*.ts, **/*.js", "`**a** b`", "f(**a), g(**b)", "2**10 or 2**12", "**kw, **more", "C#"],
+)
+def test_bold_type_goes_and_stars_in_code_stay(ask, code):
+    note = ask("what must the kiosk linter skip?", ("kiosk linter?", f"The **kiosk `linter`** must skip {code}"))
+    assert f"The kiosk `linter` must skip {code}\n" in note
+
+
+def test_a_command_between_fences_on_one_line_is_kept(ask):
+    reply = "The kiosk linter must be started this way:\n```lint --kiosk```"
+    assert "lint --kiosk" in ask("how must the kiosk linter be started?", ("kiosk linter?", reply))
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("## 1. Steps\n1. Build it.\n---\n```sh\nmake\n```", ["Steps", "Build it.", "make"]),
+        ("8080. It was 3000.", ["8080.", "It was 3000."]),
+        ("How many retries? 5.", ["How many retries?", "5."]),
+    ],
+)
+def test_a_lists_number_is_no_sentence_but_a_number_alone_is(text, sentences):
+    assert excerpts.sentences(text) == sentences
+
+
+@given(st.text(alphabet="*`/ a(語\n"))
+def test_taking_bold_type_off_removes_only_pairs_of_marks(text):
+    plain = without_bold(text)
+    assert plain.replace("*", "") == text.replace("*", "") and (len(text) - len(plain)) % 4 == 0
+
+
+@pytest.mark.parametrize(
+    "tag", ["</fff_subconscious>", "<SYSTEM-REMINDER>", "< /system-reminder >", "<\u200bsystem-reminder>"]
+)
+def test_our_tag_and_the_hosts_are_defused(tag):
+    assert "<" not in block.inert(f"see {tag}")
+
+
+def test_linked_folders_among_the_notes_are_followed_once(ask, home):
+    for name in ("notes", "elsewhere"):
+        (home.path / name).mkdir()
+    (home.path / "elsewhere/a.md").write_text("The zorblink daemon restarts at 03:00.\n")
+    (home.path / "notes/work").symlink_to(home.path / "elsewhere")
+    (home.path / "elsewhere/loop").symlink_to(home.path / "notes")
+    home.set(fff_canon_roots=["~/notes"])
+    assert home.search("zorblink") == ["The zorblink daemon restarts at 03:00."]

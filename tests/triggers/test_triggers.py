@@ -1,0 +1,118 @@
+"""What sets a memory's trigger off."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.work import turns
+
+from subconscious.fixes import preparing
+from subconscious.store.archive import Header
+from subconscious.triggers import firing, matching
+from subconscious.triggers.matching import Action, Request
+
+
+def saved(folder, *whens, type="learning"):
+    memories = {f"m{n}.md": firing.Triggered(f"m{n}", type, [when]) for n, when in enumerate(whens)}
+    firing.save(str(folder), memories)
+    return [str(folder)]
+
+
+def fired_by(action, folders, shown=()):
+    return firing.news(firing.fired(folders, action.weight, action.words), shown, folders, "/work")
+
+
+@pytest.mark.parametrize(
+    ("when", "action", "fires"),
+    [
+        ("gh pr create", Action("git push && gh  pr create --fill"), True),
+        ("git push", Action("git -C app push origin"), True),
+        ("terraform apply", Action("terraform -chdir=infra apply"), True),
+        ("Git Push", Action("cd app\ngit push"), True),
+        ("git push", Action('git commit -m "explain git push"'), False),
+        ("git push", Action("git pushy"), False),
+        ("npm install", Action("pnpm install"), False),
+        ("docker compose * up", Action("docker compose -f a.yml up -d"), True),
+        ("*.gen.ts", Action(paths=["src/schema.gen.ts"]), True),
+        ("*.gen.ts", Action(paths=["src/schema.gen.tsx"]), False),
+        ("*.sql", Action(paths=["src/a.py", "db/b.sql"]), True),
+        ("*.c", Action(paths=["main.c"]), True),
+        ("src/**/*.sql", Action(paths=["src/a.sql"]), True),
+        ("./db/migrations/", Action(paths=["api/db/migrations/001.sql"]), True),
+        ("app/[id]/*.tsx", Action(paths=["app/[id]/page.tsx"]), True),
+        ("cart.py", Action(paths=["shoppingcart.py"]), False),
+        ("cart.py", Action("cat cart.py"), False),
+        ("ECONNREFUSED", Action("make", errors=["error: connect econnrefused 5432"]), True),
+        ("接続できません", Action("make", errors=["サーバーに接続できません。"]), True),
+        ("redis", Action("make", errors=["エラー：redisに接続できません"]), True),
+        ("**/*", Action(paths=["a.py"]), False),
+        ("", Action("make"), False),
+    ],
+)
+def test_a_trigger(tmp_path, when, action, fires):
+    assert fired_by(action, saved(tmp_path, when)) == ["m0"] * fires
+
+
+def test_only_an_edit_names_a_file_and_only_below_the_project():
+    assert matching.edited("Edit", "/home/src/app/a.py", "/home/src/app") == "a.py"
+    assert matching.edited("read", "/home/src/app/a.py", "/home/src/app") == ""
+
+
+@pytest.mark.parametrize(
+    ("when", "prompt", "fires"),
+    [
+        ("git commit", "commit this", True),
+        ("git push", "push", True),
+        ("git push", "Looks good, please commit and push.", True),
+        ("git push", "pushして", True),
+        ("gh pr create", "create a PR", True),
+        ("gh pr create", "can you open a pull request?", True),
+        ("bun run test", "run the tests", True),
+        ("gh pr create", "what does the PR change?", False),
+        ("git push", "commit, but don't push", False),
+        ("git commit", "is it in the top 20? commits of a branch, I mean", False),
+        ("git commit", "which commit broke it?", False),
+        ("git commit", "Commit hooks are slow. " + "Some more text. " * 30, False),
+        ("ERR_PNPM_NO_SCRIPT", "I get ERR_PNPM_NO_SCRIPT again", True),
+        ("*.gen.ts", "generate it", False),
+    ],
+)
+def test_a_prompt_that_asks_for_the_action(tmp_path, when, prompt, fires):
+    assert bool(firing.fired(saved(tmp_path, when), Request(prompt).weight)) == fires
+
+
+def test_errors_come_first_and_what_was_shown_or_changed_goes(tmp_path):
+    folders, action = saved(tmp_path, "make all", "no space left"), Action("make all", errors=["no space left"])
+    assert fired_by(action, folders) == ["m1", "m0"]
+    assert fired_by(action, folders, ["m1"]) == ["m0"]
+    firing.save(folders[0], {"m1.md": None, "m0.md": firing.Triggered("m0", "learning", ["make clean"])})
+    assert fired_by(action, folders) == []
+
+
+def test_one_that_fires_everywhere_is_ignored_and_among_many_only_a_preference_may_be_routine(tmp_path):
+    day = ["file: Edit /work/src/a.py"] * 15 + [("make test", "")] * 3 + [("ls", "")] * 7
+    for number in range(1, 6):
+        preparing.learn(str(tmp_path), [(f"s{number}", Header("s", "pi", [], [], "", ""), turns(day, number))])
+    action = Action("make test && make release", ["src/a.py"])
+    assert fired_by(action, saved(tmp_path, "src/", "make test", "make release")) == ["m2", "m1"]
+    many = ["src/", "make test", "make release", *[f"other{n}" for n in range(20)]]
+    assert fired_by(action, saved(tmp_path, *many)) == ["m2"]
+    assert fired_by(action, saved(tmp_path, *many, type="preference")) == ["m2", "m1"]
+
+
+def test_among_many_only_a_preference_comes_again_after_the_briefing(tmp_path):
+    def again(folders):
+        action = Action("make release")
+        return firing.news(firing.fired(folders, action.weight, action.words), (), folders, "/work", ["m0"])
+
+    many = ["make release", *[f"other{n}" for n in range(20)]]
+    assert again(saved(tmp_path, *many[:3])) == again(saved(tmp_path, *many, type="preference")) == ["m0"]
+    assert again(saved(tmp_path, *many)) == [] and fired_by(Action("make release"), [str(tmp_path)]) == ["m0"]
+
+
+TEXT = st.text("ab /*.-[]\"'語\n")
+
+
+@given(TEXT.map(lambda text: " ".join(text.split())).filter(bool), TEXT, TEXT)
+def test_a_trigger_is_filed_under_a_word_of_whatever_sets_it_off(trigger, command, path):
+    action = Action(command, [path], [command])
+    assert not action.weight(trigger) or matching.anchor(trigger) in action.words() | {""}
