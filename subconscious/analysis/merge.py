@@ -111,7 +111,7 @@ def stored_twin(memory: Memory, reader: Reader) -> Memory | None:
     """A stored memory that says the same."""
     weights = dict.fromkeys(terms.of(memory.text), 1.0)
     for other in reader.best(weights, 20, having=related.own_memories(reader), postings=10**9):
-        if _is_twin(memory, other.text.partition("\nWhy: ")[0], other.keys):
+        if _is_twin(memory, other.text, other.keys):
             return memories.read(other.source)
     return None
 

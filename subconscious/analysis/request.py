@@ -63,7 +63,7 @@ def render(shown: list[Passage], summary: str, chunk: list[Turn], room: Room) ->
 
 def _line(memory: Passage) -> str:
     kind = f"{memory.who}, global" if scope.EVERYWHERE in memory.keys else memory.who
-    return f"- id {memory.id} ({kind}, {memory.date}): {clip(memory.text, 300)}\n"
+    return f"- id {memory.id} ({kind}, {memory.date}): {clip(memory.with_reason, 300)}\n"
 
 
 def _bytes(text: str) -> int:

@@ -5,19 +5,14 @@ from __future__ import annotations
 from subconscious import files
 from subconscious.briefing import materials, page
 from subconscious.briefing.page import Page, Story
-from subconscious.hosts.instructions import Instructions
 from subconscious.recall import block
 from subconscious.records import clip
 from subconscious.store import sessions, staging
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from subconscious.briefing.materials import Fact, Materials, Outline
-    from subconscious.hosts import Host
     from subconscious.settings import Settings
-    from subconscious.store.projects import Project
 
 _COUNT_CHARS = 60  # kept free for the line that counts what didn't fit
 _ENDING_CHARS = (330, 170, 130)  # of the last few sessions
@@ -34,12 +29,12 @@ _SUMMARY_CHARS = 400
 
 
 class Handover:
-    """`is_known` tells what the agent has loaded by itself. `ids` are of what was given in full."""
+    """One briefing. `ids` are of what was given in full."""
 
-    def __init__(self, found: Materials, limit: int, is_known: Callable[[str], bool] = lambda text: False) -> None:
+    def __init__(self, found: Materials, limit: int) -> None:
         self.page, self.ids = Page(limit), list[str]()
         self.sessions: set[str] = set()  # that it tells of or quotes
-        self._found, self._limit, self._is_known = found, limit, is_known
+        self._found, self._limit = found, limit
         self._waiting = materials.in_order(found.facts)
         self._disputed = staging.read().disputed if found.facts else []
         self._stories: dict[int, Story] = {}
@@ -91,7 +86,7 @@ class Handover:
         """Also true if it needs no telling."""
         if len(fact.text) > self.page.room - leaving:
             return False
-        if files.stamp(fact.source) != fact.stamp or self._is_known(fact.text):
+        if files.stamp(fact.source) != fact.stamp:
             return True
         is_preference = fact.rank <= materials.PREFERENCE
         label = fact.id if is_preference else f"{fact.type}, {fact.id}"
@@ -112,7 +107,7 @@ class Handover:
         chosen: list[str] = []
         for command in commands:
             line = page.command_line([*chosen, command])
-            fits = len(line) <= most_chars and not self._is_known(command)
+            fits = len(line) <= most_chars
             if fits and self.page.put(page.COMMANDS, 0, line, leaving=self._spare):
                 chosen.append(command)
 
@@ -142,7 +137,7 @@ class Handover:
         for _, age, text in sorted(ranked, key=lambda row: -row[0]):
             story = self._stories[age]
             has_room = len(text) < self.page.room - self._spare and len(story.remarks) < most
-            if has_room and not self._is_known(text):
+            if has_room:
                 story = story.copy()
                 story.remarks.add(text)
                 self._show(heading, story)
@@ -165,10 +160,6 @@ class Handover:
 
 def size(settings: Settings) -> int:
     return min(settings.briefing_chars, settings.max_chars, block.HOST_CAP)
-
-
-def for_host(found: Materials, settings: Settings, project: Project, host: Host) -> Handover:
-    return Handover(found, size(settings), Instructions(host, project.folder).say)
 
 
 def _recent(stories: list[Story], worktree: str) -> list[int]:

@@ -45,7 +45,7 @@ def prepare(change: Change, hidden: Forgotten) -> None:
 
 def fact(item: Passage) -> Fact:
     found = Fact.of(vars(item))
-    found.type, found.text = item.who, " ".join(item.text.partition("\nWhy: ")[0].split())
+    found.type, found.text = item.who, " ".join(item.text.split())
     if found.type == "preference":
         found.rank = materials.PROHIBITION if remarks.prohibits(found.text) else materials.PREFERENCE
     else:

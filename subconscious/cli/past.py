@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from subconscious import hosts
 from subconscious.briefing import handover, materials, outlining
 from subconscious.cli import output, shared
 from subconscious.events.replay import Replay, Step
@@ -24,8 +23,8 @@ def guidance() -> None:
     config = shared.ready()
 
     def work(reader: Reader) -> None:
-        project, host = reader.scope.project, hosts.get(_last_host(config, reader))
-        briefing = handover.for_host(materials.read(config, project), config, project, host)
+        project = reader.scope.project
+        briefing = handover.Handover(materials.read(config, project), handover.size(config))
         briefing.at_start("", project.worktree)
         if text := briefing.page.text():
             return output.say(text)
@@ -39,12 +38,6 @@ def guidance() -> None:
             output.say(f"Last analysed ({analysed[-1].created[:10]}, {analysed[-1].id}): {analysed[-1].summary}")
 
     shared.reading(config, work)
-
-
-def _last_host(config: Settings, reader: Reader) -> str:
-    """What a briefing leaves out depends on the files that the host loads by itself."""
-    used = [outline.host for outline in materials.read(config, reader.scope.project).outlines]
-    return next(name for name in (*used, *hosts.NAMES) if name in hosts.NAMES)
 
 
 def sessions(since: shared.Since = "", as_json: output.Json = False) -> None:

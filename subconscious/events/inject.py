@@ -10,7 +10,6 @@ from subconscious import files, hosts, locks, log, processes, state
 from subconscious.events import dispatch, table
 from subconscious.events.delivery import Delivery
 from subconscious.hosts import tail
-from subconscious.hosts.instructions import Instructions
 from subconscious.index import layout, wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall import eligibility, selection
@@ -91,7 +90,8 @@ def _not_eligible(event: Event, settings: Settings, prompts: sessions.Prompts, h
 
 def _context(event: Event, project: Project, prompts: sessions.Prompts) -> Context:
     context = Context(event.session, prompts)
-    context.instructions = Instructions(hosts.get(event.host), project.folder)
+    folders = map(hosts.get(event.host).memory_folder, project.places)
+    context.host_memory = tuple([folder + "/" for folder in folders if folder])
     # A fork has no transcript until its first reply, so which turns it already holds is unknown.
     context.no_turns = prompts.forked and not os.path.exists(event.transcript)
     return context

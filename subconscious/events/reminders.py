@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from subconscious import hosts
-from subconscious.hosts.instructions import Instructions
 from subconscious.index import layout
 from subconscious.recall import block, context
 from subconscious.records import clip
@@ -45,16 +43,13 @@ class Reminders:
         self.add_memories(firing.news(fired, set(prompts.shown) - briefed, folders, self._project.worktree, briefed))
 
     def add_memories(self, ids: list[str]) -> None:
-        """The first few that are current, in scope, and not in the files that the agent loads by itself."""
+        """The first few that are current and in scope."""
         items, room = self._current(ids[:_MOST_TRIED]), firing.MOST_AT_ONCE
-        instructions = Instructions(hosts.get(self._event.host), self._project.folder)
         disputed = staging.read().disputed if items else []
         for item in items:
-            text = item.text.partition("\nWhy: ")[0]
+            text = item.text
             line = f"subconscious recalled: {clip(text, _LINE_CHARS)} [{item.id}]"
-            if instructions.say(text):
-                self._note_as_shown([item.id])
-            elif room and self._delivery.add_reminder(item.id, _label(item, disputed), text, line):
+            if room and self._delivery.add_reminder(item.id, _label(item, disputed), text, line):
                 self._record("trigger", item.id, context.shown_as(item))
                 room -= 1
 

@@ -58,7 +58,7 @@ def _handover(event: Event, settings: Settings, project: Project) -> handover.Ha
         found = materials.read(settings, project)
     except layout.Missing:
         found = materials.Materials()
-    return handover.for_host(found, settings, project, hosts.get(event.host))
+    return handover.Handover(found, handover.size(settings))
 
 
 def _fill(

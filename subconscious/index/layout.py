@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from subconscious.store.projects import Project
 
 PREFIX = "index-"
-FORMAT = 3
+FORMAT = 4
 SHARED = "shared"
 """The shard of notes and global memories."""
 

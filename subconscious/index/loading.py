@@ -101,21 +101,17 @@ class Loader:
             return
         entry.keys, entry.places, entry.last = memory.keys, memory.places, memory.date
         entry.shard = layout.SHARED if memory.is_global else _shard_of_project(memory.project, memory.places)
-        texts = [
-            memory.text + (f"\nWhy: {memory.why}" if memory.why else ""),
-            ", ".join(memory.cues + memory.when),
-            memory.quote,
-            *memory.when,
-        ]
+        texts = [memory.text, memory.why, ", ".join(memory.cues + memory.when), memory.quote, *memory.when]
         if entry.path not in self.clean:  # People edit these.
             texts = redactor.redact_cleaned(list(map(cleaning.plain, texts)), self.settings)
+        text, why, clues, quote, *when = texts
         item = Passage(memory.id, "memory", memory.date, who=memory.type)
         item.turns, item.session, item.stamp = memory.turns, memory.session, entry.stamp
         if memory.superseded_by:
             # It has no text to be found by. It is indexed so that the words that it came from count as outdated too.
-            item.kind, item.outdated = "retired", f"{texts[2]}\n" + texts[0].partition("\nWhy: ")[0]
+            item.kind, item.outdated = "retired", f"{quote}\n{text}"
         else:
-            item.text, item.clues, item.when = texts[0], texts[1], texts[3:]
+            item.text, item.why, item.clues, item.when = text, why, clues, when
         loaded.passages = [item]
 
     def _note(self, loaded: Loaded, source: Source, old: Entry | None) -> None:

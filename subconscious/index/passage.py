@@ -21,6 +21,7 @@ class Passage(Record):
         self.time = time
         self.who = who  # the speaker of `text`, a memory's type, or a note's name
         self.text = text
+        self.why = ""  # a memory's reason
         self.asked = ""  # the prompt that it answers, or a note's headings
         self.opens = False  # whether `asked` was said here, rather than repeated for context
         self.when: list[str] = []  # a memory's triggers
@@ -39,8 +40,12 @@ class Passage(Record):
         return files.to_json({name: value for name, value in vars(self).items() if value}).encode()
 
     @property
+    def with_reason(self) -> str:
+        return f"{self.text}\nWhy: {self.why}" if self.why else self.text
+
+    @property
     def searchable(self) -> str:
-        return "\n".join(filter(None, (self.asked, self.clues, self.text)))
+        return "\n".join(filter(None, (self.asked, self.clues, self.with_reason)))
 
     @property
     def date(self) -> str:

@@ -6,7 +6,6 @@ from subconscious.store import sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts.instructions import Instructions
     from subconscious.index.passage import Passage
 
 
@@ -19,7 +18,7 @@ class Context:
         self.shown = set(prompts.shown if prompts else ())
         self.inherited = sessions.inherited(session) if session else {}
         self.turns: set[str] = set()  # Further turns that it holds. A memory made from them only echoes them.
-        self.instructions: Instructions | None = None
+        self.host_memory: tuple[str, ...] = ()  # the folders in which its host keeps notes of its own
         self.no_turns = False  # Which turns it holds is unknown, so none may be offered.
 
     def holds(self, item: Passage) -> bool:
@@ -31,11 +30,8 @@ class Context:
         return self.no_turns or (item.time >= self.since and (item.session == self.session or copied))
 
     def has_fact(self, item: Passage) -> bool:
-        """From us, or from the files that it loads by itself."""
-        if self.was_shown(item):
-            return True
-        fact = item.text.partition("\nWhy: ")[0]
-        return bool(self.instructions and self.instructions.say(fact))
+        """From us, or from its host's own memory."""
+        return self.was_shown(item) or item.source.startswith(self.host_memory)
 
     def was_shown(self, item: Passage) -> bool:
         """Itself, or as a memory that came from it."""

@@ -57,7 +57,7 @@ def _is_decoration(line: str) -> bool:
 def substance(item: Passage) -> str:
     """Its text, without an agent's announcements of its next step."""
     if item.kind != "turn" or item.who == "user":
-        return item.text
+        return item.with_reason
     return "\n".join([part for part in sentences(item.text) if not is_narration(part)])
 
 
@@ -77,7 +77,7 @@ def headline(item: Passage, shown: str) -> str:
 def excerpt(item: Passage, query: Query, limit: int) -> str:
     """Empty if the passage is nothing but an agent announcing its next step."""
     if item.kind != "turn":
-        return (f"{clip(item.asked, 80)}: " if item.asked else "") + _best(sentences(item.text), query, limit)
+        return (f"{clip(item.asked, 80)}: " if item.asked else "") + _best(sentences(item.with_reason), query, limit)
     said = sentences(substance(item))
     if not item.opens:
         return _best(said, query, limit)

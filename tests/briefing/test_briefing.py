@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 
 from subconscious.briefing import commands, handover, materials, outlining, preparation, recap
 from subconscious.briefing.materials import Materials, newest_first
-from subconscious.hosts import claude
-from subconscious.hosts.instructions import Instructions
 from subconscious.index.passage import Passage
 from subconscious.recall import eligibility
 from subconscious.records import Turn, timestamp
@@ -168,25 +166,6 @@ def test_a_session_with_a_wrong_clock_goes_after_those_written_later():
 
 
 @pytest.mark.parametrize(
-    ("statement", "is_said"),
-    [
-        ("Always install packages with pnpm, never with npm.", True),
-        ("Always install packages with npm, never with pnpm.", False),
-        ("Keep each module of the billing service under 300 lines of code at all times.", True),
-        ("Keep each module of the billing service under 500 lines of code at all times.", False),
-        ("コミットは英語で書く", True),
-    ],
-)
-def test_loaded_instructions_are_known_through_imports_and_markup(tmp_path, statement, is_said):
-    (tmp_path / "CLAUDE.md").write_bytes(
-        b"\xef\xbb\xbf- **Always** install packages with `pnpm`, never with npm.\r\n@A.md"
-    )
-    rules = "Keep each module of the billing service under 300 lines of code at all times.\nコミットは英語で書く。"
-    (tmp_path / "A.md").write_text(rules)
-    assert Instructions(claude, str(tmp_path / "sub")).say(statement) == is_said
-
-
-@pytest.mark.parametrize(
     ("prompt", "is_asked"),
     [("Where were we?", True), ("what did we do yesterday?", True), ("昨日何をした？", True),
      ("what did we do about the timeouts?", False), ("where is the config read?", False)],
@@ -251,7 +230,7 @@ def test_what_claude_code_keeps_is_a_note_of_its_project_and_is_not_said_again(h
     home.run("index")
     assert home.search("staging wiped") and not home.search("staging wiped", cwd=home.project("other"))
     asking = "when is the staging database wiped?"
-    assert "pnpm" not in home.session().start() and home.session().prompt(asking) == ""
+    assert rule in home.session().start() and home.session().prompt(asking) == ""
     payload = json.dumps({"session": "p", "cwd": str(home.project()), "prompt": asking})
     assert "Sunday" in home.hook("inject", payload, host="pi").stdout
     home.set(exclude=["~/code/app"])

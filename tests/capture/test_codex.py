@@ -183,13 +183,6 @@ def test_a_patch_is_no_command_and_a_subagents_prompt_is_not_the_users():
     assert codex.event(payload("UserPromptSubmit", agent_id="a")).machine_made
 
 
-def test_it_loads_agents_md_only_up_to_the_top_of_the_repository(tmp_path):
-    (tmp_path / "app/.git").mkdir(parents=True)
-    (tmp_path / "app/AGENTS.override.md").touch()
-    found = codex.instruction_files([f"{tmp_path}/app/src", f"{tmp_path}/app", str(tmp_path)])
-    assert found[1:] == [f"{tmp_path}/app/src/AGENTS.md", f"{tmp_path}/app/AGENTS.override.md"]
-
-
 ROWS = [json.loads(line) for path in sorted(REAL.iterdir()) for line in path.read_text().splitlines()]
 ODD = st.sampled_from([None, True, -1, 1.5, "", "\ud83d", [], [None], [{}], {}, {"type": []}])
 

@@ -106,10 +106,10 @@ def test_a_global_memory_fires_anywhere_but_in_an_excluded_project(home):
     assert ran(home.session(cwd=home.project("other")), "gh pr create") == ""
 
 
-def test_a_memory_that_is_known_just_edited_or_retired_does_not_fire(home):
+def test_a_memory_that_is_just_edited_or_retired_does_not_fire_whatever_claude_md_holds(home):
     path = remember(home)
     (home.project() / "CLAUDE.md").write_text(f"# Rules\n- {CODEGEN}\n")
-    assert ran(home.session(), "gh pr create") == ""
+    assert CODEGEN in ran(home.session(), "gh pr create")
     path.write_text(path.read_text().replace(CODEGEN, "Titles are in English."))
     assert ran(home.session(), "gh pr create") == ""
     home.run("index")

@@ -147,7 +147,7 @@ def test_no_repetitive_input_takes_quadratic_time(compiled_rules):
     """At this size a quadratic pattern needs minutes, so the CPU limit is far from a test of speed."""
     script = f"""
 import resource, types
-from subconscious.capture import failures
+from subconscious.shell import failures
 from subconscious.redaction import redactor, rule_needs, scanner
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 for unit in {REPEATED!r}:

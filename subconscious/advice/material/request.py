@@ -62,7 +62,7 @@ class Request:
 def whole(item: Passage, words: Sequence[str] = ()) -> str:
     """All that was said. Of what was run, only the lines that hold one of `words`, and the errors."""
     if item.kind != "turn":
-        return f"{item.asked}: {item.text}" if item.asked else item.text
+        return f"{item.asked}: {item.text}" if item.asked else item.with_reason
     clues = item.clues.split("\n")
     wanted = [clue for clue in clues if any(word.casefold() in clue.casefold() for word in words)]
     tools = " ".join(dict.fromkeys(wanted + [clue for clue in clues if not clue.startswith("$ ")]))

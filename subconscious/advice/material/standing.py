@@ -34,7 +34,7 @@ def listed(saved: list[Passage], chars: int) -> list[Source]:
 
     They go a quarter of the room at a time, so that most new memories still leave the list's start as it was.
     """
-    facts = {item: Source(item, item.text.partition("\nWhy: ")[0]) for item in saved}
+    facts = {item: Source(item, item.text) for item in saved}
     facts = {item: fact for item, fact in facts.items() if fact.size <= chars}
     excess, step = sum(fact.size for fact in facts.values()) - chars, max(1, chars // _STEPS)
     to_free = math.ceil(excess / step) * step

@@ -84,13 +84,6 @@ def memory_folder(project: str) -> str:
     return f"{config_folder()}/projects/{_slug(project)}/memory"
 
 
-def instruction_files(folders: list[str]) -> list[str]:
-    """What it loads by itself, when it works in or below these folders."""
-    names = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
-    found = [config_folder() + "/CLAUDE.md", *[f"{folder}/{name}" for folder in folders for name in names]]
-    return found + [memory_folder(folder) + "/MEMORY.md" for folder in folders]
-
-
 def _slug(folder: str) -> str:
     return "".join([c if c.isascii() and c.isalnum() else "-" for c in folder])
 

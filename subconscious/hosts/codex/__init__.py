@@ -80,14 +80,6 @@ def memory_folder(project: str) -> str:
     return ""  # Its own memory isn't kept by project.
 
 
-def instruction_files(folders: list[str]) -> list[str]:
-    """One file in each folder up to the repository's top: AGENTS.override.md, or failing that, AGENTS.md."""
-    top = next((number for number, folder in enumerate(folders) if os.path.exists(folder + "/.git")), 0)
-    places = (config_folder(), *folders[: top + 1])
-    choices = [(f"{folder}/AGENTS.override.md", f"{folder}/AGENTS.md") for folder in places]
-    return [first if os.path.exists(first) else second for first, second in choices]
-
-
 def header(row: Row, path: str) -> Owner | None:
     began = table(row, "payload")
     thread, folder = string(began, "id"), string(began, "cwd")

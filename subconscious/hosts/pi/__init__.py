@@ -69,12 +69,6 @@ def memory_folder(project: str) -> str:
     return ""  # It keeps no memory of its own.
 
 
-def instruction_files(folders: list[str]) -> list[str]:
-    """In each folder it loads AGENTS.md, or failing that, CLAUDE.md."""
-    choices = [(f"{folder}/AGENTS.md", f"{folder}/CLAUDE.md") for folder in (config_folder(), *folders)]
-    return [first if os.path.exists(first) else second for first, second in choices]
-
-
 def header(row: Row, path: str) -> Owner | None:
     if row.get("type") != "session" or not (string(row, "id") and string(row, "cwd")):
         return None
