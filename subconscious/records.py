@@ -23,22 +23,26 @@ class Problem(Exception):
 class Turn:
     """One message or action. Besides the speakers, roles are `ran`, `file`, `error` and `refused`.
 
-    Readers also yield an action's raw result, as `output` or `failed` with the same `call`; it is never stored.
+    Readers also yield an action's raw result with the same `call`, which is never stored: `output` if it ended with
+    status 0, `failed`, or `unfinished` if it goes on in the background or how it ended is unknown.
     """
 
-    __slots__ = ("branch", "call", "id", "role", "text", "time")
+    __slots__ = ("branch", "call", "id", "passed", "role", "text", "time")
 
-    def __init__(self, id: str, time: str, role: str, text: str, branch: str = "", call: str = "") -> None:
+    def __init__(
+        self, id: str, time: str, role: str, text: str, branch: str = "", call: str = "", passed: bool = False
+    ) -> None:
         self.id = id
         self.time = time
         self.role = role
         self.text = text
         self.branch = branch
         self.call = call
+        self.passed = passed  # of a command: it was seen to succeed
 
-    def __reduce__(self) -> tuple[type[Turn], tuple[str, ...]]:
+    def __reduce__(self) -> tuple[type[Turn], tuple[object, ...]]:
         """Capture's workers send these back by the hundred thousand, and the default way to pickle slots is slow."""
-        return Turn, (self.id, self.time, self.role, self.text, self.branch, self.call)
+        return Turn, (self.id, self.time, self.role, self.text, self.branch, self.call, self.passed)
 
 
 def exchanges(turns: list[Turn]) -> list[list[Turn]]:

@@ -43,6 +43,8 @@ class Digester:
         self._echoes.hear(raw)
         anchor = None if raw.role in ("ran", "file") else self._calls.get(raw.call)
         role, text = _cleaned(raw, anchor)
+        if anchor and anchor.role == "ran" and raw.role == "output" and not text:
+            anchor.passed = failures.shows_success(anchor.text, raw.text)
         if not text:
             return None
         key = shared_id = _id(raw, "user" if role in ("task", "plan") else role, text)
@@ -59,16 +61,17 @@ class Digester:
 
 def _cleaned(raw: RawTurn, anchor: Turn | None) -> tuple[str, str]:
     """The role and text to archive. No text means no turn."""
-    if raw.role in ("output", "failed"):
-        return "error", _error(raw.text, raw.role == "failed") if anchor and anchor.role == "ran" else ""
+    if raw.role in ("output", "failed", "unfinished"):
+        is_commands = anchor and anchor.role == "ran"
+        return "error", _error(anchor.text, raw.text, raw.role == "failed") if anchor and is_commands else ""
     text = cleaning.plain(raw.text)
     if raw.role in SPEAKERS:
         return raw.role, text
     return raw.role, "" if raw.role == "ran" and _OWN_COMMAND.search(text) else text[:_RAW_ACTION_CHARS]
 
 
-def _error(output: str, failed: bool) -> str:
-    lines = failures.error_lines(output, failed)
+def _error(command: str, output: str, failed: bool) -> str:
+    lines = failures.own_errors(command, output, failed)
     if failed and not lines:
         status = _STATUS.search(f"{output[:40]}\n{output[-80:]}")
         return status[0] if status else "The command failed"
@@ -108,7 +111,11 @@ def finish(turns: list[Turn], settings: Settings, echoes: Echoes, recognised: li
     for turn, text in zip(turns, texts, strict=True):
         if turn.role == "error":
             text = "\n".join(clip(line, ACTION_CHARS) for line in text.split("\n"))
-        turn.text = text if turn.role in (*SPEAKERS, "error") else clip(text, ACTION_CHARS)
+        elif turn.role == "ran":  # With its line ends: joined, two commands would read as one.
+            text = text if len(text) <= ACTION_CHARS else text[: ACTION_CHARS - 1].rstrip() + "…"
+        elif turn.role not in SPEAKERS:
+            text = clip(text, ACTION_CHARS)
+        turn.text = text
 
 
 def utc(text: str) -> str:

@@ -35,6 +35,7 @@ class RawTurn(Turn):
 
     def __init__(self, id: str, time: str, role: str, text: str, branch: str = "", call: str = "") -> None:
         self.id, self.time, self.role, self.text, self.branch, self.call = id, time, role, text, branch, call
+        self.passed = False
         self.folder = ""  # where the agent was, if the row says
         self.delegated = False  # whether the row says that it is a subagent's
         self.whole: str | None = None  # the text that this was cut from, which names the turn however it is cut

@@ -3,7 +3,7 @@
 import re
 
 from subconscious.redaction import cleaning
-from subconscious.shell import signatures
+from subconscious.shell import commandline, signatures
 
 _TELLING = re.compile(
     r"""
@@ -44,6 +44,16 @@ _SHORT_OUTPUT_LINES = 8
 _BRIEF_LINES, _BRIEF_CHARS = 3, 400
 _MOST_COMPARED = 40
 MOST_LINES = 4
+
+
+def own_errors(command: str, output: str, failed: bool) -> list[str]:
+    """The error lines of a command. What it only read or fetched, without failing, is not about it."""
+    return error_lines(output, failed) if failed or commandline.work(command) else []
+
+
+def shows_success(command: str, output: str) -> bool:
+    """Whether a command that ended with status 0, and printed no error line, can be taken to have passed."""
+    return not (commandline.may_hide_failure(command) and _complaints(_ends(output, _ENDS_IF_PASSED)))
 
 
 def error_lines(output: str, failed: bool) -> list[str]:

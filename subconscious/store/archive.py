@@ -3,6 +3,8 @@
     # session {"format": 1, "session": "...", ...}
     ## 2026-09-03T10:00:00.000Z user 9f2c41d07be3a655 main
       The text, indented so that it can't pass for a heading.
+    ## 2026-09-03T10:00:05.000Z ran 81d0c47a0b9e2f13 main [passed]
+      pnpm build
 
 Each machine writes files of its own, so syncing the folder causes no conflicts. A session has a file in each project
 that it worked in.
@@ -28,6 +30,7 @@ from subconscious.store.version import FORMAT
 _HEADER = b"# session "
 _LONGEST_HEADER = 4_000_000
 _HEADING = re.compile(rb"\n## (\d{4}-\d\d-\d\dT\S+) (\w+) (\w+) ?([^\r\n]*)")
+_PASSED = "[passed]"  # No branch has a bracket in its name.
 _NOT_INDENTED = re.compile(r"\n(?!  )[^\n]+")
 
 
@@ -167,8 +170,10 @@ def parse_turns(data: bytes, start: int = 0, *, only: str = "") -> list[tuple[in
     found = []
     for heading, end in zip(headings, [h.start() for h in headings[1:]] + [len(data)], strict=False):
         if not wanted or heading[2] == wanted:
-            time, role, key, branch = b"\n".join(heading.groups()).decode(errors="replace").split("\n")
-            found.append((heading.start(), Turn(key, time, role, _unindented(data[heading.end() : end]), branch)))
+            time, role, key, rest = b"\n".join(heading.groups()).decode(errors="replace").split("\n")
+            turn = Turn(key, time, role, _unindented(data[heading.end() : end]), rest.removesuffix(_PASSED).rstrip())
+            turn.passed = rest.endswith(_PASSED)
+            found.append((heading.start(), turn))
     return found
 
 
@@ -185,10 +190,11 @@ def whole(header: Header, turns: list[Turn]) -> str:
 
 
 def _render(turns: list[Turn]) -> str:
-    return "".join(
-        f"## {turn.time} {turn.role} {turn.id} {turn.branch}".rstrip() + f"\n{turn.text}".replace("\n", "\n  ") + "\n"
-        for turn in turns
-    )
+    return "".join(_heading(turn) + f"\n{turn.text}".replace("\n", "\n  ") + "\n" for turn in turns)
+
+
+def _heading(turn: Turn) -> str:
+    return " ".join(filter(None, ("##", turn.time, turn.role, turn.id, turn.branch, _PASSED if turn.passed else "")))
 
 
 @functools.cache
