@@ -1,19 +1,102 @@
-"""What is known about words before any history exists, so that the gate works from the first session on.
+"""Every cue of human language that we go by: the words that mark a kind of statement.
 
-STOP words are never searched for, and COMMON ones say little. The other lists tell what kind of statement a text is.
-Russian words are written as their stems.
+A `Cue` is matched against text as it was written. A set of stems is matched against `terms.of(text)`, and needs
+tantivy. Each is built when it is first used, so a hook pays only for its own.
+
+The languages are English, German, French, Spanish, Portuguese, Russian, Japanese, Chinese and Korean, in that order.
+A cue that is missing for a language must only ever lead to silence, or to the safer choice.
 """
 
-from subconscious.text import terms
+from subconscious.text.words import Cue
 
+TYPE_CHECKING = False
 
-def _stems(words: str) -> frozenset[str]:
-    return frozenset(terms.ANALYZER.analyze(words))
+# Negation
 
+NEGATING = Cue("""
+no, not, never, cannot, dont, doesnt, didnt, isnt, cant, wont, shouldnt, mustnt, none, nor, neither, nothing, nobody
+nowhere, avoid, stop, forbid, forbids, forbidden, prohibited, banned, disallowed
+nicht, nichts, nie, niemals, kein, keine, keinen, keinem, keiner, verboten, untersagt
+ne, pas, jamais, aucun, aucune, rien, interdit, interdite, nunca, jamás, nada, ningún, ninguna, prohibido, prohibida
+não, nem, proibido, proibida, не, нет, ни, никогда, нельзя, запрещено, запрещен, запрещён, запрещена
+禁止, ない, ません, なかっ, ダメ, だめ, やめ, 厳禁, 不要, 不能, 不得, 不可, 不准, 不许, 不用, 不是
+没有, 严禁, 勿, 别用, 别再
+금지, 않, 지 마, 지마, 말고, 안 돼, 안돼, 안 됩, 없
+""")
+WITHOUT = Cue("without, ohne, sans, sin, sem, без, なしで, せずに, 없이")
+MAY_NEGATE = Cue("""
+non, aint, unless, except, instead, hardly, n, ni, mai, senza, niet, geen, nooit, zonder, inte, ikke, ej, aldrig, ei, nu
+bez, değil, yok, asla, hiç, không, đừng, tidak, bukan, jangan, ні, δεν, μην, όχι, لا, لم, لن, ليس, بدون, לא, אין, אל
+नहीं, मत, न, 不, 没, 沒, 无, 無, 未, 别, 別, 非, 莫, 禁, 否, なく, ず, 안, 못, 말, 마, ไม่, อย่า, ห้าม
+""")
+"""These have other meanings too, so they prove no negation. A quote must keep them all the same."""
 
-FILLERS = _stems("a an the is are be we our s")
+# What the user says
 
-STOP = _stems("""
+STANDING = Cue("""
+always, never, ever, only, must, should, make sure, ensure, keep in mind, remember, forget, from now, future, prefer
+we use, we want, we do, we are, we also, we dont, every, each time, convention, need to, claude.md, agents.md
+immer, nie, niemals, muss, soll*, toujours, jamais, doit, faut, siempre, nunca, debe*, sempre, deve, devem, devemos
+всегда, никогда, долж*, ように, 必ず, 常に, 必須, べき, 規約, ルール, 总是, 永远, 必须, 一定, 以后, 每次, 记住, 应该
+항상, 절대, 반드시
+""")
+CORRECTING = Cue("""
+instead, rather, wrong, again, told you, i said, statt, plutôt, en vez, em vez, вместо
+じゃな, 違う, のに, 不对, 别, 아니
+""")
+OBJECTING = Cue("nope, wait, hmm*, actually, but, why, nein, non")
+AGREEING = Cue("""
+ok, okay, yes, yeah, yea, yep, great, good, nice, perfect, sure, thank, thanks, ja, oui, sí, sim, да
+はい, いいね, 好, 네
+""")
+COURTEOUS = Cue("""
+thank, thanks, thx, ty, bye, goodbye, cheers, good night, goodnight, see you, that's all, that's it, thats all, thats it
+welcome, glad, anytime, danke, tschüss, merci, gracias, obrigado, obrigada, спасибо, пока
+ありがと, お疲れ, おつかれ, 谢谢, 再见, 감사
+""")
+
+# What the user asks
+
+_POLITE = Cue("can you, could you, would you, will you, can u, please")
+_TELLING = Cue("tell me, explain*, help me understand, summary, erkläre, explique*, explica*, объясни*, 教えて, 告诉我")
+_ASKING = Cue("what, whats, which, why, how, where, when, who, remind me")
+RECAP = Cue("""
+where were we, where was i, where did we leave, where did we stop, where did i leave, where did we get, we left off
+i left off, what did we do, what did i do, what did you do yesterday, what were we doing, what was i doing
+what were we working, what was i working, what did we work on, what have we been, what did we get done, catch me up
+recap the last, recap our last, recap yesterday, left from last time, happened last session, happened last time
+summarize our last session, summarize our previous session, summarize the last session, continue from yesterday
+woran haben wir zuletzt, wo waren wir, was haben wir gestern, on a fait hier, où en étions, où on en était
+en qué estábamos, dónde nos quedamos, qué hicimos, o que fizemos ontem, onde paramos, onde estávamos
+на чём мы остановились, на чем мы остановились, что мы делали
+どこまでやった, どこまで進, 前回の続き, 昨日何を, 昨日は何, 前回何を, 做到哪, 昨天做了, 上次做了, 어디까지 했
+""")
+_ABOUT_SOMETHING = Cue("about, to, for, with the, when, wrong")
+_LONGEST_RECAP = 120
+YESTERDAY = Cue("yesterday, gestern, fait hier, ayer, ontem, вчера, 昨日, 昨天, 어제")
+LAST_WEEK = Cue("""
+last week, this week, letzte woche, semaine dernière, semana pasada, semana passada, прошлой неделе, 先週, 上周, 지난주
+""")
+
+# What the agent says
+
+_ANNOUNCING = Cue("let me, now let me, first let me, now let's, let's see, let's check, now i'll, now i need")
+_INTENDING = Cue("now, i'll, let's, i need to, next, first")
+_EXCLAIMING = Cue("done, perfect, great, excellent, got it, good, ok, okay, aha, found it, i see the issue")
+_EXCLAMATIONS = frozenset(_EXCLAIMING.entries())
+LEFT_OPEN = Cue("""
+still, remain*, next step, next steps, todo, to do, left to, not yet, pending, follow-up, followup, blocked
+noch, reste, falta, осталось, 残り, 残って, 次のステップ, 未対応, 还需, 下一步, 남은
+""")
+OFFERING = Cue("let me know, anything else, feel free")
+
+# Sets of stems. Russian words are written as their stems.
+
+_STEMMED = {
+    # Two statements that differ only in these are the same.
+    "FILLERS": "a an the is are be we our s",
+    # These are never searched for.
+    "STOP": """
 a an the and or but if so as of to in on at by for from with without into onto over under about after before up down
 out off is are was were be been being am do does did done doing have has had can could should would will shall may
 might must not no nor yes i me my we us our you your u ur he she it its they them their this that these those there
@@ -25,9 +108,9 @@ der das und ist nicht ein eine einen den dem zu auf für von wir ich du es auch 
 le la les un une des et est pas que qui dans pour sur avec je tu il nous ce ça au en de ne
 el los las una y por para con del se lo su al como más um uma não com da na em é
 и в не на что с как эт по для к из а но мы я ты он так же 我们 这个 那个 一个 一下 可以 什么 怎么 是不 不是 帮我 谢谢
-""")
-
-COMMON = _stems("""
+""",
+    # These say little about a subject.
+    "COMMON": """
 add change fix update remove delete write read create run test check show tell explain find give take put set keep move
 start stop open close work help know think say mean ask call turn come leave seem happen sound carry continue finish
 ahead wait next last first second new old big small long short shorter quick better best right wrong different simple
@@ -45,76 +128,125 @@ made said told went gone came gave took saw seen found sent wrote written ran le
 huh hmm oh ah wow lol wtf ugh nah nope hello bye gonna wanna dunno theyre thats ive id isnt doesnt didnt
 generate include cover provide perform apply describe draft draw pick choose drop follow bring hold
 go make approach purpose detail step item note topic session src py ts js
-""")
-
-CONCLUDING = _stems("""
+""",
+    # A text with these gives a reason, a decision or a rule.
+    "CONCLUDING": """
 because since cause reason so therefore otherwise means why root culprit fix solution workaround trap
 decided decision chose choose agreed rule convention policy prefer preference noted understood routine
 always never must ever every only unless avoid requires needs cannot instead rather limit cap maximum minimum
 weil deshalb immer nie muss parce donc toujours jamais doit porque siempre nunca sempre debe deve
-""")
-
-REASONING = CONCLUDING - _stems("fix so only every")  # Plain reports of work have these too.
-
-CHANGING = _stems("""
+""",
+    # A text with these says that something is no longer as it was.
+    "CHANGING": """
 changed switched replaced moved migrated lowered raised reduced increased bumped widened narrowed shortened extended
 dropped removed reverted retired renamed deprecated upgraded swapped instead longer anymore now old previous gone
 obsolete superseded correction
 jetzt geändert umgestellt ersetzt statt désormais remplacé ahora cambié agora troquei
 тепер замен 改为 改成 现在 変更 변경
-""")
-
-MOVING = _stems("moved migrated switched ported")
-
-RETIRING = _stems("""
+""",
+    "MOVING": "moved migrated switched ported",
+    "RETIRING": """
 removed replaced dropped ditched ripped rid uninstalled retired deprecated abandoned scrapped gone longer instead
 entfernt ersetzt statt supprimé remplacé retiré eliminé reemplacé quité removi substituí
 убра удал замен 删除 移除 替换 弃用 削除 廃止 제거
-""")
-
-REPORTING = _stems("""
+""",
+    # A text with these reports routine work.
+    "REPORTING": """
 done passed green committed pushed rebased merged typo spelling renamed tidied formatted lint linter
 perfect excellent nothing unchanged trivial untouched thanks enjoy curious
-""")
-
-REFERRING = _stems("same that it those them this other too also again ahead first second one yes yeah ok sure go")
-
-LOOKING_BACK = _stems("""
+""",
+    # A prompt with these leans on the talk before it.
+    "REFERRING": """
+same that it those them this other too also again ahead first second one yes yeah ok sure go
+""",
+    # A question with these is about the past.
+    "LOOKING_BACK": """
 again remind remember recall earlier previously decide decided settle settled agreed chose did before wieder déjà снова
-""")
-
-DENYING = _stems("no not t cannot never nothing unable nicht kein keine pas aucune não не нет")
-
-KNOWING = _stems("""
+""",
+    "DENYING": "no not t cannot never nothing unable nicht kein keine pas aucune não не нет",
+    "KNOWING": """
 know recall remember memory context conversation session history record mention information idea see find tell say
 sagen wissen weiß erinnern ahnung dire sais souviens sé recuerdo sei lembro знаю помню
-""")
-
-_POLITE = ("can you ", "could you ", "would you ", "will you ", "can u ", "please ")
-_TELLING = ("tell me", "explain", "help me understand", "summary", "教えて", "告诉我", "erkläre")
-_ASKING = ("what", "which", "why", "how", "where", "when", "who", "remind me")
-_PAIRS = terms.ANALYZER.analyze("""
+""",
+    # In capitals these are emphasis, where other small words are names: the CAN bus, a GET request.
+    "STRESSED": "not no all the and or only do this we you ok",
+}
+_SHORT_FORMS = """
 db database, prod production, repo repository, config configuration, auth authentication, env environment,
 deps dependency, k8s kubernetes, pg postgres, postgresql postgres, js javascript, ts typescript, perf performance,
 img image, pic picture, msg message, dir directory, doc documentation, lib library, cert certificate, param parameter,
 arg argument, func function, conn connection, mem memory, temp temperature, pkg package
-""")
-SHORT_FORMS = dict(zip(_PAIRS[::2] + _PAIRS[1::2], _PAIRS[1::2] + _PAIRS[::2], strict=True))
-"""Each short form's full word, and the other way round."""
+"""
+
+FILLERS: frozenset[str]
+STOP: frozenset[str]
+COMMON: frozenset[str]
+CONCLUDING: frozenset[str]
+CHANGING: frozenset[str]
+MOVING: frozenset[str]
+RETIRING: frozenset[str]
+REPORTING: frozenset[str]
+REFERRING: frozenset[str]
+LOOKING_BACK: frozenset[str]
+DENYING: frozenset[str]
+KNOWING: frozenset[str]
+STRESSED: frozenset[str]
+REASONING: frozenset[str]
+SHORT_FORMS: dict[str, str]  # each short form's full word, and the other way round
+
+
+def negates(text: str) -> bool:
+    """Tell whether the text denies or forbids something. A name such as `--no-verify` does not."""
+    return NEGATING.is_in(text)
 
 
 def is_question(sentence: str) -> bool:
-    sentence = sentence.strip().lower()
-    return sentence.endswith(("?", "？")) or (sentence.startswith(_ASKING) and not sentence.endswith((".", "!", ":")))
-
-
-def asks_for_work(prompt: str) -> bool:
-    """Also in a question's form: "can you bump the version?", but not "can you tell me the version?"."""
-    start = prompt.strip()[:80].lower()
-    if start.startswith(_POLITE):
-        return not any(words in start for words in (*_TELLING, *_ASKING))
-    return not wants_an_answer(prompt) and "?" not in prompt[-100:]
+    sentence = sentence.strip()
+    return sentence.endswith(("?", "？")) or (not sentence.endswith((".", "!", ":")) and _ASKING.opens(sentence))
 
 
 def wants_an_answer(sentence: str) -> bool:
-    return is_question(sentence) or any(words in sentence[:80].lower() for words in _TELLING)
+    return is_question(sentence) or _TELLING.is_in(sentence[:80])
+
+
+def asks_for_work(prompt: str) -> bool:
+    """Tell a request, also in a question's form: "can you bump the version?", but not "can you tell me which?"."""
+    start = prompt.strip()[:80]
+    if _POLITE.opens(start):
+        return not (_TELLING.is_in(start) or _ASKING.is_in(start))
+    return not wants_an_answer(prompt) and "?" not in prompt[-100:]
+
+
+def asks_for_recap(prompt: str) -> bool:
+    """Tell a prompt such as "where were we?". "What did we do about the timeouts?" is a question for search."""
+    if len(prompt) > _LONGEST_RECAP or not RECAP.is_in(prompt):
+        return False
+    rests = [prompt.lower().partition(phrase)[2] for phrase in RECAP.entries() if phrase in prompt.lower()]
+    return any(not (rest.startswith(" ") and _ABOUT_SOMETHING.opens(rest)) for rest in rests)
+
+
+def is_narration(sentence: str) -> bool:
+    """Tell whether an agent's sentence only announces its next step, or exclaims."""
+    if _ANNOUNCING.opens(sentence[:20]) or (sentence.endswith(":") and _INTENDING.opens(sentence)):
+        return True
+    return sentence.lower().rstrip(".!:") in _EXCLAMATIONS
+
+
+def _stems(name: str) -> object:
+    """Build a set of stems when it is first asked for. From then on it is a plain attribute of this module."""
+    if name not in (*_STEMMED, "SHORT_FORMS", "REASONING"):
+        raise AttributeError(name)
+    from subconscious.text.terms import ANALYZER
+
+    if name == "SHORT_FORMS":
+        pairs = ANALYZER.analyze(_SHORT_FORMS)
+        globals()[name] = dict(zip(pairs[::2] + pairs[1::2], pairs[1::2] + pairs[::2], strict=True))
+    elif name == "REASONING":
+        globals()[name] = frozenset(ANALYZER.analyze(_STEMMED["CONCLUDING"])) - {"fix", "so", "onli", "everi"}
+    else:
+        globals()[name] = frozenset(ANALYZER.analyze(_STEMMED[name]))
+    return globals()[name]
+
+
+if not TYPE_CHECKING:  # Otherwise mypy would take any misspelt name for one of these.
+    __getattr__ = _stems

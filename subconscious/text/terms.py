@@ -6,6 +6,8 @@ import itertools
 
 import tantivy
 
+from subconscious.text import scripts
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -13,8 +15,6 @@ if TYPE_CHECKING:
 TOKENIZER = "words"
 _LONGEST_WORD = 300
 _MOST_REMEMBERED = 50_000
-# Scripts without spaces between words: Thai and Lao, kana, Han, Hangul.
-_UNSPACED = (("\u0e00", "\u0eff"), ("\u3040", "\u30ff"), ("\u3400", "\u9fff"), ("\uac00", "\ud7af"))
 
 
 class _Remembered(dict[str, str]):
@@ -49,10 +49,6 @@ def prepare(text: str) -> str:
         text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
         text = " ".join([word if word.isascii() else _SCRIPTS[word] for word in text.split()])
     return " ".join([word if word.islower() or word.istitle() else _HUMPS[word] for word in text.split()])
-
-
-def _is_unspaced(character: str) -> bool:
-    return character >= "\u0e00" and any(low <= character <= high for low, high in _UNSPACED)
 
 
 def names(text: str) -> list[list[str]]:
@@ -106,7 +102,7 @@ def _split_scripts(word: str) -> str:
 
 
 def _script(character: str) -> str:
-    if not _is_unspaced(character):
+    if not scripts.is_unspaced(character):
         return "cyrillic" if "\u0400" <= character <= "\u04ff" else "spaced"
     return "hiragana" if "\u3040" <= character < "\u30a0" else "kana" if "\u30a0" <= character < "\u3100" else "block"
 
