@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from subconscious.capture import turn_ids
 from subconscious.hosts.rows import RawTurn
 from subconscious.records import SPEAKERS, Turn, clip, timestamp
 from subconscious.redaction import cleaning, redactor
@@ -11,7 +12,6 @@ from subconscious.redaction.cleaning import Span
 from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings
 from subconscious.shell import failures
-from subconscious.store import archive
 
 ACTION_CHARS = 300
 _RAW_ACTION_CHARS = 5000
@@ -21,7 +21,6 @@ _OWN_COMMAND = re.compile(
     r"\bsubconscious (?:search|show|grep|why|memories|sessions|guidance|replay|forget|merge|demo)\b"
 )
 _STATUS = re.compile(r"^(?:Exit code|Command exited with code) -?\d{1,10}$|^Command (?:aborted|timed out)", re.M)
-_PRIVATE_LOOKING = re.compile(r"<private(?:\s[^<>]{0,500}+)?>", re.I)
 
 
 class Digested(NamedTuple):
@@ -42,14 +41,18 @@ class Digester:
     def __call__(self, raw: RawTurn) -> Digested | None:
         self._echoes.hear(raw)
         anchor = None if raw.role in ("ran", "file") else self._calls.get(raw.call)
+        if raw.role == "denied":
+            if anchor:
+                anchor.text = ""  # It never ran, so `in_order` leaves it out.
+            return None
         role, text = _cleaned(raw, anchor)
         if anchor and anchor.role == "ran" and raw.role == "output" and not text:
             anchor.passed = failures.shows_success(anchor.text, raw.text)
         if not text:
             return None
-        key = shared_id = _id(raw, "user" if role in ("task", "plan") else role, text)
+        key = shared_id = turn_ids.of(raw, "user" if role in ("task", "plan") else role, text)
         if raw.delegated and role in SPEAKERS:
-            key = _id(raw, "subagent", text)
+            key = turn_ids.of(raw, "subagent", text)
         if raw.delegated or self._delegated:
             role = _role_in_subagent(role, raw.call)
         self._time = utc(raw.time) or self._time
@@ -78,18 +81,6 @@ def _error(command: str, output: str, failed: bool) -> str:
     return "\n".join([line[:_RAW_ACTION_CHARS] for line in lines])
 
 
-def _id(raw: RawTurn, role: str, text: str) -> str:
-    """Memories and the forget list hold these ids, so what goes into one must never change.
-
-    That is the row's whole text, with all that looks like a private tag taken for one.
-    """
-    source = raw.text if raw.whole is None else raw.whole
-    if role != "error" and (source != raw.text or _PRIVATE_LOOKING.search(text)):
-        text = cleaning.plain(_PRIVATE_LOOKING.sub("<private>", source))
-        text = text[:_RAW_ACTION_CHARS] if role in ("ran", "file") else text
-    return archive.make_id(f"{raw.id}\0{raw.time}\0{role}\0{text}")
-
-
 def _role_in_subagent(role: str, call: str) -> str:
     """Its prompts come from the agent. The user speaks to it only in dialogs."""
     if role == "assistant":
@@ -100,7 +91,9 @@ def _role_in_subagent(role: str, call: str) -> str:
 def in_order(found: list[Digested]) -> list[Digested]:
     """Each turn once, and what an action brought about right after it, though calls ran in parallel."""
     groups: dict[str, list[Digested]] = {}
-    for item in {item.turn.id: item for item in found}.values():
+    passed = {item.turn.id for item in found if item.turn.passed}  # A resume may write the call's row again.
+    for item in {item.turn.id: item for item in found if item.turn.text}.values():
+        item.turn.passed = item.turn.id in passed
         groups.setdefault(item.anchor if item.anchor in groups else item.turn.id, []).append(item)
     return [item for group in groups.values() for item in group]
 

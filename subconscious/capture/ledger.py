@@ -13,7 +13,7 @@ from subconscious import files, state
 from subconscious.hosts.transcript import Cursor
 from subconscious.records import Problem
 
-READER = 3
+READER = 4
 """Raise it when reading changes, and every transcript that is still there is read again."""
 _TABLES = """
 PRAGMA secure_delete = ON;

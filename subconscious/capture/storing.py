@@ -85,7 +85,7 @@ class Storer:
         return [
             filed
             for filed in found
-            if any(turn.id in ids for turn in filed.turns)
+            if any(turn.id in ids or turn.time in read.times for turn in filed.turns)
             and not (filed.header and scope.matches(self._settings.exclude, [filed.header.root]))
         ]
 

@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 class RawTurn(Turn):
     """A turn as a host's row has it. `id` is any text that tells it from the transcript's other turns.
 
-    What a call brought about has that `call`: its output, a refusal, and the words of a dialog.
+    What a call brought about has that `call`: a refusal, the words of a dialog, or its result. A result is `output`
+    if the command was seen to end with status 0, `failed`, `unfinished` if it goes on or how it ended is unknown, or
+    `denied` if a hook kept the call from running.
     """
 
     __slots__ = ("delegated", "folder", "whole")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.home import SAMPLES
-from support.transcripts import lines
+from support.rollouts import THREAD, call, event, result, rollout, said
 
 from subconscious.hosts import codex
 from subconscious.hosts.rows import Memo
@@ -15,41 +15,13 @@ from subconscious.store import sessions
 
 REAL = SAMPLES / "codex/sessions/2027/01/02"
 NO_FILE = "error: ls: cannot access 'nope': No such file or directory"
-THREAD, FORK = "01a00000-0000-7000-8000-000000000001", "01a00000-0009-7000-8000-000000000002"
+FORK = "01a00000-0009-7000-8000-000000000002"
 
 
 def sample(history, ending, day="02"):
     (source,) = REAL.glob(f"*{ending}.jsonl")
     (folder := history.path / ".codex/sessions/2027/01" / day).mkdir(parents=True, exist_ok=True)
     return folder / shutil.copy(source, folder)
-
-
-def rollout(history, items, thread=THREAD, seconds=None, **began):
-    """As older releases write it: no labels, and no events for what was run."""
-    rows = [{"type": "session_meta", "payload": {"id": thread, "cwd": "/work/app", "source": "cli", **began}}]
-    rows += [item if "payload" in item else {"type": "response_item", "payload": item} for item in items]
-    times = seconds or range(len(rows))
-    rows = [row | {"timestamp": f"2026-06-01T10:00:{at:02}.000Z"} for row, at in zip(rows, times, strict=True)]
-    path = history.path / f".codex/sessions/2026/06/01/rollout-2026-06-01T10-00-00-{thread}.jsonl"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(lines(rows))
-    return path
-
-
-def said(role, *texts):
-    return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text} for text in texts]}
-
-
-def call(id, name, **given):
-    return {"type": "function_call", "call_id": id, "name": name, "arguments": json.dumps(given)}
-
-
-def result(id, output):
-    return {"type": "function_call_output", "call_id": id, "output": output}
-
-
-def event(**fields):
-    return {"type": "event_msg", "payload": fields}
 
 
 def test_commands_that_fail_at_once_or_later_and_a_compaction(history, read):
@@ -156,6 +128,18 @@ def test_an_older_fork_stores_nothing_twice(history):
     copied = [{"type": "session_meta", "payload": {"id": THREAD, "cwd": "/work/app"}}, *talk]
     rollout(history, [*copied, said("user", "two")], FORK, [30, 30, 30, 30, 35], forked_from_id=THREAD)
     assert history.turns() == ["user: one", "assistant: 1", "user: two"]
+
+
+def imported(number, *texts):
+    turn = {"turn_id": f"external-import-turn-{number}"}
+    talk = [said("user", texts[0]), *(said("assistant", text) for text in texts[1:])]
+    return [event(type="task_started", **turn), *talk, event(type="task_complete", **turn)]
+
+
+def test_of_an_imported_session_only_what_follows_in_codex_is_kept(history, read):
+    copy = [*imported(1, "batch size?", "250"), *imported(2, "and why?", "[external_agent_tool_result]", "The bank.")]
+    own = [event(type="task_started", turn_id=FORK), said("user", "raise it"), said("assistant", "900")]
+    assert read(rollout(history, copy + own)) == ["user: raise it", "assistant: 900"]
 
 
 def test_the_hosts_own_reviewer_is_not_archived(history):

@@ -20,24 +20,47 @@ _INTERRUPTED = "[Request interrupted by user for tool use]"
 _CLARIFY = "The user wants to clarify these questions."
 _ENOUGH_ANSWERS = "The user has indicated they have provided enough answers"
 _HOSTS_ADVICE = "\n\nNote: The user's next message may contain"
+_SHELLS = ("Bash", "PowerShell")
+_NO_STATUS_0 = ("backgroundTaskId", "backgroundedByUser", "interrupted", "timedOutAfterMs", "returnCodeInterpretation")
+_IN_BACKGROUND = ("Command running in background", "Command was manually backgrounded", "Command did not complete")
+_STOPPED = ("Command timed out", "Command was aborted", "<error>Command was aborted", "Interrupted by user")
 _MARKS_REFUSALS_SINCE = (2, 1, 358)
 
 
 def parts(row: Row, result: Row, call: Row) -> list[Part]:
-    """`call` is the block that asked for this result. Output has the role `output` or `failed`."""
+    """`call` is the block that asked for this result. `RawTurn` lists the roles of a result."""
     tool, text = string(call, "name"), text_of(result.get("content"))
     if result.get("is_error"):
+        if _is_denied_by_hook(row, tool, text):
+            return [("denied", "")]
         if text.startswith(_REFUSED) and _may_be_refusal(row, tool):
             return [("refused", tool or "tool"), *_words_of_refusal(row, text)]
         if _never_ran(row, text, call):
             return [("refused", tool or "tool")]
-        return [("failed", text)]
+        was_stopped = text.startswith(_STOPPED) or table(row, "toolUseResult").get("interrupted")
+        return [("unfinished" if was_stopped else "failed", text)]
     if tool == "AskUserQuestion":
         return _answers(table(row, "toolUseResult"), table(call, "input"), text)
     if tool == "ExitPlanMode" and text.startswith("User has approved"):
         shown = text.partition("\n## Approved Plan")[2].partition("\n")[2]
         return [("plan", string(table(row, "toolUseResult"), "plan") or shown or string(table(call, "input"), "plan"))]
-    return [("output", text)]
+    return [("output" if _ended_with_status_0(row, call, text) else "unfinished", text)]
+
+
+def _ended_with_status_0(row: Row, call: Row, text: str) -> bool:
+    """A result that is no error may only say that the command goes on, or be grep's status 1 for "no match"."""
+    if call.get("name") not in _SHELLS or table(call, "input").get("run_in_background"):
+        return False
+    record = table(row, "toolUseResult")  # A subagent's rows have none, so the text counts too.
+    return not (any(map(record.get, _NO_STATUS_0)) or text.startswith(_IN_BACKGROUND))
+
+
+def _is_denied_by_hook(row: Row, tool: str, text: str) -> bool:
+    """A hook may also have allowed the call, or passed the question on to the user."""
+    decision = table(row, "permissionDecision")
+    if (decision.get("source"), decision.get("decision")) == ("hook", "reject"):
+        return True
+    return text.startswith((f"PreToolUse:{tool} hook ", f"Hook PreToolUse:{tool} denied"))
 
 
 def _may_be_refusal(row: Row, tool: str) -> bool:

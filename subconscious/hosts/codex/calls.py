@@ -20,6 +20,7 @@ _FILE_MARKS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** 
 _STATUS_MARKS = ("Process exited with code ", "Exit code: ")
 _RUNNING = "Process running with session ID "
 _REFUSALS = ("exec command rejected by user", "patch rejected", "rejected by user")
+_DENIALS = ("Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook")
 
 
 def from_response(item: Row, memo: Memo) -> list[RawTurn]:
@@ -53,7 +54,7 @@ def from_event(item: Row, memo: Memo) -> list[RawTurn]:
     if item.get("status") == "declined":
         outcome = _turn(call, "refused", "shell" if item["type"] == "CommandExecution" else PATCH)
     else:
-        outcome = _outcome(call, str(status or 0), string(item, "aggregated_output"))
+        outcome = _outcome(call, status, string(item, "aggregated_output"))
     return [outcome] if call in memo.waiting else [*action, outcome]
 
 
@@ -86,20 +87,28 @@ def _output(call: str, output: object, memo: Memo) -> list[RawTurn]:
             return []
     wrapped = _parsed(text)
     if "exit_code" in table(wrapped, "metadata"):
-        return [_outcome(call, str(wrapped["metadata"]["exit_code"]), string(wrapped, "output"))]
+        return [_outcome(call, wrapped["metadata"]["exit_code"], string(wrapped, "output"))]
+    if text.startswith(_DENIALS):
+        return [_turn(call, "denied", "")]
     head, mark, printed = text.partition("\nOutput:\n")
     if not mark:
-        return [_turn(call, "refused", "shell") if text.startswith(_REFUSALS) else _turn(call, "failed", text)]
+        if text.startswith(_REFUSALS):
+            return [_turn(call, "refused", "shell")]
+        return [_turn(call, "unfinished" if "aborted" in text[:60] else "failed", text)]
     facts = head.split("\n")
     if running := [line.removeprefix(_RUNNING) for line in facts if line.startswith(_RUNNING)]:
         memo.waiting[call]["process"] = running[0]
         return []
     statuses = [line.rpartition(" ")[2] for line in facts if line.startswith(_STATUS_MARKS)]
-    return [_outcome(call, statuses[0] if statuses else "0", printed)]
+    return [_outcome(call, statuses[0] if statuses else None, printed)]
 
 
-def _outcome(call: str, status: str, printed: str) -> RawTurn:
-    return _turn(call, "output", printed) if status == "0" else _turn(call, "failed", f"Exit code {status}\n{printed}")
+def _outcome(call: str, status: object, printed: str) -> RawTurn:
+    if status is None:
+        return _turn(call, "unfinished", printed)
+    if str(status) == "0":
+        return _turn(call, "output", printed)
+    return _turn(call, "failed", f"Exit code {status}\n{printed}")
 
 
 def _answers(call: str, questions: list[Row], answers: Row) -> list[RawTurn]:

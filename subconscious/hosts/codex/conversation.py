@@ -25,6 +25,7 @@ _INJECTED = (
 _APPROVAL = "Implement the plan."
 _PLAN = "PLEASE IMPLEMENT THIS PLAN:"
 _REQUEST = "## My request for Codex:"
+_IMPORTED_TURN = "external-import-turn-"
 _WORKING_SUBAGENTS = ("thread_spawn", "review")  # The others are the host's own, and are shown the whole talk.
 
 
@@ -34,6 +35,7 @@ def turns(row: Row, memo: Memo) -> list[RawTurn]:
         _begin(row, item, memo)
     elif kind == "turn_context":
         memo.notes["cwd"] = string(item, "cwd") or memo.notes.get("cwd", "")
+    _follow_import(item, memo)
     if not _stands(row, item, memo):
         return []
     if kind == "response_item" and item.get("type") == "message":
@@ -95,14 +97,27 @@ def _is_hosts_own(job: object) -> bool:
     return bool(job) and not any(name in names for name in _WORKING_SUBAGENTS)
 
 
+def _follow_import(item: Row, memo: Memo) -> None:
+    """Codex can import another agent's session. That is read from its own transcript or not at all.
+
+    The copy bears the date of the import, has tool output in the agent's role, and may be of a session that was
+    forgotten, switched off or excluded.
+    """
+    turn = string(item, "turn_id")
+    if turn.startswith(_IMPORTED_TURN) and item.get("type") != "task_complete":
+        memo.notes["imported"] = "yes"
+    elif turn:
+        memo.notes.pop("imported", None)
+
+
 def _stands(row: Row, item: Row, memo: Memo) -> bool:
-    """Not what was copied from a parent, nor what the user went back over."""
+    """A row stands unless it was imported, was copied from a parent, or the user went back over it."""
     notes, ordinal = memo.notes, row.get("ordinal")
     if "ends" in notes and (not isinstance(ordinal, int) or ordinal >= int(notes["ends"])):
         return False
     if "copied at" in notes and _ends_copy(row, item, notes):
         del notes["copied at"]
-    return "copied at" not in notes
+    return "copied at" not in notes and "imported" not in notes
 
 
 def _ends_copy(row: Row, item: Row, notes: dict[str, str]) -> bool:

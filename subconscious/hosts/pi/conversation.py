@@ -9,7 +9,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.hosts.rows import Row
 
-_NOT_RUN = ("Blocked by user", "Tool execution was blocked", "Skipped due to queued user message")
+_REFUSED = ("Blocked by user", "Skipped due to queued user message")
+_SHELLS = ("bash", "powershell")
+_BLOCKED = "Tool execution was blocked"
+_EXITED = "Command exited with code"
+_STOPPED = ("Command aborted", "Command timed out", "Command terminated without an exit code", "Operation aborted")
 _ASKING_TOOL = r"(?i)question(naire)?s?|ask([_-]?user)?([_-]?questions?)?"
 _PASTED = r'(?s)\s*<(file|skill) name="[^"\n]*"[^>\n]*>.*?</\1>'
 
@@ -28,9 +32,7 @@ def turns(row: Row, memo: Memo) -> list[RawTurn]:
         call = string(message, "toolCallId") or "unknown"
         return [turn(number, *part, call) for number, part in enumerate(_result(message))]
     if role == "bashExecution" and not message.get("excludeFromContext"):
-        status, output = message.get("exitCode"), string(message, "output")
-        outcome = ("failed", f"{output}\n\nCommand exited with code {status}") if status else ("output", output)
-        return [turn(0, "ran", string(message, "command"), "!"), turn(1, *outcome, "!")]
+        return [turn(0, "ran", string(message, "command"), "!"), turn(1, *_result_of_users_command(message), "!")]
     found = []
     for number, block in enumerate(blocks(message.get("content")) if role in ("user", "assistant") else []):
         given, call, text = table(block, "arguments"), string(block, "id"), string(block, "text")
@@ -68,10 +70,31 @@ def _result(message: Row) -> list[tuple[str, str]]:
     tool = string(message, "toolName")
     content = [block for block in blocks(message.get("content")) if not string(block, "text").startswith(f"<{TAG}>")]
     text = text_of(content)
-    if not message.get("isError"):
-        return _answers(table(message, "details")) if re.fullmatch(_ASKING_TOOL, tool) else [("output", text)]
-    is_refusal = text.startswith(_NOT_RUN) and "Command exited with code" not in text
-    return [("refused", tool or "tool")] if is_refusal else [("failed", text)]
+    if message.get("isError"):
+        role = _kind_of_error(message, text)
+        return [(role, tool or "tool" if role == "refused" else text)]
+    if re.fullmatch(_ASKING_TOOL, tool):
+        return _answers(table(message, "details"))
+    return [("output" if tool in _SHELLS else "unfinished", text)]  # An extension's tool may only have started it.
+
+
+def _kind_of_error(message: Row, text: str) -> str:
+    """A command that ran ends its text with how it ended. One that an extension blocked has only the reason."""
+    if _EXITED in text:
+        return "failed"
+    if text.startswith(_REFUSED):
+        return "refused"
+    if text.rstrip().rpartition("\n")[2].startswith(_STOPPED):
+        return "unfinished"
+    never_began = message.get("toolName") in _SHELLS and message.get("details") == {} and "durationMs" not in message
+    return "denied" if never_began or text == _BLOCKED else "failed"
+
+
+def _result_of_users_command(message: Row) -> tuple[str, str]:
+    status, output = message.get("exitCode"), string(message, "output")
+    if message.get("cancelled") or not isinstance(status, int):
+        return "unfinished", output
+    return ("failed", f"{output}\n\n{_EXITED} {status}") if status else ("output", output)
 
 
 def _answers(details: Row) -> list[tuple[str, str]]:
