@@ -120,13 +120,13 @@ def beside(module_file: str, name: str) -> str:
     return read_text(os.path.join(os.path.dirname(module_file), name))
 
 
-def write(path: str, text: str, *, durable: bool = False, mode: int = 0o600) -> None:
+def write(path: str, content: str | bytes, *, durable: bool = False, mode: int = 0o600) -> None:
     """Replace a file atomically. `durable` is for what can't be rebuilt: it also survives a power cut."""
     folder, name = os.path.split(path)
     aside = f"{folder}/.{name}.{os.getpid()}.tmp"
     try:
         with open(aside, "wb", opener=open_private) as file:
-            file.write(text.encode(errors="replace"))
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
             os.fchmod(file.fileno(), mode)
             if durable:
                 file.flush()
@@ -152,12 +152,15 @@ def parse_json(data: bytes) -> Any:
 
 
 def to_json(value: object) -> str:
-    """Until json is loaded anyway, its encoder is called without it."""
+    """Until json is loaded anyway, its private encoder is called without it, which saves a hook 5.5 ms."""
     if "json" not in sys.modules:
-        import _json
+        try:
+            import _json
 
-        text = _json.encode_basestring_ascii
-        return "".join(_json.make_encoder(None, vars, text, None, ": ", ", ", False, False, True)(value, 0))
+            text = _json.encode_basestring_ascii
+            return "".join(_json.make_encoder(None, vars, text, None, ": ", ", ", False, False, True)(value, 0))
+        except (ImportError, AttributeError, TypeError):
+            pass  # This Python's is another, or the value is one that json will refuse too.
     import json
 
     return json.dumps(value, default=vars)

@@ -8,7 +8,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
 else:
-    import _signal as signal  # `signal` only adds enums to it, and loading those takes a third of a Python start.
+    try:
+        import _signal as signal  # `signal` only adds enums to this private module, which takes 3 ms of every hook.
+    except ImportError:
+        import signal
 
 
 class Overdue(BaseException):

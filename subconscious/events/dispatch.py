@@ -1,4 +1,8 @@
-"""What all hooks share between reading their input and doing their own work."""
+"""What all hooks share between reading their input and doing their own work.
+
+An event reaches its handler only if it comes from a supported host, the settings are usable, neither its session nor
+its project is kept out, and no other installation has taken it.
+"""
 
 from __future__ import annotations
 
@@ -21,20 +25,21 @@ if TYPE_CHECKING:
     from subconscious.settings import Settings
 
     Handler = Callable[[Event, Settings, projects.Project], Answer | None]
-    from subconscious.records import Event
 
 SAMPLE_SESSION = "subconscious-doctor"
+"""A hook answers this session's event with a receipt for `doctor`, and does nothing else."""
+_PRIVACY_VARIABLES = [settings.variable(key) for key in ("mode", "exclude", "model.exclude")]
 
 
 def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude", pid: str = "") -> None:
     config, host = settings.load(), hosts.get(host_name)
     log.configure(config)
     event = read_event(hook, host, data)
+    if event is None:
+        return None
     event.pid = int(pid) if pid.isdecimal() else 0
     log.configure(config, event.session)
     if host.SHARES_A_SERVER and event.session != SAMPLE_SESSION:
-        pass
-
         adopt(event, is_start=hook.name == "start")
         config = settings.load()
     project = projects.identify(event.cwd)
@@ -57,30 +62,48 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     return _answer(handler, event, config, project)
 
 
-def _answer(handler: Handler, event: Event, config: Settings, project: projects.Project) -> None:
-    if answer := handler(event, config, project):
-        emit(hosts.get(event.host).render(event, answer))
-
-
-def read_event(hook: Hook, host: Host, data: bytes) -> Event:
+def read_event(hook: Hook, host: Host, data: bytes) -> Event | None:
+    """The payload's event, or None if a program that we don't support sent it."""
     payload = rows.parse(data)
     if payload is None:
         raise Problem("the hook's input is not a JSON object" if data.strip() else "the hook's input is empty")
     event = host.event(payload)
+    if event.session != SAMPLE_SESSION and hosts.is_foreign(host.NAME, payload):
+        log.write(hook.name, f"skipped: the input is another program's, or names no transcript_path of {host.NAME}'s")
+        return None
     event.name = event.name or hook.events[host.NAME][0]
     return event
+
+
+def adopt(event: Event, *, is_start: bool) -> None:
+    """A shared server runs hooks in its own environment, so take the privacy settings from the user's terminal.
+
+    They are saved, as later hooks may outlive the terminal.
+    """
+    path = state.VARIABLES.path(event.session)
+    saved = files.read_json(path)
+    if not saved or (is_start and event.source == "resume"):
+        terminals = hosts.get(event.host).terminals(event)
+        saved = {"values": max(map(_privacy_values, terminals), key=_strictness, default={})}
+        with files.IfWritable():
+            files.write_json(path, saved)
+    os.environ.update(saved["values"])
+
+
+def _privacy_values(environment: dict[str, str]) -> dict[str, str]:
+    """An empty variable counts as not set, and so undoes the server's."""
+    return {name: environment.get(name, "").strip() for name in _PRIVACY_VARIABLES}
+
+
+def _strictness(values: dict[str, str]) -> tuple[bool, ...]:
+    mode, *exclusions = (values[name] for name in _PRIVACY_VARIABLES)
+    return (mode.lower() not in ("", "every", "first"), *map(bool, exclusions))
 
 
 def runs_unrecorded(config: Settings, project: projects.Project) -> bool:
     """Whether the session must stay out for good. Nothing else would know later what its environment excluded."""
     from_environment = config.sources["exclude"] == settings.variable("exclude")
     return config.may_be_off() or (from_environment and scope.matches(config.exclude, project.places))
-
-
-def emit(output: Row) -> None:
-    if output:
-        sys.stdout.write(files.to_json(output) + "\n")
-        sys.stdout.flush()
 
 
 def _check_usable(hook: Hook, event: Event, config: Settings) -> None:
@@ -140,26 +163,12 @@ def _watched_since(event: Event, old: sessions.Seen, model: str) -> str:
     return said[0].time if said else ""
 
 
-_NAMES = [settings.variable(key) for key in ("mode", "exclude", "model.exclude")]
+def _answer(handler: Handler, event: Event, config: Settings, project: projects.Project) -> None:
+    if answer := handler(event, config, project):
+        emit(hosts.get(event.host).render(event, answer))
 
 
-def adopt(event: Event, *, is_start: bool) -> None:
-    """Put the terminal's values in this process's environment. They are saved, as later hooks may outlive it."""
-    path = state.VARIABLES.path(event.session)
-    saved = files.read_json(path)
-    if not saved or (is_start and event.source == "resume"):
-        terminals = hosts.get(event.host).terminals(event)
-        saved = {"values": max(map(_values, terminals), key=_strictness, default={})}
-        with files.IfWritable():
-            files.write_json(path, saved)
-    os.environ.update(saved["values"])
-
-
-def _values(environment: dict[str, str]) -> dict[str, str]:
-    """An empty variable counts as not set, and so undoes the server's."""
-    return {name: environment.get(name, "").strip() for name in _NAMES}
-
-
-def _strictness(values: dict[str, str]) -> tuple[bool, ...]:
-    mode, *exclusions = (values[name] for name in _NAMES)
-    return (mode.lower() not in ("", "every", "first"), *map(bool, exclusions))
+def emit(output: Row) -> None:
+    if output:
+        sys.stdout.write(files.to_json(output) + "\n")
+        sys.stdout.flush()

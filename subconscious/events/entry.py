@@ -1,6 +1,7 @@
 """The one boundary of every hook: it prints the host's JSON or nothing, and exits 0.
 
-Imports are put off here, so that a hook that only detaches is gone before it pays for them.
+A hook repairs an unsafe line, reads its input, leaves the host if nobody waits for its answer, and sets its deadline.
+Only then is dispatch.py imported, so that a hook that detaches is gone before it pays for that.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ import sys
 import time
 
 from subconscious import locks, processes
+from subconscious.hosts import hook_lines
 from subconscious.records import Problem
 
 TYPE_CHECKING = False
@@ -39,8 +41,8 @@ class Call:
         self._hook = hook
 
     def __enter__(self) -> Call:
-        shorten()
         try:
+            _speed_up_imports()
             self._begin()
         except BaseException as error:
             self.__exit__(type(error), error, None)
@@ -62,7 +64,8 @@ class Call:
             os._exit(0)  # Tearing down the interpreter would take longer than the hook did.
 
     def _begin(self) -> None:
-        _repair_hook_lines()
+        if sys.argv[1:2] in ([], ["claude"]):
+            hook_lines.repair()  # First, as the program that makes an old line dangerous may give no input.
         self._data = read_input()
         if len(self._data) > MAX_INPUT:
             raise Problem(f"the hook's input is over {MAX_INPUT // 10**6} MB")
@@ -73,17 +76,8 @@ class Call:
         processes.set_deadline(self._hook.deadline_s)
 
 
-def _repair_hook_lines() -> None:
-    """Before the input is read: under the program that makes an old line dangerous, there may be none."""
-    if sys.argv[1:2] == ["claude"]:
-        from subconscious import files, hosts
-
-        with files.IfWritable():  # `doctor` names a line that stays.
-            hosts.repair_claude_settings()
-
-
 def read_input() -> bytes:
-    """Up to one byte over the limit, giving up on a host that never closes the stream."""
+    """Read until the input ends or passes the limit. A host that never closes the stream is not waited for."""
     data, end = bytearray(), time.monotonic() + _INPUT_WAIT_S
     while len(data) <= MAX_INPUT and select.select([0], [], [], max(0, end - time.monotonic()))[0]:
         if not (piece := os.read(0, 1 << 16)):
@@ -92,17 +86,21 @@ def read_input() -> bytes:
     return bytes(data)
 
 
-def shorten() -> None:
-    gc.disable()
-    sys.meta_path.insert(0, _OwnModules())
-    if sys.version_info < (3, 12):  # tantivy needs datetime, which here defines all in Python and then replaces it.
-        import _datetime  # type: ignore[import-not-found]
-
+def _speed_up_imports() -> None:
+    gc.disable()  # A hook ends before it has made any garbage worth looking for.
+    sys.meta_path.insert(0, _OwnModuleFinder())
+    if sys.version_info < (3, 12):
+        # tantivy imports datetime, which Python 3.11 defines in Python and then replaces with this private module.
+        # Going there directly saves 1.1 ms of each prompt.
+        try:
+            import _datetime  # type: ignore[import-not-found]
+        except ImportError:
+            return
         sys.modules.setdefault("datetime", _datetime)
 
 
-class _OwnModules:
-    """Says where they are, which spares Python its search. It loads them as usual."""
+class _OwnModuleFinder:
+    """This finder knows where our modules are, which spares Python its search. They are loaded as usual."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if not path or name.partition(".")[0] != __name__.partition(".")[0]:

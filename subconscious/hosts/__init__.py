@@ -54,11 +54,13 @@ def get(name: str) -> Host:
     raise Problem(f"{name!r} is no known host ({', '.join(NAMES)})")
 
 
-def repair_claude_settings() -> None:
+def is_foreign(name: str, payload: Row) -> bool:
+    """Whether another program sent this payload to a host's hook. Only Claude Code's hooks are run by others."""
+    if name != "claude":
+        return False
     from subconscious.hosts import claude
-    from subconscious.hosts.claude import hook_lines
 
-    hook_lines.repair(claude.config_folder() + "/settings.json")
+    return not claude.is_own(payload)
 
 
 def every() -> list[Host]:

@@ -2,7 +2,8 @@
 
 from subconscious import files
 from subconscious.events import table as hook_table
-from subconscious.hosts.claude import NAME, config_folder, hook_lines
+from subconscious.hosts import hook_lines
+from subconscious.hosts.claude import NAME, config_folder
 from subconscious.hosts.rows import blocks, string, table
 from subconscious.install import hooks_file, launch
 from subconscious.install.edits import Change
@@ -20,13 +21,13 @@ def plan(wanted: bool) -> list[Change]:
 
 def registered() -> list[launch.Registered]:
     settings = hooks_file.read(_path())
-    if settings.get("disableAllHooks"):
-        raise Problem(f"disableAllHooks is set in {_path()}. Remove it.")
     tables = [(settings, "")] + [(files.read_json(root + "/hooks/hooks.json"), root) for root in _plugins().values()]
     for source, root in tables:
         if any(hook_lines.COMMENT in entry.command for entry in hooks_file.entries(source)):
             place, cure = (root, "Update the plugin.") if root else (_path(), "Run `subconscious install`.")
             raise Problem(f"our lines in {place} end in a comment, so Cursor would run a prompt as shell code. {cure}")
+    if settings.get("disableAllHooks"):
+        raise Problem(f"disableAllHooks is set in {_path()}. Remove it.")
     return [
         launch.Registered(entry.hook, entry.event, ["env", f"CLAUDE_PLUGIN_ROOT={root}", "sh", "-c", entry.command])
         for source, root in tables

@@ -10,7 +10,7 @@ import tomllib
 
 from subconscious import files
 from subconscious.events import table as hook_table
-from subconscious.hosts.claude import hook_lines
+from subconscious.hosts import hook_lines
 from subconscious.hosts.codex import NAME, config_folder
 from subconscious.hosts.rows import table
 from subconscious.install import edits, hooks_file, launch

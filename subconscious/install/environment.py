@@ -8,6 +8,7 @@ import tomllib
 
 from subconscious import background, bounded, files, hosts, locks, log, processes, settings, state
 from subconscious.events import dispatch, entry, table, worker
+from subconscious.hosts import hook_lines
 from subconscious.install import edits, launch, registration
 from subconscious.records import Answer, Problem, clip
 from subconscious.store import notices, projects, sessions
@@ -119,6 +120,8 @@ def _step(command: list[str], what: str) -> None:
 
 def _stand_in(venv: str, hook: str, host_name: str, pid: str = "") -> None:
     """Answer for a hook whose environment isn't ready: inject nothing, say why, and build it in the background."""
+    if host_name == "claude":
+        hook_lines.repair()
     if _is_built(venv):  # Its interpreter was updated or its files were touched, and it still works.
         _mark_ready(venv)
         command = launch.command(hook, host_name, pid, f"{venv}/bin/python", files.ROOT, files.ROOT, f"{venv}/packages")
@@ -126,6 +129,8 @@ def _stand_in(venv: str, hook: str, host_name: str, pid: str = "") -> None:
     config, host = settings.load(), hosts.get(host_name)
     log.configure(config)
     event = dispatch.read_event(table.HOOKS[hook], host, entry.read_input())
+    if event is None:
+        return
     if dispatch.runs_unrecorded(config, projects.identify(event.cwd)):
         return sessions.skip(event.session)
     if hook not in ("start", "inject"):

@@ -7,7 +7,7 @@ import shlex
 from typing import TYPE_CHECKING, NamedTuple
 
 from subconscious import files
-from subconscious.hosts.claude import hook_lines
+from subconscious.hosts import hook_lines
 from subconscious.hosts.rows import parse, string, table
 from subconscious.install.edits import UNCHANGED, Change, current
 from subconscious.records import Problem

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from support.checkout import payload
 from support.home import ROOT, wait_for
 from support.kiosk import AGAIN, STALL
 
@@ -69,11 +70,11 @@ def test_the_prompt_path_stays_light(home, with_model):
     session = home.session()
     session.start()
     name = session.id if with_model else "one with no records yet"
-    payload = json.dumps({"session_id": name, "cwd": str(session.cwd), "prompt": AGAIN})
+    given = payload(home, name, prompt=AGAIN)
 
     def imported(*arguments):
         command = [sys.executable, "-I", "-X", "importtime", *arguments]
-        done = subprocess.run(command, env=home.env, input=payload, capture_output=True, text=True)
+        done = subprocess.run(command, env=home.env, input=given, capture_output=True, text=True)
         return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
 
     modules = imported(ROOT / "hooks/inject.py") - imported("-c", "pass")
@@ -85,14 +86,13 @@ def test_the_prompt_path_stays_light(home, with_model):
 def test_the_prompts_text_is_neither_stored_nor_logged(home):
     home.session(*STALL).stop()
     home.set(debug=1)
-    payload = {"session_id": "live", "cwd": str(home.project()), "prompt": AGAIN + " xylophone"}
-    done = home.hook("inject", json.dumps(payload))
+    done = home.hook("inject", payload(home, prompt=AGAIN + " xylophone"))
     assert done.stderr.startswith("[fff-sub] inject: injected") and "xylophon" not in done.stderr
     assert home.files_holding("xylophon") == []
 
 
 def test_a_path_in_a_session_id_stays_inside_our_folder(home):
-    home.hook("inject", json.dumps({"session_id": "../../../out", "cwd": str(home.project()), "prompt": AGAIN}))
+    home.hook("inject", payload(home, "../../../out", prompt=AGAIN))
     home.settle()
     assert [path.name[:12] for path in home.path.rglob("*out*")] == ["_________out"]
 

@@ -6,6 +6,7 @@ from support.checkout import (
     assert_working,
     give_python,
     old_checkout,
+    payload,
     pull,
     registered_commands,
     registered_prompt,
@@ -40,7 +41,7 @@ def test_a_checkout_recalls_after_a_pull_says_what_needs_more_and_then_upgrades(
     cure = f"run {checkout}/install.sh"
     command = home.path / ".local/bin/subconscious"
     assert cure in run(home, command, "doctor", check=False).stderr
-    run(home, "sh", "-c", registered_commands(home)["SessionStart"][0], input='{"session_id": "a", "cwd": "/"}')
+    run(home, "sh", "-c", registered_commands(home)["SessionStart"][0], input=payload(home, "a"))
     home.settle()
     request.getfixturevalue("model")  # The model's passes need the new libraries.
     assert "claim_event" in registered_prompt(home, QUESTION, "before")

@@ -77,6 +77,37 @@ def test_in_pi_a_prompt_typed_in_mid_turn_gets_recall_without_being_held_back(la
     assert len(lab.model.turns) == 2 and QUESTION in lab.sent() and FACT in " ".join(blocks(lab.sent()))
 
 
+WITNESS = """import { appendFileSync } from "node:fs";
+export default (pi) => pi.on("tool_result", (event) => { appendFileSync(%s, JSON.stringify(event) + "\\n"); });
+"""
+
+
+def masked(prompt):
+    """With a JSON escape in the command, so that the call sets the memory off and the prompt doesn't."""
+    return prompt.replace("build", r"\u0062uild")
+
+
+def test_in_pi_a_scripts_calls_are_left_alone_and_a_note_takes_nothing_from_a_result(lab):
+    lab.home.run("remember", "--when", "sh build.sh", RULE)
+    lab.home.run("index")
+    lab.home.set(briefing_chars=0, min_chars=1000)
+    (lab.project / "build.sh").write_text("seq 3000; exit 3")  # So long a result has details.
+    seen = lab.home.path / "results.jsonl"
+    (lab.home.path / ".pi/agent/extensions/witness.ts").write_text(
+        WITNESS % json.dumps(str(seen))
+    )  # It runs after ours.
+    script = 'const done = await tools.bash({command: "sh build.sh"}); return "code " + (done.exit_code + 40)'
+    session = lab.session("pi", "--tools", "+codemode")
+    session.say(masked(f"Go. [[codemode {json.dumps({'code': script})}]]"))
+    assert "code 43" in lab.sent() and RULE not in lab.sent()
+    session.say(masked("Again. " + shell_call("pi", "sh build.sh")))
+    session.close()
+    nested, _, direct = map(json.loads, seen.read_text().splitlines())
+    assert nested["parentToolCallId"] and RULE not in str(nested) and RULE in direct["content"][-1]["text"]
+    assert (direct["structuredContent"]["exit_code"], direct["isError"]) == (3, True)
+    assert direct["details"]["truncation"] and RULE in lab.sent()
+
+
 def test_a_subagents_request_holds_the_preferences(lab):
     lab.home.run("remember", "--type", "preference", "Never use npm here, use pnpm.")
     task = {"description": "Look", "prompt": "Count the quokkas.", "subagent_type": "general-purpose"}

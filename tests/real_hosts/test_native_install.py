@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from support.checkout import copy_checkout, give_python, old_checkout, pull, run
+from support.checkout import copy_checkout, give_python, old_checkout, payload, pull, run
 from support.home import wait_for
 
 from real_hosts.lab import blocks
@@ -131,7 +131,7 @@ def test_an_update_takes_over_the_command_and_other_hosts_and_drops_the_old_envi
     lab, newer = bare_lab, copy_checkout(bare_lab.home.path / "newer")
 
     def start(copy):
-        done = run(lab.home, "sh", copy / "hooks/run.sh", "start", "claude", input='{"session_id": "a", "cwd": "/"}')
+        done = run(lab.home, "sh", copy / "hooks/run.sh", "start", "claude", input=payload(lab.home, "a"))
         wait_until_built(lab)
         return done.stdout
 

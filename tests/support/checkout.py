@@ -98,8 +98,13 @@ def registered_commands(home):
 def registered_prompt(home, text, session="new"):
     """Run the prompt hook from Claude Code's settings as the host would. Returns what it printed."""
     (command,) = registered_commands(home)["UserPromptSubmit"]
-    payload = {"session_id": session, "cwd": str(home.project()), "prompt": text}
-    return run(home, "sh", "-c", command, input=json.dumps(payload)).stdout
+    return run(home, "sh", "-c", command, input=payload(home, session, prompt=text)).stdout
+
+
+def payload(home, session="new", **fields):
+    """What Claude Code gives a hook in a session that has no transcript yet."""
+    transcript = home.env.get("CLAUDE_CONFIG_DIR", "~/.claude").replace("~", str(home.path)) + "/projects/app/new.jsonl"
+    return json.dumps({"session_id": session, "transcript_path": transcript, "cwd": str(home.project()), **fields})
 
 
 def snapshot(folder):

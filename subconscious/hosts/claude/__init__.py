@@ -20,6 +20,30 @@ turns, link = conversation.turns, conversation.link
 related_transcripts = in_folder_named_like
 
 
+def is_own(payload: Row) -> bool:
+    """Whether Claude Code sent this payload. Cursor, Grok Build, VS Code and Codex run its hooks too.
+
+    Only Claude Code keeps its transcripts in `<config folder>/projects/<folder>/`. Neither the file nor `projects`
+    need exist yet, and either path may lead through a link.
+    """
+    transcript = string(payload, "transcript_path")
+    if "cursor_version" in payload or not transcript.endswith(".jsonl") or "\0" in transcript:
+        return False
+    projects, folder = config_folder() + "/projects", os.path.dirname(os.path.normpath(transcript))
+    while (parent := os.path.dirname(folder)) != folder:
+        if parent == projects or _is_same_folder(parent, projects):
+            return True
+        folder = parent
+    return False
+
+
+def _is_same_folder(one: str, other: str) -> bool:
+    try:
+        return os.path.samefile(one, other)  # On macOS, one name has several spellings.
+    except (OSError, ValueError):
+        return os.path.realpath(one) == os.path.realpath(other)
+
+
 def event(payload: Row) -> Event:
     cwd = os.environ.get("CLAUDE_PROJECT_DIR") or required(payload, "cwd")
     found = Event(NAME, required(payload, "session_id"), cwd, string(payload, "transcript_path"))
