@@ -68,7 +68,6 @@ class History:
         self.settings, self.project = settings.load(), projects.identify(str(self.cwd))
         refresh.run(self.settings)
         self.reader = Reader(self.settings, scope.Scope(self.settings, self.project))
-        self.stock = wrappers.stock_of(self.reader.shards)
 
     def context(self, probe):
         """Also turns the reader back to the probe's time."""
@@ -101,7 +100,7 @@ class History:
             if turn["role"] == "user":
                 label, case = labels.get(number, ("", {}))
                 want = case.get("want", []) + [memories[name] for name in case.get("memories", [])]
-                prompt = wrappers.strip(turn["text"].replace("{root}", str(self.cwd)), self.stock)
+                prompt = wrappers.strip(turn["text"].replace("{root}", str(self.cwd)))
                 history = _messages(session["turns"][:number])
                 yield Probe(
                     prompt, history, label, want, [], session_id(self.name, session["id"]), turn["at"], compacted

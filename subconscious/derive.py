@@ -1,13 +1,21 @@
-"""Derive what the hooks read from a shard besides its search index, so that they have little left to do."""
+"""Bring all that is derived from the archive, memories and notes up to date: the index, fixes, and the briefing."""
+
+from collections.abc import Collection
+from contextlib import closing
 
 from subconscious.briefing import preparation
 from subconscious.fixes import preparing
-from subconscious.forget.forgotten import Forgotten
-from subconscious.index.writer import Change
-from subconscious.settings import Settings
+from subconscious.index import layout, writer
+from subconscious.index.loading import Loader
 
 
-def derive(settings: Settings, hidden: Forgotten, change: Change) -> None:
-    """The caller holds the store lock."""
-    preparing.derive(hidden, change)
-    preparation.prepare(change, hidden)
+def update(
+    loader: Loader, progress: writer.Progress, among: Collection[str] | None, rebuild: Collection[str] | None
+) -> writer.Update:
+    """Update each shard that needs it. The caller holds the store lock; `Writer.changes` explains the arguments."""
+    index = writer.Writer(loader, progress)
+    with layout.Watch(), closing(index.changes(among, rebuild)) as changes:
+        for change in changes:
+            preparing.derive(loader.forgotten, change)
+            preparation.prepare(change, loader.forgotten)
+    return index.result

@@ -1,6 +1,5 @@
 """Bring the archive and the index up to date with everything on disk."""
 
-import functools
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -65,6 +64,9 @@ def catch_up(settings: Settings, transcript: str, *, rebuild: bool = False) -> N
     surveyed = files.stamp(state.SURVEYED.path()).modified
     if within(surveyed, _SURVEY_GAP_S) and not rebuild:
         run(settings, [transcript, *finding.changed_beside(transcript, surveyed)], only=True)
+        with _explained(), locks.Held(state.STORE):
+            if damaged := writer.damaged(settings):
+                reindex(settings, forgotten.load(), among=(), rebuild=damaged)
         return
     started = time.time()
     done = run(settings, [transcript], rebuild=rebuild)
@@ -88,9 +90,7 @@ def reindex(
     """
 
     def update(among: Collection[str] | None, rebuild: Collection[str] | None) -> writer.Update:
-        derived = functools.partial(derive.derive, settings, hidden)
-        with layout.Watch():
-            return writer.Writer(Loader(settings, hidden, clean), derived, progress).update(among, rebuild)
+        return derive.update(Loader(settings, hidden, clean), progress, among, rebuild)
 
     try:
         done = update(among, rebuild)

@@ -42,10 +42,9 @@ def load(event: Event, settings: Settings, pending: Turn | None = None) -> Conve
     elif pending:
         turns.append(pending)
     reader = Reader(settings, scope.Scope(settings, projects.identify(event.cwd), for_model=True))
-    stock = wrappers.stock_of(reader.shards)
     for turn in turns:
         if turn.role == "user":
-            turn.text = wrappers.strip(turn.text, stock)
+            turn.text = wrappers.strip(turn.text)
     return Conversation(event.session, [turn for turn in turns if turn.text], reader, context)
 
 

@@ -111,4 +111,4 @@ def _may_supersede(memory: Memory, old: Passage, *, on_the_users_word: bool) -> 
         return False  # Old history that is analysed late must not undo what a later session settled.
     if scope.EVERYWHERE in old.keys:
         return memory.is_global
-    return on_the_users_word or "preference" not in old.who
+    return on_the_users_word or "preference" not in old.type

@@ -34,7 +34,7 @@ def own_memories(reader: Reader) -> list[list[str]]:
 
 
 def _as_passage(memory: Memory) -> Passage:
-    item = Passage(memory.id, "memory", memory.date, who=memory.type, text=memory.text)
+    item = Passage(memory.id, "memory", memory.date, type=memory.type, text=memory.text)
     item.keys, item.session = memory.keys, memory.session
     return item
 

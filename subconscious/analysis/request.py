@@ -62,7 +62,7 @@ def render(shown: list[Passage], summary: str, chunk: list[Turn], room: Room) ->
 
 
 def _line(memory: Passage) -> str:
-    kind = f"{memory.who}, global" if scope.EVERYWHERE in memory.keys else memory.who
+    kind = f"{memory.type}, global" if scope.EVERYWHERE in memory.keys else memory.type
     return f"- id {memory.id} ({kind}, {memory.date}): {clip(memory.with_reason, 300)}\n"
 
 

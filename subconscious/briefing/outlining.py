@@ -20,18 +20,18 @@ _MOST_FILES = 5
 _MOST_COMMANDS = 12
 
 
-def read(path: str, stock: set[int], hidden: Forgotten) -> tuple[archive.Header, list[Turn]]:
+def read(path: str, hidden: Forgotten) -> tuple[archive.Header, list[Turn]]:
     """A session without what is forgotten, and without the wrappers around its prompts."""
     header, turns = archive.read(path)
     turns = hidden.kept(turns, header)
     for turn in turns:
         if turn.role == "user":
-            turn.text = wrappers.strip(turn.text, stock)
+            turn.text = wrappers.strip(turn.text)
     return header, [turn for turn in turns if turn.text]
 
 
-def of_file(path: str, stock: set[int], hidden: Forgotten) -> Outline:
-    outline = of_turns(*read(path, stock, hidden))
+def of_file(path: str, hidden: Forgotten) -> Outline:
+    outline = of_turns(*read(path, hidden))
     outline.written = timestamp(files.stamp(path).modified)
     return outline
 

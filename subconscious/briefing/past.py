@@ -4,7 +4,7 @@ from subconscious.briefing import commands, materials, outlining, preparation
 from subconscious.briefing.materials import Materials, Outline
 from subconscious.fixes import survey
 from subconscious.forget import forgotten
-from subconscious.index import layout, manifest, wrappers
+from subconscious.index import layout, manifest
 from subconscious.index.reader import Reader
 from subconscious.records import Turn
 from subconscious.settings import Settings
@@ -17,14 +17,14 @@ class Past:
     def __init__(self, settings: Settings, reader: Reader) -> None:
         own = manifest.sessions(settings, reader.scope.project.keys)
         self.entries = [(entry, session) for entry, session in own if reader.scope.allows(entry.keys, entry.places)]
-        self._reader, self._stock, self._hidden = reader, wrappers.stock_of(reader.shards), forgotten.load()
+        self._reader, self._hidden = reader, forgotten.load()
         self.folders = layout.folders_of(settings, reader.scope.project)
         self._sessions: dict[str, tuple[archive.Header, list[Turn]]] = {}
         self._outlines: dict[tuple[str, int], Outline] = {}
 
     def session(self, path: str) -> tuple[archive.Header, list[Turn]]:
         if path not in self._sessions:
-            self._sessions[path] = outlining.read(path, self._stock, self._hidden)
+            self._sessions[path] = outlining.read(path, self._hidden)
         return self._sessions[path]
 
     def outline(self, path: str, before: str) -> Outline | None:

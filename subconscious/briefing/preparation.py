@@ -7,7 +7,7 @@ from subconscious import files
 from subconscious.briefing import commands, materials, outlining, remarks
 from subconscious.briefing.materials import Fact, Outline, Remark
 from subconscious.forget.forgotten import Forgotten
-from subconscious.index import passage, wrappers
+from subconscious.index import passage
 from subconscious.index.passage import Passage
 from subconscious.index.writer import Change
 
@@ -45,7 +45,7 @@ def prepare(change: Change, hidden: Forgotten) -> None:
 
 def fact(item: Passage) -> Fact:
     found = Fact.of(vars(item))
-    found.type, found.text = item.who, " ".join(item.text.split())
+    found.type, found.text = item.type, " ".join(item.text.split())
     if found.type == "preference":
         found.rank = materials.PROHIBITION if remarks.prohibits(found.text) else materials.PREFERENCE
     else:
@@ -88,14 +88,14 @@ def _ages_of_alike(words: frozenset[str], by_word: dict[str, list[Said]]) -> set
 
 def _outlines(change: Change, hidden: Forgotten) -> list[Outline]:
     """Each is kept in a file of its own until its session changes, and serves that session after a compaction."""
-    changed, stock = {entry.path for entry in change.changed}, wrappers.stock_of([change.shard])
+    changed = {entry.path for entry in change.changed}
     found: dict[str, Outline] = {}
     for entry in change.manifest.real_sessions(change.shard.name, REACH):
         path = materials.outline_file(change.shard.folder, entry.session.id if entry.session else "")
         if path in found:  # The same session, as another machine archived it.
             continue
         saved = {} if entry.path in changed or change.gone else files.read_json(path)
-        found[path] = Outline.of(saved) if saved else outlining.of_file(entry.path, stock, hidden)
+        found[path] = Outline.of(saved) if saved else outlining.of_file(entry.path, hidden)
         if not saved:
             files.write_json(path, found[path])
     for path in set(files.walk(f"{change.shard.folder}/{materials.OUTLINES}")) - found.keys():

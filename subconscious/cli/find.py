@@ -133,6 +133,6 @@ def index(rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the ind
 def _fields(item: Passage) -> dict[str, Any]:
     return {
         "id": item.id, "text": item.searchable if item.kind != "memory" else item.with_reason, "date": item.date,
-        "kind": item.kind, "session_id": item.session or None, "who": item.who or "user",
+        "kind": item.kind, "session_id": item.session or None, "who": item.speaker or item.type or item.title or "user",
         "branch": item.branch or None, "path": item.source,
     }  # fmt: skip

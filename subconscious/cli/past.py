@@ -8,7 +8,7 @@ from subconscious.briefing import handover, materials, outlining
 from subconscious.cli import output, shared
 from subconscious.events.replay import Replay, Step
 from subconscious.forget import forgotten
-from subconscious.index import manifest, wrappers
+from subconscious.index import manifest
 from subconscious.index.layout import Unusable
 from subconscious.index.reader import Reader
 from subconscious.records import Problem, clip, count
@@ -62,12 +62,12 @@ def outlines(
     config: Settings, reader: Reader, keys: list[str] | None, start: str = "", most: int | None = None
 ) -> list[materials.Outline]:
     """Of the latest sessions with one of these keys, or with None, of any project."""
-    stock, hidden = wrappers.stock_of(reader.shards), forgotten.load()
+    hidden = forgotten.load()
     paths: dict[str, str] = {}
     for entry, session in manifest.sessions(config, keys):
         if session.prompts and entry.last >= start and reader.scope.allows(entry.keys, entry.places):
             paths.setdefault(session.id, entry.path)
-    return materials.newest_first([outlining.of_file(path, stock, hidden) for path in list(paths.values())[:most]])
+    return materials.newest_first([outlining.of_file(path, hidden) for path in list(paths.values())[:most]])
 
 
 def _fields(outline: materials.Outline) -> dict[str, object]:

@@ -102,7 +102,7 @@ def _recall(
 ) -> selection.Selection:
     try:
         reader = Reader(settings, visible)
-        typed = wrappers.strip(event.prompt, wrappers.stock_of(reader.shards))
+        typed = wrappers.strip(event.prompt)
         found = selection.select(reader, typed, history, context)
     except layout.Unusable as problem:
         _start_repair(event, problem)

@@ -77,4 +77,4 @@ class Reminders:
 def _label(item: Passage, disputed: list[str]) -> str:
     """With no date, as in the briefing: a session may get many."""
     doubt = f", {block.DISPUTED}" if item.id in disputed else ""
-    return f"{item.who}{doubt}, id {item.id}"
+    return f"{item.type}{doubt}, id {item.id}"

@@ -41,7 +41,7 @@ def _read(entries: list[Entry], hidden: Forgotten) -> Iterator[tuple[str, Header
 
 def _triggers(entry: Entry) -> firing.Triggered | None:
     memory = passage.decode(entry.memory.encode()) if entry.memory else None
-    return firing.Triggered(memory.id, memory.who, memory.when) if memory and memory.when else None
+    return firing.Triggered(memory.id, memory.type, memory.when) if memory and memory.when else None
 
 
 def learn(folder: str, sessions: Iterable[tuple[str, Header, list[Turn]]], gone: Iterable[str] = ()) -> None:

@@ -1,6 +1,5 @@
 """Carry out the forget list, here or on a machine that it was synced to. The caller holds the store lock."""
 
-import functools
 import json
 import os
 from collections.abc import Callable, Collection, Iterable
@@ -10,7 +9,7 @@ from subconscious import derive, files, log, state
 from subconscious.forget import forgotten, holdings, strays
 from subconscious.forget.forgotten import Forgotten
 from subconscious.forget.holdings import Reach
-from subconscious.index import layout, manifest, writer
+from subconscious.index import layout, manifest
 from subconscious.index.loading import Loader
 from subconscious.index.manifest import Entry
 from subconscious.records import Problem, Record
@@ -130,10 +129,8 @@ def _update_index(
                 source.stamp, source.settled, source.start = "", manifest.Settled(), None
                 known.put(source)
             known.commit()
-        derived = functools.partial(derive.derive, settings, hidden)
-        with layout.Watch():
-            updater = writer.Writer(Loader(settings, hidden), derived, lambda stage, done, total: None)
-            updater.update([source.path for source in again if source.kind == "turn"], rebuild)
+        sessions = [source.path for source in again if source.kind == "turn"]
+        derive.update(Loader(settings, hidden), lambda stage, done, total: None, sessions, rebuild)
     except (layout.Unusable, FileNotFoundError):
         log.write("index", "the index was deleted or damaged while forgetting; rebuilding it")
         layout.discard(top)

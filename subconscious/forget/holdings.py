@@ -90,7 +90,7 @@ class Holdings:
                 continue
             for item in loader.load(Source(note.path, "note", files.Stamp())).passages:
                 if goes or item.id in hidden.items or hidden.covers_text(item.searchable, note.keys):
-                    text = clip(f"{item.who}: {item.text}", _TEXT_CHARS)
+                    text = clip(f"{item.title}: {item.text}", _TEXT_CHARS)
                     found.append(Match("note", item.id, project_name(note.keys, note.places), text, note.keys))
         return found
 

@@ -77,7 +77,7 @@ def passages_holding(ids: set[str], turns: list[Turn]) -> set[str]:
 def _saying(fact: set[str], header: Header, turns: list[Turn]) -> list[Reply]:
     found = []
     for exchange in exchanges(turns):
-        asked = _terms(" ".join(turn.text for turn in exchange if turn.role in splitting.OPENERS))
+        asked = _terms(" ".join(turn.text for turn in exchange if turn.role in ("user", "task")))
         for turn in exchange:
             if turn.role in ("assistant", "subagent") and _says(fact, turn.text, asked):
                 found.append(Reply(header, turn, exchange, turns[-1].time))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from subconscious.store.projects import Project
 
 PREFIX = "index-"
-FORMAT = 4
+FORMAT = 5
 SHARED = "shared"
 """The shard of notes and global memories."""
 
@@ -83,6 +83,11 @@ def _in_use(path: str) -> str:
 
 def position_tag(source: str, position: int) -> str:
     return f"at:{files.checksum(source)}{files.checksum(source[::-1])}:{position}"
+
+
+def sentence_tag(sentence: str) -> str:
+    """Name a sentence of a prompt, so that the prompts which share it can be counted."""
+    return "said:" + files.checksum(" ".join(sentence.casefold().split()))
 
 
 def tag_term(tag: str) -> str:

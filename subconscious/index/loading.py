@@ -1,6 +1,5 @@
 """The passages in a source."""
 
-import contextlib
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from subconscious.index import layout, notes, sources, splitting, wrappers
 from subconscious.index.manifest import Entry, Session, Settled
 from subconscious.index.passage import Passage
 from subconscious.index.sources import Source
-from subconscious.records import Problem, Turn, timestamp
+from subconscious.records import Problem, exchanges, timestamp
 from subconscious.redaction import cleaning, redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, memories, scope
@@ -29,12 +28,11 @@ class Loaded:
 
 @dataclass
 class Loader:
-    """`clean` are the paths of memories that we have just redacted and saved. `stock` is for `wrappers`, by shard."""
+    """`clean` are the paths of memories that we have just redacted and saved."""
 
     settings: Settings
     forgotten: Forgotten
     clean: Collection[str] = ()
-    stock: dict[str, set[int]] = field(default_factory=dict)
 
     def load(self, source: Source, old: Entry | None = None) -> Loaded:
         """A file that can't be used gives no passages, and an entry that names the problem."""
@@ -69,29 +67,25 @@ class Loader:
         before = old.session if old and old.keys == header.keys and _holds(old.settled, data) else None
         settled = old.settled if old and before else Settled()
         parsed = archive.parse_turns(data, settled.size)
-        kept = set(self.forgotten.kept([turn for _, turn in parsed], header))
-        turns = [(start, turn) for start, turn in parsed if turn in kept]
+        offsets = {turn: start for start, turn in parsed}
+        turns = self.forgotten.kept(list(offsets), header)
         loaded.first, loaded.holds_forgotten = settled.passages, len(turns) < len(parsed)
-        entry.keys, entry.places, entry.last = header.keys, header.places, turns[-1][1].time if turns else ""
+        entry.keys, entry.places, entry.last = header.keys, header.places, turns[-1].time if turns else ""
 
-        marks, prompts, typed = before.marks if before else {}, settled.prompts, settled.typed
-        exchanges, wrapped = _exchanges(turns), False
-        for start, exchange in exchanges:
-            if exchange is exchanges[-1][1]:
-                count = loaded.first + len(loaded.passages)
+        prompts, typed = settled.prompts, settled.typed
+        for exchange in exchanges(turns):
+            if exchange[-1] is turns[-1]:
+                start, count = offsets[exchange[0]], loaded.first + len(loaded.passages)
                 entry.settled = Settled(start, files.checksum(data[:start]), count, prompts, typed)
-            if (prompt := exchange[0]).role == "user":
-                wrappers.add_marks(marks, prompt.text)
-                sent, prompt.text = prompt.text, wrappers.strip(prompt.text, self.stock.get(entry.shard, set()))
-                wrapped = wrapped or prompt.text != sent
-                prompts, typed = prompts + 1, typed + sources.typed(prompt.text)
+            said = [wrappers.strip(turn.text) for turn in exchange if turn.role == "user"]
+            prompts, typed = prompts + len(said), typed + sum(map(sources.typed, said))
             loaded.passages += splitting.exchange(exchange)
         for item in loaded.passages:
             item.session = header.session
-        first = before.first if before else next((turn.time for _, turn in turns), "")
-        with_work = bool(before and before.real) or any(turn.role in ("ran", "file") for _, turn in turns)
+        first = before.first if before else next((turn.time for turn in turns), "")
+        with_work = bool(before and before.real) or any(turn.role in ("ran", "file") for turn in turns)
         real = not header.agent and sources.is_real(typed, prompts, header.headless, with_work=with_work)
-        entry.session = Session(header.session, header.root, first, prompts, real, marks, wrapped)
+        entry.session = Session(header.session, header.root, first, prompts, real)
 
     def _memory(self, loaded: Loaded) -> None:
         entry = loaded.entry
@@ -105,7 +99,7 @@ class Loader:
         if entry.path not in self.clean:  # People edit these.
             texts = redactor.redact_cleaned(list(map(cleaning.plain, texts)), self.settings)
         text, why, clues, quote, *when = texts
-        item = Passage(memory.id, "memory", memory.date, who=memory.type)
+        item = Passage(memory.id, "memory", memory.date, type=memory.type)
         item.turns, item.session, item.stamp = memory.turns, memory.session, entry.stamp
         if memory.superseded_by:
             # It has no text to be found by. It is indexed so that the words that it came from count as outdated too.
@@ -122,16 +116,6 @@ class Loader:
         loaded.first, loaded.passages = notes.load(entry, same, self.settings, self.forgotten)
 
 
-def marks_of(source: Source) -> wrappers.Marks:
-    """Those of a session's prompts. A file that can't be read has none, and loading it names the problem."""
-    marks: wrappers.Marks = {}
-    if source.kind == "turn":
-        with contextlib.suppress(OSError), open(source.path, "rb") as file:
-            for _, prompt in archive.parse_turns(file.read(), only="user"):
-                wrappers.add_marks(marks, prompt.text)
-    return marks
-
-
 def shard_of(source: Source) -> str:
     """A memory's is known only once it is read."""
     if source.kind == "turn":
@@ -146,13 +130,3 @@ def _shard_of_project(keys: list[str], places: list[str]) -> str:
 
 def _holds(settled: Settled, data: bytes) -> bool:
     return data.startswith(b"\n## ", settled.size) and files.checksum(data[: settled.size]) == settled.seal
-
-
-def _exchanges(turns: list[tuple[int, Turn]]) -> list[tuple[int, list[Turn]]]:
-    """Each with its offset in the file."""
-    found: list[tuple[int, list[Turn]]] = []
-    for start, turn in turns:
-        if turn.role in splitting.OPENERS or not found:
-            found.append((start, []))
-        found[-1][1].append(turn)
-    return found

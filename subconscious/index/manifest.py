@@ -40,8 +40,6 @@ class Session(msgspec.Struct):
     first: str  # the time of its first turn
     prompts: int
     real: bool
-    marks: dict[int, list[int]]  # for `wrappers`
-    wrapped: bool = False  # a prompt that was just read had a wrapper
 
 
 class Settled(msgspec.Struct, frozen=True):
@@ -88,6 +86,7 @@ class ShardEntry(msgspec.Struct):
     places: list[str] = []
     count: int = 0
     files: dict[str, str] = {}  # the stamps of its search index's files
+    derived: dict[str, int] = {}  # how many usable files each other name in its folder stood for
 
 
 class Manifest:

@@ -54,8 +54,8 @@ class _Reading:
         for headings, body in splitting.sections(text, self._trail):
             name = "n" + archive.make_id(f"{headings}\0{' '.join(body.split())}")[:10]
             if name not in self._hidden.items and not self._hidden.covers_text(f"{headings}\n{body}", entry.keys):
-                found.append(item := Passage(name, "note", entry.last, who=title, text=body))
-                item.asked, item.stamp = headings, self._stamp
+                found.append(item := Passage(name, "note", entry.last, text=body))
+                item.title, item.asked, item.stamp = title, headings, self._stamp
         return found
 
 

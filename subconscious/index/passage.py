@@ -13,17 +13,22 @@ if TYPE_CHECKING:
 
 
 class Passage(Record):
-    """Part of an exchange, a section of a note, or a memory, which may be `retired`."""
+    """A passage is part of an exchange, a section of a note, or a memory, which may be `retired`."""
 
-    def __init__(self, id: str = "", kind: Kind = "turn", time: str = "", *, who: str = "", text: str = "") -> None:
+    def __init__(
+        self, id: str = "", kind: Kind = "turn", time: str = "", *, speaker: str = "", type: str = "", text: str = ""
+    ) -> None:
         self.id = id
         self.kind = kind
         self.time = time
-        self.who = who  # the speaker of `text`, a memory's type, or a note's name
+        self.speaker = speaker  # of a turn's `text`
+        self.type = type  # of a memory
+        self.title = ""  # the name of a note's file
         self.text = text
         self.why = ""  # a memory's reason
         self.asked = ""  # the prompt that it answers, or a note's headings
         self.opens = False  # whether `asked` was said here, rather than repeated for context
+        self.attached = ""  # tagged blocks around the prompt, which are searched but never volunteered
         self.when: list[str] = []  # a memory's triggers
         self.clues = ""  # commands, files and errors, or a memory's cues
         self.turns: list[str] = []  # ids of the turns that it holds or came from
@@ -45,7 +50,12 @@ class Passage(Record):
 
     @property
     def searchable(self) -> str:
-        return "\n".join(filter(None, (self.asked, self.clues, self.with_reason)))
+        return "\n".join(filter(None, (self.asked, self.attached, self.clues, self.with_reason)))
+
+    @property
+    def typed(self) -> str:
+        """The user's own words in a turn's passage."""
+        return self.asked if self.opens else self.text if self.speaker == "user" else ""
 
     @property
     def date(self) -> str:

@@ -1,13 +1,14 @@
 """Cut sessions and notes into passages."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
 from subconscious import files
+from subconscious.index import wrappers
 from subconscious.index.passage import Passage
 from subconscious.records import SPEAKERS, Turn, clip
 
-OPENERS = ("user", "task")
 SIZE = 900
 ASKED_SIZE = 500
 _CUTS = ("\n\n", "\n", ". ", "。", " ")
@@ -37,11 +38,20 @@ def _break_in(text: str, start: int, end: int, best: re.Pattern[str] | None) -> 
 
 
 def exchange(turns: list[Turn]) -> list[Passage]:
-    """The passages of one prompt and all that answered it. Actions go with the words that follow them."""
-    prompt = turns[0] if turns[0].role == "user" and turns[0].text else None
-    found = _of_prompt(prompt) if prompt else []
+    """Cut one of `records.exchanges` into passages. Whatever the user says, also in a dialog, starts a new one."""
+    starts = [at for at, turn in enumerate(turns) if not at or turn.role == "user"]
+    return [item for start, end in itertools.pairwise([*starts, len(turns)]) for item in _answered(turns[start:end])]
+
+
+def _answered(turns: list[Turn]) -> list[Passage]:
+    """Cut the user's words and all that answered them. Actions go with the words that follow them."""
+    opening, rest = (turns[0], turns[1:]) if turns[0].role == "user" else (None, turns)
+    typed, attached = wrappers.split(opening.text) if opening else ("", "")
+    found = _of_prompt(opening, typed) if opening and typed else []
+    if found:
+        found[0].attached = attached
     current = found[0] if found and found[0].opens else None
-    for turn in turns[1:] if prompt else turns:
+    for turn in rest:
         is_speech = turn.role in SPEAKERS
         for part, piece in enumerate(pieces(turn.text)):
             line = ("$ " if turn.role == "ran" else "") + piece.strip()
@@ -50,19 +60,19 @@ def exchange(turns: list[Turn]) -> list[Passage]:
             if not current or not _fits(line, current.text if is_speech else current.clues):
                 found.append(current := _begin(turn, part))
             _add(current, turn, line)
-    if prompt and current and not current.asked:
-        current.asked = clip(prompt.text, 200)  # The conclusion is found by its question too.
+    if typed and current and not current.asked:
+        current.asked = clip(typed, 200)  # The conclusion is found by its question too.
     return found
 
 
-def _of_prompt(prompt: Turn) -> list[Passage]:
+def _of_prompt(prompt: Turn, typed: str) -> list[Passage]:
     """A short prompt opens the passage that answers it, and a long one has passages of its own."""
-    if len(prompt.text) <= ASKED_SIZE:
+    if len(typed) <= ASKED_SIZE:
         item = _begin(prompt, 0)
-        item.asked, item.opens = prompt.text, True
+        item.asked, item.opens = typed, True
         return [item]
     found = []
-    for part, piece in enumerate(pieces(prompt.text)):
+    for part, piece in enumerate(pieces(typed)):
         found.append(item := _begin(prompt, part))
         _add(item, prompt, piece.strip())
     return found
@@ -82,7 +92,7 @@ def _add(item: Passage, turn: Turn, line: str) -> None:
     if turn.id not in item.turns:
         item.turns.append(turn.id)
     if turn.role in SPEAKERS:
-        item.who, item.text = turn.role, f"{item.text}\n{line}" if item.text else line
+        item.speaker, item.text = turn.role, f"{item.text}\n{line}" if item.text else line
     else:
         item.clues = f"{item.clues}\n{line}" if item.clues else line
 

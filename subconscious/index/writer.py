@@ -4,7 +4,7 @@ import functools
 import itertools
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,19 +12,20 @@ from typing import NamedTuple
 import tantivy
 
 from subconscious import files, log, parallel
-from subconscious.index import layout, loading, manifest, sources, wrappers
+from subconscious.index import layout, loading, manifest, sources
 from subconscious.index.loading import Loaded, Loader
 from subconscious.index.manifest import Entry, Manifest, ShardEntry
 from subconscious.index.passage import Passage
 from subconscious.index.sources import Source
 from subconscious.settings import Settings
-from subconscious.text import terms
+from subconscious.text import sentences, terms
 
 _AHEAD = 8_000_000
-_RECENT_SESSIONS = 50  # A wrapper must recur among these and the ones just indexed.
 _MOST_PLACES = 50
+_HEAP = 100_000_000
 
 Document = tuple[str, list[str], int, bytes]
+Progress = Callable[[str, int, int], None]
 Prepared = tuple[Loaded, list[Document]]
 
 
@@ -65,30 +66,42 @@ def is_current(settings: Settings, *, with_sessions: bool) -> bool:
     return indexed == {path: source.stamp for path, source in found.items()}
 
 
+def damaged(settings: Settings) -> list[str]:
+    """Name the shards that have lost a file. An index that can't be read at all is left to the next update."""
+    try:
+        with manifest.opened(settings) as known:
+            shards = known.shards()
+    except layout.Unusable:
+        return []
+    return [name for name, shard in shards.items() if not _is_intact(f"{layout.folder(settings)}/{name}", shard)]
+
+
 class Writer:
-    """`derive` is called for each shard that changed, before the change counts as made."""
+    """A writer makes one update. `result` is complete once `changes` has run to its end."""
 
-    def __init__(
-        self, loader: Loader, derive: Callable[[Change], None], progress: Callable[[str, int, int], None]
-    ) -> None:
-        self._settings, self._loader, self._derive, self._progress = loader.settings, loader, derive, progress
+    def __init__(self, loader: Loader, progress: Progress) -> None:
+        self._settings, self._loader, self._progress = loader.settings, loader, progress
         self._changed: set[str] = set()
-        self._result = Update()
-        self._again: list[str] = []
+        self.result = Update()
 
-    def update(self, sessions: Collection[str] | None = None, rebuild: Collection[str] | None = ()) -> Update:
-        """`sessions` are the only archive files to look at, and `rebuild` the shards to make anew. None means all."""
+    def changes(
+        self, sessions: Collection[str] | None, rebuild: Collection[str] | None
+    ) -> Generator[Change, None, None]:
+        """Index shard after shard, and yield each so that the caller can add what else its folder holds.
+
+        A change counts as made, and a rebuilt shard takes the old one's place, only when the caller asks for the next.
+        `sessions` are the only archive files to look at, and `rebuild` the shards to make anew. None means all.
+        """
         if not os.path.exists(layout.catalog_file(self._settings)):
             sessions = None
         with manifest.opened(self._settings, writing=True) as self._known:
             self._shards = self._known.shards()
             projects = self._projects()
-            self._run(self._plan(sessions, set(self._shards if rebuild is None else rebuild)))
-            if self._again or self._projects() != projects:  # A new place may have memory files of its host's.
-                self._run(self._plan(self._again, set()))
+            yield from self._run(self._plan(sessions, set(self._shards if rebuild is None else rebuild)))
+            if self._projects() != projects:  # A new place may have memory files of its host's.
+                yield from self._run(self._plan((), set()))
             self._write_catalog()
-            self._result.changed, self._result.problems = len(self._changed), self._known.problems()
-        return self._result
+            self.result.changed, self.result.problems = len(self._changed), self._known.problems()
 
     def _projects(self) -> dict[str, set[str]]:
         return {name: {*shard.keys, *shard.places} for name, shard in self._shards.items()}
@@ -109,7 +122,7 @@ class Writer:
                 self._add(plan, source, self._known.get(source.path))
 
         suspects = self._shards.keys() if sessions is None else self._shards.keys() & plan.keys()
-        broken = {name for name in suspects if not is_intact(self._folder(name), self._shards[name])}
+        broken = {name for name in suspects if not _is_intact(self._folder(name), self._shards[name])}
         for name in broken | (rebuild & self._shards.keys()):
             self._start_afresh(plan, name, found)
         for name in plan.keys() - self._shards.keys():
@@ -137,25 +150,16 @@ class Writer:
         for path in filter(found.__contains__, rest):
             self._add(plan, found[path], None)
 
-    def _run(self, plan: dict[str, _Work]) -> None:
-        self._start_folders({name: work for name, work in plan.items() if work.fresh})
-        for name, work in plan.items():
-            self._loader.stock[name] = set(wrappers.learnt(self._folder(name, work.fresh)))
+    def _run(self, plan: dict[str, _Work]) -> Iterator[Change]:
         jobs = [job for work in plan.values() for job in work.waiting]
         sizes = [source.stamp.size for source, _ in jobs]
         # The workers fork before tantivy starts its threads.
         with parallel.mapped(functools.partial(_prepare, self._loader), jobs, sizes, _AHEAD) as results:
             reported = self._with_progress(results, sizes)
             for name, work in plan.items():
-                self._write(name, work, itertools.chain(work.ready, itertools.islice(reported, len(work.waiting))))
-
-    def _start_folders(self, fresh: dict[str, _Work]) -> None:
-        """A new shard learns its wrappers first, or most of its sessions would be indexed twice."""
-        sessions = [source for work in fresh.values() for source, _ in work.waiting]
-        with parallel.mapped(loading.marks_of, sessions, [source.stamp.size for source in sessions], _AHEAD) as marks:
-            for name, work in fresh.items():
-                files.remove(folder := self._folder(name, aside=True))
-                wrappers.learn(folder, itertools.islice(marks, len(work.waiting)))
+                prepared = itertools.chain(work.ready, itertools.islice(reported, len(work.waiting)))
+                yield self._write(name, work, prepared)
+                self._publish(name, work)
 
     def _with_progress(self, results: Iterable[Prepared], sizes: list[int]) -> Iterator[Prepared]:
         total = sum(sizes)
@@ -163,14 +167,14 @@ class Writer:
             self._progress("Indexing", done, total)
             yield result
 
-    def _write(self, name: str, work: _Work, results: Iterable[Prepared]) -> None:
-        """The manifest comes last, so an update that was cut short leads to a rebuild of that shard."""
-        live, folder = self._folder(name), self._folder(name, work.fresh)
+    def _write(self, name: str, work: _Work, results: Iterable[Prepared]) -> Change:
+        folder = self._folder(name, work.fresh)
         if work.fresh:
+            files.remove(folder)
             self._known.drop_shard(name)
             self._shards[name] = ShardEntry()
         shard, changed = self._shards[name], []
-        with writing(folder, shard, sum(source.stamp.size for source, _ in work.waiting)) as writer:
+        with _writing(folder, shard, sum(source.stamp.size for source, _ in work.waiting)) as writer:
             for old in work.gone:
                 writer.delete(old.path, range(old.count))
                 if (now := self._known.get(old.path)) and now.shard == name:
@@ -179,10 +183,14 @@ class Writer:
                 self._replace(writer, shard, loaded, documents)
                 changed.append(loaded.entry)
         _note_growth(folder, changed, work.gone)
-        self._learn_wrappers(name, folder, changed)
-        self._derive(Change(layout.Shard(name, folder, shard.keys), changed, work.gone, self._known))
+        return Change(layout.Shard(name, folder, shard.keys), changed, work.gone, self._known)
+
+    def _publish(self, name: str, work: _Work) -> None:
+        """The manifest comes last, so an update that was cut short leads to a rebuild of that shard."""
+        live, shard = self._folder(name), self._shards[name]
         if work.fresh:
-            layout.replace(live, folder)
+            layout.replace(live, self._folder(name, aside=True))
+        shard.derived = _derived_files(live)
         self._known.put_shard(name, shard)
         if work.gone and not shard.count and not self._known.paths_in(name):
             self._known.drop_shard(name)
@@ -211,19 +219,7 @@ class Writer:
         if entry.problem:
             log.write("index", entry.problem)
         if loaded.holds_forgotten:
-            self._result.holding_forgotten.append(entry.path)
-
-    def _learn_wrappers(self, name: str, folder: str, changed: list[Entry]) -> None:
-        """Sessions that hold what is now known to be stock text are split again."""
-        if any(entry.session and entry.session.wrapped for entry in changed):
-            wrappers.note_use(folder)
-        entries = {entry.path: entry for entry in [*self._known.latest(name, "turn", _RECENT_SESSIONS), *changed]}
-        marks = {path: entry.session.marks for path, entry in entries.items() if entry.session}
-        new = wrappers.learn(folder, marks.values())
-        for path in [path for path in marks if not new.isdisjoint(marks[path])]:
-            entries[path].stamp, entries[path].settled = "", manifest.Settled()
-            self._known.put(entries[path])
-            self._again.append(path)
+            self.result.holding_forgotten.append(entry.path)
 
     def _write_catalog(self) -> None:
         catalog = {"shards": {name: shard.keys for name, shard in self._shards.items()}}
@@ -246,18 +242,10 @@ def _prepare(loader: Loader, job: tuple[Source, Entry | None]) -> Prepared:
     return loaded, documents
 
 
-_HEAP = 100_000_000
-
-
 def document(item: Passage) -> Document:
     """The part of the work that can be done in another process."""
     tags = list(map(layout.tag_term, _tags(item)))
     return terms.prepare(item.searchable), tags, layout.ordinal(item.time), item.encode()
-
-
-def is_intact(folder: str, entry: ShardEntry) -> bool:
-    """Whether its files are just as the last finished update left them."""
-    return "meta.json" in entry.files and entry.files == _stamps(layout.search_folder(folder))
 
 
 class ShardWriter:
@@ -276,7 +264,7 @@ class ShardWriter:
 
 
 @contextmanager
-def writing(folder: str, entry: ShardEntry, size: int) -> Iterator[ShardWriter]:
+def _writing(folder: str, entry: ShardEntry, size: int) -> Iterator[ShardWriter]:
     """Commits at the end, and brings `entry` up to date. `size` is about how many bytes will be added."""
     path = layout.search_folder(folder)
     files.make_folder(path)
@@ -293,6 +281,26 @@ def writing(folder: str, entry: ShardEntry, size: int) -> Iterator[ShardWriter]:
     for name in os.listdir(path):
         os.chmod(f"{path}/{name}", 0o600)
     entry.files = _stamps(path)
+
+
+def _is_intact(folder: str, entry: ShardEntry) -> bool:
+    """Tell whether a shard's search index is as the last finished update left it, and no other file is lost."""
+    if "meta.json" not in entry.files or entry.files != _stamps(layout.search_folder(folder)):
+        return False
+    now = _derived_files(folder)
+    return all(now.get(name, 0) >= count for name, count in entry.derived.items())
+
+
+def _derived_files(folder: str) -> dict[str, int]:
+    """Count the usable files under each name in a shard's folder. One with no suffix is a marker, and may be empty."""
+
+    def usable(path: str) -> int:
+        if not os.path.isdir(path):
+            return int(os.path.getsize(path) > 0)
+        return sum("." not in name or usable(f"{path}/{name}") for name in files.names(path))
+
+    paths = {name: f"{folder}/{name}" for name in files.names(folder)}
+    return {name: usable(path) for name, path in paths.items() if path != layout.search_folder(folder)}
 
 
 def _stamps(path: str) -> dict[str, str]:
@@ -316,6 +324,8 @@ def _tags(item: Passage) -> Iterable[str]:
     yield from ("key:" + key for key in item.keys)
     if item.kind == "turn":
         yield "session:" + item.session
+        said = sentences.split(item.typed)
+        yield from map(layout.sentence_tag, said if len(said) > 1 else ())
     elif item.kind != "note":
-        yield "type:" + item.who
+        yield "type:" + item.type
         yield from ("from:" + turn for turn in item.turns)

@@ -55,12 +55,12 @@ def label(item: Passage, branch: str = "", disputed: bool = False) -> str:
 
 def _origin(item: Passage) -> str:
     if item.kind == "note":
-        return f"note {item.who}"
+        return f"note {item.title}"
     if item.kind != "turn":
-        return f"{item.who} memory"
+        return f"{item.type} memory"
     if not item.text:
         return "user" if item.opens else "tools"
-    return f"user → {item.who}" if item.opens else item.who
+    return f"user → {item.speaker}" if item.opens else item.speaker
 
 
 def printable(text: str) -> str:

@@ -56,7 +56,7 @@ def _is_decoration(line: str) -> bool:
 
 def substance(item: Passage) -> str:
     """Its text, without an agent's announcements of its next step."""
-    if item.kind != "turn" or item.who == "user":
+    if item.kind != "turn" or item.speaker == "user":
         return item.with_reason
     return "\n".join([part for part in sentences(item.text) if not is_narration(part)])
 

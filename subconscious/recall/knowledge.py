@@ -28,7 +28,7 @@ def states_something(item: Passage, query: Query) -> bool:
     """An exchange that gives no answer can still hold a fact in the user's own words, unless they only asked."""
     if item.kind != "turn" or _is_answer(item):
         return True
-    words = item.text if item.who == "user" else item.asked if item.opens else ""
+    words = item.text if item.speaker == "user" else item.asked if item.opens else ""
     sentences = excerpts.sentences(words)
     statements = [sentence for sentence in sentences if not cues.is_question(sentence)]
     if len(sentences) > 3 and 2 * sum(map(excerpts.is_prose, sentences)) < len(sentences):
@@ -66,7 +66,7 @@ def without_outdated(item: Passage, retired: list[Passage]) -> Passage:
 
 
 def _is_answer(item: Passage) -> bool:
-    if item.who == "user" or not item.text:
+    if item.speaker == "user" or not item.text:
         return False
     if len(item.text) > _SHORT_REPLY_CHARS:
         return True

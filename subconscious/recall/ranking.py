@@ -121,7 +121,7 @@ def _of_passage(hit: Hit, query: Query) -> dict[str, float]:
         "long_answer": length if query.is_question and not query.in_talk else 0,
         "long_memory": length if item.kind == "memory" else 0,
         "report": min(len(hit.vocabulary & cues.REPORTING), 3) if is_turn else 0,
-        "unanswered": is_turn and not concludes and (not item.text or item.who == "user"),
+        "unanswered": is_turn and not concludes and (not item.text or item.speaker == "user"),
     }
 
 

@@ -22,5 +22,6 @@ def text(item: Passage, reader: Reader, limit: int) -> str:
 def _render(item: Passage) -> str:
     if item.kind != "turn":
         return f"{item.asked}\n{item.with_reason}".strip()
-    said = [("user", item.asked if item.opens else ""), ("tools", item.clues), (item.who, item.text)]
+    said = [("user", item.asked if item.opens else ""), ("attached", item.attached)]
+    said += [("tools", item.clues), (item.speaker, item.text)]
     return "\n".join(f"{who}: {words}".replace("\n", "\n  ") for who, words in said if words)

@@ -16,7 +16,7 @@ def turn(role, text):
 
 
 def memory(number, kind="learning"):
-    return Passage(f"m{number}", "memory", "2026-06-01", who=kind, text=f"Fact {number:03} {'x' * 60}\nWhy: A reason.")
+    return Passage(f"m{number}", "memory", "2026-06-01", type=kind, text=f"Fact {number:03} {'x' * 60}\nWhy: A reason.")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_past_their_size_the_oldest_memories_go_in_steps_and_preferences_stay():
 
 
 def test_a_hit_comes_whole_and_with_its_correction_or_not_at_all():
-    old, new, other = (Passage(name, who="assistant", text=name * 300 + " --flag") for name in "abc")
+    old, new, other = (Passage(name, speaker="assistant", text=name * 300 + " --flag") for name in "abc")
     assert [source.item for source in Request().choose([[old, new], [other]], 600)] == [other]
     chosen = Request().choose([[old, new], [new]], 2000)
     assert [source.said for source in chosen] == [f"assistant: {old.text}", f"assistant: {new.text}"]

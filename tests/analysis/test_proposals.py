@@ -80,7 +80,7 @@ def test_a_memory_is_global_only_if_the_user_said_so(scope, is_global):
 )
 def test_what_a_memory_may_supersede(role, is_global, allowed):
     kinds = {"rule": "preference", "newer": "decision", "todo": "todo", "global": "decision"}
-    shown = {name: Passage(name, "memory", DAY, who=kind) for name, kind in kinds.items()}
+    shown = {name: Passage(name, "memory", DAY, type=kind) for name, kind in kinds.items()}
     shown["newer"].session, shown["newer"].time, shown["global"].keys = "s", "2026-07-01", ["*"]
     item = {"type": "decision", "text": "Use npm.", "quote": "use npm", "supersedes": list(shown), "global": is_global}
     [kept], _ = ground(item, (role, "We use npm in every project"), shown=shown.values())

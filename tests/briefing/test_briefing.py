@@ -27,7 +27,7 @@ def outline(*said, day="2026-06-01", worktree="/app"):
 
 
 def fact(text, kind="preference", session="", day="2026-06-01"):
-    item = Passage(f"m{abs(hash(text)) % 10**12:012}", "memory", day, who=kind, text=text)
+    item = Passage(f"m{abs(hash(text)) % 10**12:012}", "memory", day, type=kind, text=text)
     item.session = session
     return preparation.fact(item)
 

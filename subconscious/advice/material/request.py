@@ -18,7 +18,7 @@ class Source(NamedTuple):
 
     def line(self, label: str) -> str:
         item = self.item
-        kind = {"turn": "past session", "note": f"note file {item.who}", "memory": item.who}[item.kind]
+        kind = {"turn": "past session", "note": f"note file {item.title}", "memory": item.type}[item.kind]
         return " ".join(f"[{label}] ({item.date}, {kind}) {self.said}".split())
 
     @property
@@ -66,5 +66,5 @@ def whole(item: Passage, words: Sequence[str] = ()) -> str:
     clues = item.clues.split("\n")
     wanted = [clue for clue in clues if any(word.casefold() in clue.casefold() for word in words)]
     tools = " ".join(dict.fromkeys(wanted + [clue for clue in clues if not clue.startswith("$ ")]))
-    parts = (("user", item.asked), ("tools", clip(tools, _TOOL_CHARS)), (item.who, item.text))
+    parts = (("user", item.asked), ("tools", clip(tools, _TOOL_CHARS)), (item.speaker, item.text))
     return " ".join(f"{who}: {text}" for who, text in parts if text)

@@ -38,8 +38,8 @@ def listed(saved: list[Passage], chars: int) -> list[Source]:
     facts = {item: fact for item, fact in facts.items() if fact.size <= chars}
     excess, step = sum(fact.size for fact in facts.values()) - chars, max(1, chars // _STEPS)
     to_free = math.ceil(excess / step) * step
-    for item in sorted(facts, key=lambda item: item.who == "preference"):
-        if (excess if item.who == "preference" else to_free) <= 0:
+    for item in sorted(facts, key=lambda item: item.type == "preference"):
+        if (excess if item.type == "preference" else to_free) <= 0:
             break
         freed = facts.pop(item).size
         to_free, excess = to_free - freed, excess - freed
