@@ -40,13 +40,21 @@ class Turn:
         self.call = call
         self.passed = passed  # of a command: it was seen to succeed
 
+    @property
+    def edited(self) -> str:
+        """The path of the file that this turn changed, if it changed one."""
+        if self.role != "file":
+            return ""
+        tool, _, path = self.text.partition(" ")
+        return path if any(word in tool.lower() for word in ("edit", "write", "patch")) else ""
+
     def __reduce__(self) -> tuple[type[Turn], tuple[object, ...]]:
         """Capture's workers send these back by the hundred thousand, and the default way to pickle slots is slow."""
         return Turn, (self.id, self.time, self.role, self.text, self.branch, self.call, self.passed)
 
 
 def exchanges(turns: list[Turn]) -> list[list[Turn]]:
-    """Each prompt with all that came of it, including what the user said in a refusal or to the agent's question."""
+    """Group each prompt with all that came of it, including what the user said in a refusal or an answer."""
     found: list[list[Turn]] = []
     for turn in turns:
         if not found or opens_exchange(turn, found[-1][-1]):
@@ -62,7 +70,7 @@ def opens_exchange(turn: Turn, previous: Turn | None) -> bool:
 
 
 class Record:
-    """Kept as a JSON object. A subclass sets each field, with its type and default, in `__init__`."""
+    """A record that is kept as a JSON object. A subclass sets each field, with its type and default, in `__init__`."""
 
     @classmethod
     def of(cls, saved: dict[str, Any]) -> Self:
@@ -112,13 +120,13 @@ class Answer:
 
 
 def timestamp(seconds: float | None = None) -> str:
-    """UTC to the millisecond, as both hosts write it, so that times sort as text."""
+    """Give UTC to the millisecond, as the hosts write it, so that times sort as text."""
     seconds = time.time() if seconds is None else seconds
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1000):03}Z"
 
 
 def within(then: float, seconds: float) -> bool:
-    """Whether `then` is that close to now, either way: a clock that jumped back must not stretch a wait."""
+    """Tell whether `then` is that close to now, either way: a clock that jumped back must not stretch a wait."""
     return abs(time.time() - then) < seconds
 
 
@@ -148,7 +156,7 @@ def _could_be_bold(before: str, words: str) -> bool:
 
 
 def clip(text: str, limit: int) -> str:
-    """One line of at most `limit` characters."""
+    """Cut a text to one line of at most `limit` characters."""
     line = " ".join(text[: limit * 4 + 4].split())
     if len(line) <= limit:
         return line

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 from subconscious.index import splitting
 from subconscious.records import Turn
+from subconscious.text import cues
 
-_NEW_TASK = re.compile(
-    r"(?:ok(?:ay)?\W+)?(?:now|next|new (?:task|topic)|another|other thing|moving on|let's|separately)\b", re.I
-)
 _COMMAND = r"(?:[^\s$#%]{1,80} ?)?[$❯] \S"  # A shell's prompt, in a recording or a paste.
 _BEFORE_A_COMMAND = re.compile(rf"\n(?={_COMMAND})")
 _LABEL_CHARS = len("assistant: \n")
@@ -58,7 +56,7 @@ def _best_cut(turns: list[Turn], size: int) -> int:
 
 def _strength(before: Turn, after: Turn) -> int:
     if after.role == "user" and after.id != before.id:
-        return 4 if _NEW_TASK.match(after.text) else 3
+        return 4 if cues.NEW_TASK.opens(after.text) else 3
     if after.role == "error":
         return 0  # It belongs with its command.
     return 2 if before.role in ("ran", "file", "error") or re.match(_COMMAND, after.text) else 1

@@ -17,21 +17,10 @@ _NEARLY_ALL = 0.75
 _ASSENT_WORDS = 3
 _SCOPE_REACH = 300
 _NAME = re.compile(r"`([^`\n]+)`|((?<!\w)--\w[\w-]*|[a-z0-9~-]{2,}(?:[./_@]+[a-z0-9-]{2,})+)", re.I)
-_EVERY_PROJECT = re.compile(
-    r"""(?<!not\ )(?<!not\ in\ )(?<!not\ for\ )
-    \b(?:all|every|any|each|across|whichever|whatever|no\ matter|regardless|alle[nm]?|jede[mnrs]?|tous|toutes|chaque
-       |tod[oa]s?|cada|cualquier|qualquer|tutti|ogni|elke?|wszystkich|każdym|tüm|bütün|все[хм]?|люб\w+|кажд\w+|[ув]сіх)
-    (?:\W+\w+){0,3}?\W+(?:proje|proye|proget|repo(?!rt)|code\ ?base|dépôt|про[еє]кт|репозитор)
-    |(?:所有|全部|任何|每个|每個|すべて|全て|全|どの|모든|어떤).{0,6}
-     (?:项目|項目|專案|仓库|プロジェクト|リポジトリ|프로젝트|저장소)""",
-    re.I | re.X,
-)
-_EVERYWHERE = re.compile(r"\b(?:everywhere|anywhere|global(?:ly| rule| pref)|überall|partout|ovunque|везде)|全局", re.I)
-_THIS_PROJECT = re.compile(r"(?<!not just )(?<!not only )\b(?:in|for) this (?:project|repo|code ?base)", re.I)
 
 
 def is_the_users(text: str, position: int, chunk: list[Turn]) -> bool:
-    """`text` is a memory's, and `chunk[position]` is the user's turn that it quotes."""
+    """Tell whether a memory's `text` is borne out by `chunk[position]`, the user's turn that it quotes."""
     words = set(_words(text))
     own = words.intersection(_words(chunk[position].text))
     printed = [turn for turn in chunk if turn.role not in (*_AGENT, "user")]
@@ -48,14 +37,16 @@ def is_the_users(text: str, position: int, chunk: list[Turn]) -> bool:
 
 
 def says_every_project(quote: str, said: str) -> bool:
-    """In or near the quote. In a language that isn't listed the memory stays in its project, the safer mistake."""
+    """Tell whether the user says so in or near the quote. In an unlisted language a memory stays in its project."""
     start = max(said.find(quote.partition(" … ")[0]), 0)
     near = said[max(start - _SCOPE_REACH, 0) : start + len(quote) + _SCOPE_REACH]
-    return bool(_EVERY_PROJECT.search(near) or (_EVERYWHERE.search(near) and not _THIS_PROJECT.search(near)))
+    if re.search(cues.EVERY_PROJECT_PATTERN, near):
+        return True
+    return cues.EVERYWHERE.is_in(near) and not re.search(cues.THIS_PROJECT_PATTERN, near)
 
 
 def _answered(position: int, chunk: list[Turn]) -> list[Turn]:
-    """What the agent asked or tried just before, if the user's turn is a reply that leans on it: "yes, always"."""
+    """Find what the agent asked or tried just before, if the user's turn leans on it: "yes, always"."""
     before = [turn for turn in chunk[max(position - 2, 0) : position] if turn.role in _AGENT]
     if not before:
         return []
@@ -64,7 +55,7 @@ def _answered(position: int, chunk: list[Turn]) -> list[Turn]:
 
 
 def _most_copied(text: str, sources: list[Turn], chunk: list[Turn]) -> int:
-    """How many words of `text` stand side by side in one of the sources too, and in nothing that the user said."""
+    """Count the words of `text` that stand side by side in one of the sources, and in nothing that the user said."""
     pairs = _pairs(text).difference(*(_pairs(turn.text) for turn in chunk if turn.role == "user"))
     return max((len({word for pair in pairs & _pairs(turn.text) for word in pair}) for turn in sources), default=0)
 

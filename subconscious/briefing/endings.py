@@ -1,112 +1,53 @@
-"""How a session really ended: its last reply that says something, never a goodbye."""
+"""How a session ended: the gist of its last reply that is more than a goodbye."""
 
-import re
-
-from subconscious.briefing import remarks
-from subconscious.recall import excerpts
 from subconscious.records import Turn, clip
+from subconscious.text import cues, sentences
 
 MOST_CHARS = 330
-_SLIGHT_BYTES = 60
-_FAREWELL_CHARS = 200
+_SENTENCE_CHARS = 200
+_LEAST_ROOM = 40
+_GOODBYE_CHARS = 80
 _NOD_BYTES = 20  # "Understood."
-_COURTESY = re.compile(
-    r"\b(?:thanks?|thx|ty|bye|goodbye|cheers|good ?night|see you|that'?s (?:all|it)|welcome|glad|anytime"
-    r"|danke|tschüss|merci|gracias|obrigad[oa]|спасибо|пока)\b|ありがと|お疲れ|おつかれ|谢谢|再见|감사",
-    re.I,
-)
-_OPEN = re.compile(
-    r"\b(?:still|remain\w*|next steps?|to ?do|left to|not yet|pending|follow-?up|blocked|noch|reste|falta|осталось)\b"
-    r"|残り|残って|次のステップ|未対応|还需|下一步|남은",
-    re.I,
-)
-_EXCLAIMS = re.compile("[!！]")
-_DETAIL = re.compile(r"[\d`/_]|\w\.\w")
-_OFFER = re.compile(r"let me know|anything else|feel free", re.I)
-_DRAWN = re.compile(r"\||\W*$")  # a row of a table, or a rule
-_LEAD_IN = re.compile(r"(?:here'?s|here is|here are|summary|changes)\b.{0,60}$|.{0,25}[:：]$", re.I)
 
 
-def last_replies(exchanges: list[list[Turn]]) -> list[Turn]:
-    """The last that says something; and before it, if that was only tidying up, the last that reported changes."""
-    answered = [(exchange, reply) for exchange in exchanges if (reply := _reply(exchange))]
-    telling = [pair for pair in answered if not _is_small_talk(*pair)]
-    if len(telling) > 1 and _is_farewell(*telling[-1], before=telling[-2][0]):
-        telling.pop()
-    if not telling:
-        return [reply for _, reply in answered[:1] if not _COURTESY.search(reply.text)]
-    exchange, last = telling[-1]
-    if _edits(exchange) or len(last.text) > MOST_CHARS // 2:
-        return [last]
-    return [*[reply for exchange, reply in telling[-4:-1] if _edits(exchange)][-1:], last]
+def last_reply(exchanges: list[list[Turn]]) -> Turn | None:
+    """Find the reply that a session ended with. If it was all small talk, that is its first reply or none."""
+    first = None
+    for exchange in reversed(exchanges):
+        if reply := _reply(exchange):
+            if not _is_small_talk(exchange, reply):
+                return reply
+            first = reply
+    return None if first and cues.COURTEOUS.is_in(first.text) else first
 
 
-def gist(replies: list[Turn]) -> str:
-    """How each starts and what it leaves open, then as much more as fits."""
-    parts, room = [], MOST_CHARS
-    for reply in replies[::-1]:
-        parts.append(_condensed(reply.text, room))
-        room -= len(parts[-1])
-    return " … ".join(filter(None, parts[::-1])).replace("… …", "…")
-
-
-def _condensed(text: str, room: int) -> str:
-    sentences = [line for line in excerpts.sentences(text[:3000]) if not _OFFER.search(line) and not _DRAWN.match(line)]
-    sentences = [line for line in sentences if not excerpts.is_narration(line)] or sentences
-    sentences = [line for line in sentences if not _LEAD_IN.match(line)] or sentences
-    still_open = [at for at, line in enumerate(sentences) if _OPEN.search(line)][-2:]
-    kept: dict[int, str] = {}
-    for at in dict.fromkeys([0, *still_open, *range(len(sentences))] if sentences else []):
-        if room < 40:
+def gist(reply: str) -> str:
+    """Keep how a reply starts and what it leaves open, then as much more as fits."""
+    said = _statements(reply) or sentences.split(reply[:MOST_CHARS])
+    left_open = [at for at, sentence in enumerate(said) if cues.LEFT_OPEN.is_in(sentence)][-2:]
+    kept, room = dict[int, str](), MOST_CHARS
+    for at in sorted(range(len(said)), key=lambda at: at > 0 and at not in left_open):
+        if room < _LEAST_ROOM:
             break
-        kept[at] = clip(sentences[at].removeprefix("- ").strip("| "), min(room, 200))
+        kept[at] = clip(said[at].removeprefix("- "), min(room, _SENTENCE_CHARS))
         room -= len(kept[at]) + 1
     return " ".join(kept[at] for at in sorted(kept))
 
 
 def _reply(exchange: list[Turn]) -> Turn | None:
-    """Its last words, or if those are a mere "Done.", the ones before."""
-    said = [turn for turn in exchange if turn.role == "assistant"]
-    said = [turn for turn in said if not _only_announces(turn.text)] or said
-    return next((turn for turn in said[:-3:-1] if len(turn.text.encode()) >= _SLIGHT_BYTES), said[-1] if said else None)
+    """Find the agent's last message that does more than announce its next step, or else its very last."""
+    said = [turn for turn in reversed(exchange) if turn.role == "assistant"]
+    return next((turn for turn in said if _statements(turn.text)), said[0] if said else None)
 
 
-def _only_announces(reply: str) -> bool:
-    return len(reply) < MOST_CHARS and all(map(excerpts.is_narration, excerpts.sentences(reply)))
+def _statements(reply: str) -> list[str]:
+    return [sentence for sentence in sentences.split(reply[:3000]) if not cues.is_narration(sentence)]
 
 
 def _is_small_talk(exchange: list[Turn], reply: Turn) -> bool:
-    if _has_work(exchange):
+    """Tell an exchange in which nothing was done, and the user took leave or the agent only nodded."""
+    if any(turn.role in ("ran", "file") for turn in exchange):
         return False
-    asked = exchange[0].text
-    if _is_aside(asked) and _COURTESY.search(asked):
-        return not _OPEN.search(reply.text) or len(reply.text) < _SLIGHT_BYTES
-    replied = len(reply.text.encode())
-    return replied < _NOD_BYTES or len(asked.encode()) + replied < _SLIGHT_BYTES
-
-
-def _is_farewell(exchange: list[Turn], reply: Turn, before: list[Turn]) -> bool:
-    """In any words or language: a short exclamation, with no detail, that has left the subject."""
-    if _has_work(exchange) or not _is_aside(exchange[0].text) or len(reply.text) > _FAREWELL_CHARS:
-        return False
-    if not _EXCLAIMS.search(reply.text) or _DETAIL.search(reply.text) or _OPEN.search(reply.text):
-        return False
-    said = remarks.telling_words(reply.text)
-    return all(said.isdisjoint(remarks.telling_words(turn.text)) for turn in before)
-
-
-def _is_aside(prompt: str) -> bool:
-    return len(prompt) < 80 and "?" not in prompt and "？" not in prompt
-
-
-def _has_work(exchange: list[Turn]) -> bool:
-    return any(turn.role in ("ran", "file") for turn in exchange)
-
-
-def _edits(exchange: list[Turn]) -> bool:
-    return any(edited_file(turn) for turn in exchange)
-
-
-def edited_file(turn: Turn) -> str:
-    tool, _, path = turn.text.partition(" ")
-    return path if turn.role == "file" and any(word in tool.lower() for word in ("edit", "write", "patch")) else ""
+    prompt = exchange[0].text
+    is_goodbye = len(prompt) < _GOODBYE_CHARS and not cues.is_question(prompt) and cues.COURTEOUS.is_in(prompt)
+    return (is_goodbye and not cues.LEFT_OPEN.is_in(reply.text)) or len(reply.text.encode()) < _NOD_BYTES

@@ -1,6 +1,5 @@
 """From a session's turns to its outline."""
 
-import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from subconscious.briefing.materials import Outline, Remark
 from subconscious.fixes import safeguards
 from subconscious.forget.forgotten import Forgotten
 from subconscious.index import wrappers
-from subconscious.records import Turn, clip, timestamp
+from subconscious.records import Turn, clip, exchanges, timestamp
 from subconscious.store import archive
 
 _ASKED_CHARS = 130
@@ -48,22 +47,16 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     outline.edited = _edited(turns)
     outline.commands = commands.that_worked(turns)[:_MOST_COMMANDS]
     outline.named = commands.named(turns)[:_MOST_COMMANDS]
-    exchanges = _exchanges(turns)
-    replies = endings.last_replies(exchanges)
-    outline.ending = endings.gist(replies)
-    ends = [exchange for exchange in exchanges if exchange[-1] in replies]
-    outline.told_whole = [exchange[-1].id for exchange in ends if _adds_nothing(exchange, outline)]
+    grouped = exchanges(turns)
+    if reply := endings.last_reply(grouped):
+        outline.ending = endings.gist(reply.text)
+        outline.told_whole = [reply.id for talk in grouped if talk[-1] is reply and _adds_nothing(talk, outline)]
     return outline
 
 
 def _remarks(turns: list[Turn]) -> list[Remark]:
     """The likeliest to matter. A message that was sent again with its end mended counts once."""
-    answers = {turn.id for before, turn in itertools.pairwise(turns) if before.role in ("question", "refused")}
-    latest = {
-        quoted[:40]: (quoted, round(remarks.likelihood(found), 4))
-        for turn, quoted, found in user_words(turns)
-        if turn.id in answers or not remarks.is_fragment(quoted)
-    }
+    latest = {quoted[:40]: (quoted, round(remarks.likelihood(found), 4)) for _, quoted, found in user_words(turns)}
     said = dict(latest.values())
     likeliest = sorted(said, key=said.__getitem__)[-_MOST_REMARKS:]
     return [(quoted, said[quoted]) for quoted in said if quoted in likeliest]
@@ -102,15 +95,6 @@ def _edited(turns: list[Turn]) -> list[str]:
     """The names of the files that were worked on most, counting later edits for more."""
     work = Counter[str]()
     for at, turn in enumerate(turns):
-        if path := endings.edited_file(turn):
-            work[os.path.basename(path)] += len(turns) + 2 * at
+        if turn.edited:
+            work[os.path.basename(turn.edited)] += len(turns) + 2 * at
     return [clip(name, 50) for name, _ in work.most_common(_MOST_FILES)]
-
-
-def _exchanges(turns: list[Turn]) -> list[list[Turn]]:
-    found: list[list[Turn]] = []
-    for turn in turns:
-        if turn.role == "user" or not found:
-            found.append([])
-        found[-1].append(turn)
-    return found

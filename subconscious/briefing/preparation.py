@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from subconscious import files
-from subconscious.briefing import commands, materials, outlining, remarks
+from subconscious.briefing import commands, materials, outlining
 from subconscious.briefing.materials import Fact, Outline, Remark
 from subconscious.forget.forgotten import Forgotten
 from subconscious.index import passage
 from subconscious.index.passage import Passage
 from subconscious.index.writer import Change
+from subconscious.text import cues
 
 REACH = 40
 """How many of the latest sessions a briefing draws on."""
@@ -47,7 +48,7 @@ def fact(item: Passage) -> Fact:
     found = Fact.of(vars(item))
     found.type, found.text = item.type, " ".join(item.text.split())
     if found.type == "preference":
-        found.rank = materials.PROHIBITION if remarks.prohibits(found.text) else materials.PREFERENCE
+        found.rank = materials.PROHIBITION if cues.negates(found.text) else materials.PREFERENCE
     else:
         found.rank = materials.PROPOSED if item.session else materials.REMEMBERED
     return found

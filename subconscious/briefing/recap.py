@@ -6,20 +6,19 @@ import time
 
 from subconscious.briefing.page import Story
 from subconscious.records import timestamp
+from subconscious.text import cues
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.briefing.materials import Outline
 
 _MOST_SESSIONS = 4
-_YESTERDAY = ("yesterday", "gestern", "hier ", "ayer", "ontem", "вчера", "昨日", "昨天", "어제")
-_LAST_WEEK = ("last week", "this week", "letzte woche", "先週", "上周")
 
 
 def stories(prompt: str, outlines: list[Outline], worktree: str) -> list[Story]:
     """Of the time that the prompt names, if anything was done then; otherwise the last ones, starting here."""
     told = [outline for outline in outlines if outline.ending]
-    start, end = _period(prompt.lower())
+    start, end = _period(prompt)
     then = [outline for outline in told if start <= outline.last < end]
     here = [outline for outline in told if outline.worktree == worktree]
     chosen = then[:_MOST_SESSIONS] or list(dict.fromkeys([*here[:1], *told]))[:2]
@@ -35,8 +34,8 @@ def _story(outline: Outline, age: int) -> Story:
 def _period(prompt: str) -> tuple[str, str]:
     """By the local clock. Empty if the prompt names none."""
     midnight = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1))
-    if any(word in prompt for word in _YESTERDAY):
+    if cues.YESTERDAY.is_in(prompt):
         return timestamp(midnight - 86400), timestamp(midnight)
-    if any(words in prompt for words in _LAST_WEEK):
+    if cues.LAST_WEEK.is_in(prompt):
         return timestamp(midnight - 14 * 86400), timestamp()
     return "", ""

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
+from subconscious.text import cues, scripts
+
 
 class Kind(enum.Enum):
     PLAIN = enum.auto()  # a quote may leave it out or respell it, but never add it
@@ -25,14 +27,14 @@ class Word(NamedTuple):
 
 
 # Scripts without spaces are compared letter by letter, but for their negations.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED = scripts.UNSPACED + "\u1000-\u109f\u1780-\u17ff"  # also Burmese and Khmer
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
 _LETTERS = rf"(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])++"
 _WORD = re.compile(
     rf"""(?P<markup> \]\([^\s()]{{1,300}}\) | ^[ \t]*+\d{{1,2}}(?=[.)][ ]) )
     | (?P<layout> ^[ \t]*+[>+]++(?=[ ]) | [-=]> | ={{3,}} )
     | (?P<number> (?:(?<![\w-])[-−])?\d++(?:[.,]\d++)*+ | != | [<>=+≠≤≥%$€£¥] )
-    | ない | ません | なかっ | なく | ไม่ | อย่า | ห้าม | [{_UNSPACED}]
+    | ない | ません | なかっ | なく | ไม่ | อย่า | ห้าม | (?!・)[{_UNSPACED}]
     | {_LETTERS}(?:['’](?:t|s|ll|re|ve|d|m)\b)?""",
     re.M | re.X | re.I,
 )
@@ -43,18 +45,9 @@ _SPELT_OUT = {f"{verb}nt": (verb, "not") for verb in _AUXILIARIES.split()}
 _SPELT_OUT |= {"cant": ("can", "not"), "cannot": ("can", "not"), "wont": ("will", "not")}
 _CONTRACTED = {"ll": "will", "re": "are", "ve": "have", "d": "would", "m": "am"}
 _LISTED = {
-    Kind.NEGATION: """no not never none nor neither nothing nobody nowhere without non aint avoid stop unless except
-        instead hardly nicht nichts kein keine keinen keinem keiner nie niemals ohne ne n pas jamais sans aucun aucune
-        rien nunca jamás sin ni nada ningún ninguna não nem sem mai senza niet geen nooit zonder inte ikke ej aldrig ei
-        nem nu bez değil yok asla hiç không đừng tidak bukan jangan не нет ни ні без никогда нельзя δεν μην όχι لا لم لن
-        ليس بدون לא אין אל नहीं मत न 不 没 沒 无 無 未 别 別 非 勿 莫 禁 否 ない ません なかっ なく ず 안 않 못 없 말 마
-        ไม่ อย่า ห้าม""",
-    Kind.NUMBER: """zero one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty
-        fifty sixty seventy eighty ninety hundred thousand million billion half once twice first second third
-        零 一 二 两 三 四 五 六 七 八 九 十 百 千 万 亿 半""",
-    Kind.SMALL: """a an the that this it its is are be to of in on for and so just please we i you our my do
-        der die das den dem ein eine einen le la les un une de du des el los las una il lo o os um uma het een
-        и в же 的 了 吧 呢 啊 请 は が を の に ね よ 은 는 이 가 을 를""",
+    Kind.NEGATION: cues.NEGATING.entries() + cues.WITHOUT.entries() + cues.MAY_NEGATE.entries(),
+    Kind.NUMBER: cues.NUMBERS.entries(),
+    Kind.SMALL: cues.SMALL_WORDS.entries(),
 }
 
 
@@ -63,12 +56,12 @@ def _key(word: str) -> str:
     return _ACCENTS.sub("", decomposed).replace("’", "'").replace("−", "-")
 
 
-_KINDS = {_key(word): kind for kind, listed in _LISTED.items() for word in listed.split()}
+_KINDS = {_key(word): kind for kind, listed in _LISTED.items() for word in listed}
 
 
 @functools.lru_cache(5000)  # One chunk's turns are searched for each of its memories.
 def split(text: str) -> tuple[Word, ...]:
-    """Case, accents, spacing, punctuation and Markdown make no difference, and "don't" is "do not"."""
+    """List the words. Case, accents, spacing, punctuation and Markdown make no difference, and "don't" is "do not"."""
     found = []
     for match in _WORD.finditer(text):
         key = _key(match[0])
@@ -89,7 +82,7 @@ def _spelt_out(key: str) -> tuple[str, ...]:
 
 
 def is_respelt(one: Word, other: Word) -> bool:
-    """Whether they differ only by a typo. Opposites often differ at the start: sync and async, import and export."""
+    """Tell whether two words differ only by a typo. Opposites often differ at the start: import and export."""
     if one.key[0] != other.key[0] or {one.kind, other.kind} - {Kind.PLAIN, Kind.SMALL}:
         return False
     short, long = sorted((one.key, other.key), key=len)

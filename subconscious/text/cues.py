@@ -55,6 +55,20 @@ welcome, glad, anytime, danke, tschüss, merci, gracias, obrigado, obrigada, с�
 ありがと, お疲れ, おつかれ, 谢谢, 再见, 감사
 """)
 
+NEW_TASK = Cue("""
+now, ok now, okay now, next, ok next, new task, new topic, another, other thing, moving on, let's, ok let's, separately
+""")
+EVERYWHERE = Cue("""
+everywhere, anywhere, globally, global rule*, global pref*, überall, partout, ovunque, везде, 全局
+""")
+EVERY_PROJECT_PATTERN = r"""(?ix)(?<!not\ )(?<!not\ in\ )(?<!not\ for\ )
+    \b(?:all|every|any|each|across|whichever|whatever|no\ matter|regardless|alle[nm]?|jede[mnrs]?|tous|toutes|chaque
+       |tod[oa]s?|cada|cualquier|qualquer|tutti|ogni|elke?|wszystkich|każdym|tüm|bütün|все[хм]?|люб\w+|кажд\w+|[ув]сіх)
+    (?:\W+\w+){0,3}?\W+(?:proje|proye|proget|repo(?!rt)|code\ ?base|dépôt|про[еє]кт|репозитор)
+    |(?:所有|全部|任何|每个|每個|すべて|全て|全|どの|모든|어떤).{0,6}
+     (?:项目|項目|專案|仓库|プロジェクト|リポジトリ|프로젝트|저장소)"""
+THIS_PROJECT_PATTERN = r"(?i)(?<!not just )(?<!not only )\b(?:in|for) this (?:project|repo|code ?base)"
+
 # What the user asks
 
 _POLITE = Cue("can you, could you, would you, will you, can u, please")
@@ -88,7 +102,19 @@ LEFT_OPEN = Cue("""
 still, remain*, next step, next steps, todo, to do, left to, not yet, pending, follow-up, followup, blocked
 noch, reste, falta, осталось, 残り, 残って, 次のステップ, 未対応, 还需, 下一步, 남은
 """)
-OFFERING = Cue("let me know, anything else, feel free")
+
+# What a quote may not change, and what it may add
+
+NUMBERS = Cue("""
+zero, one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, fifteen, twenty, thirty, forty, fifty
+sixty, seventy, eighty, ninety, hundred, thousand, million, billion, half, once, twice, first, second, third
+零, 一, 二, 两, 三, 四, 五, 六, 七, 八, 九, 十, 百, 千, 万, 亿, 半
+""")
+SMALL_WORDS = Cue("""
+a, an, the, that, this, it, its, is, are, be, to, of, in, on, for, and, so, just, please, we, i, you, our, my, do
+der, die, das, den, dem, ein, eine, einen, le, la, les, un, une, de, du, des, el, los, las, una, il, lo, o, os, um, uma
+het, een, и, в, же, は, が, を, の, に, ね, よ, 的, 了, 吧, 呢, 啊, 请, 은, 는, 이, 가, 을, 를
+""")
 
 # Sets of stems. Russian words are written as their stems.
 
@@ -168,6 +194,12 @@ again remind remember recall earlier previously decide decided settle settled ag
 know recall remember memory context conversation session history record mention information idea see find tell say
 sagen wissen weiß erinnern ahnung dire sais souviens sé recuerdo sei lembro знаю помню
 """,
+    # A sentence with no other telling word makes no claim.
+    "COURTESIES": """
+welcome glad happy perfect awesome excellent cheers bye goodbye hello luck anytime appreciate enjoy pleasure worries
+wonderful brilliant lovely later ready understood noted sense feel free hear hope lot lgtm proceed
+danke merci gracias obrigado спасиб пожалуйст 谢谢 好的 不客 客气
+""",
     # In capitals these are emphasis, where other small words are names: the CAN bus, a GET request.
     "STRESSED": "not no all the and or only do this we you ok",
 }
@@ -191,6 +223,7 @@ LOOKING_BACK: frozenset[str]
 DENYING: frozenset[str]
 KNOWING: frozenset[str]
 STRESSED: frozenset[str]
+COURTESIES: frozenset[str]
 REASONING: frozenset[str]
 SHORT_FORMS: dict[str, str]  # each short form's full word, and the other way round
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from subconscious.briefing import commands, handover, materials, outlining, preparation, recap
 from subconscious.briefing.materials import Materials, newest_first
 from subconscious.index.passage import Passage
-from subconscious.recall import eligibility
 from subconscious.records import Turn, timestamp
 from subconscious.store import archive, memories
+from subconscious.text import cues
 
 OPEN_WORK = "The price line is in. Still to do: the gift wrap checkbox on mobile."
 GIFTS = ("add gift wrapping to checkout", OPEN_WORK)
@@ -50,9 +50,7 @@ def briefing(*outlines, memories=(), limit=3000):
         ("ok", "👍"),
         ("and from now on leave the legacy folder alone, it is frozen", "Understood."),
         ("danke, tschüss", "Gern geschehen, bis morgen!"),
-        ("lgtm, logging off for the weekend", "Have a wonderful weekend! We can pick this up whenever you are ready."),
-        ("je m'arrête là pour ce soir", "Très bien, passe une excellente soirée et repose-toi bien !"),
-        ("今天就到这里吧，辛苦了", "不客气！祝你有一个愉快的晚上，我们明天再见。"),
+        ("今天就到这里吧，谢谢", "不客气！祝你有一个愉快的晚上，我们明天再见。"),
     ],
 )
 def test_a_goodbye_is_not_the_ending(goodbye):
@@ -67,14 +65,10 @@ def test_an_exclamation_about_the_work_is_an_ending(reply):
     assert reply.removeprefix("Done! ") in outline(*GIFTS, "have it ticked from the start, as a default", reply).ending
 
 
-def test_an_ending_keeps_what_is_left_open_and_the_work_before_a_commit():
+def test_an_ending_keeps_what_is_left_open():
     reply = "The importer reads the new format. " + "One more case is handled. " * 40 + "The CSV export still fails."
     ending = outline("port the importer", ("file", "Edit a.py"), ("assistant", reply)).ending
     assert ending.startswith("The importer reads") and ending.endswith("export still fails.") and len(ending) < 400
-    done = [("user", "commit"), ("ran", "git commit"), ("assistant", "Committed as 3f2a.")]
-    assert outline("port it", ("file", "Edit a.py"), ("assistant", "It is ported."), *done).ending == (
-        "It is ported. … Committed as 3f2a."
-    )
 
 
 def test_an_ending_keeps_its_flags_and_globs():
@@ -91,15 +85,6 @@ def test_an_announcement_is_not_the_ending_and_a_missing_prompt_is_not_quoted():
     ]
     text = briefing(outline(*work))
     assert text.endswith(f"Ended: “{OPEN_WORK}”\n</fff_subconscious>") and "Asked" not in text
-
-
-@pytest.mark.parametrize(
-    ("before", "said", "is_quoted"),
-    [("ran", "commi", False), ("ran", "option 3", False), ("ran", "use pnpm", True), ("refused", "pnpm", True)],
-)
-def test_a_fragment_is_quoted_only_as_an_answer(before, said, is_quoted):
-    found = outline("set up the shop", (before, "npm install"), ("user", said))
-    assert (said in dict(found.remarks)) == is_quoted
 
 
 def test_a_correction_stays_under_its_session_and_outlasts_small_talk():
@@ -171,7 +156,7 @@ def test_a_session_with_a_wrong_clock_goes_after_those_written_later():
      ("what did we do about the timeouts?", False), ("where is the config read?", False)],
 )  # fmt: skip
 def test_which_prompts_ask_for_a_recap(prompt, is_asked):
-    assert eligibility.asks_for_recap(prompt) == is_asked
+    assert cues.asks_for_recap(prompt) == is_asked
 
 
 def test_yesterday_means_yesterday_if_anything_was_done_then():

@@ -2,21 +2,12 @@
 
 import functools
 
-from subconscious.briefing import endings
-from subconscious.recall import excerpts
 from subconscious.records import SPEAKERS, Turn, clip
 from subconscious.shell import commandline
-from subconscious.text import cues, terms
+from subconscious.text import cues, sentences, terms
 
 _PER_TURN = 4
 _END_CHARS = 4000
-_COURTESIES = frozenset(
-    terms.of(
-        "welcome glad happy perfect awesome excellent cheers bye goodbye hello luck anytime appreciate enjoy pleasure "
-        "worries wonderful brilliant lovely later ready understood noted sense feel free hear hope lot lgtm proceed "
-        "danke merci gracias obrigado спасибо пожалуйста 谢谢 好的 不客气"
-    )
-)
 
 
 def find(turns: list[Turn]) -> list[str]:
@@ -40,7 +31,7 @@ def _of_action(turn: Turn) -> list[str]:
             " ".join(commandline.unquoted(step))
             for step in commandline.work(turn.text)[:2] or commandline.steps(turn.text)[:1]
         ]
-    return list(filter(None, [endings.edited_file(turn)]))
+    return [turn.edited] if turn.edited else []
 
 
 def condense(text: str, limit: int) -> str:
@@ -62,16 +53,14 @@ def condense(text: str, limit: int) -> str:
 def _ranked(text: str) -> list[tuple[float, int, str]]:
     """(substance, position, sentence), best first. A long paste counts by its two ends."""
     ends = text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
-    sentences = dict.fromkeys(excerpts.sentences(ends))
-    return sorted(
-        ((_substance(text), position, text) for position, text in enumerate(sentences)), key=lambda row: -row[0]
-    )
+    said = dict.fromkeys(sentences.split(ends))
+    return sorted(((_substance(text), position, text) for position, text in enumerate(said)), key=lambda row: -row[0])
 
 
 def _substance(sentence: str) -> float:
     """Numbers, names and versions count most, then words of decision or diagnosis. Length alone soon stops counting."""
     words = set(terms.of(sentence))
-    telling = words - cues.STOP - cues.COMMON - _COURTESIES
+    telling = words - cues.STOP - cues.COMMON - cues.COURTESIES
     if not telling:
         return 0
     marks = sum(map(_is_exact, sentence.split()))

@@ -4,10 +4,9 @@ import itertools
 from typing import NamedTuple
 
 from subconscious.advice.material import claims
-from subconscious.briefing import endings
-from subconscious.recall import excerpts
 from subconscious.records import SPEAKERS, Turn, clip
 from subconscious.shell import commandline
+from subconscious.text import cues, sentences
 
 _LEAST_CHARS = 160
 _ACTION_CHARS = 300
@@ -67,8 +66,8 @@ def _is_aside(turn: Turn) -> bool:
     if turn.role == "ran":
         return not commandline.work(turn.text)
     if turn.role == "file":
-        return not endings.edited_file(turn)
-    return turn.role == "assistant" and all(map(excerpts.is_narration, excerpts.sentences(turn.text[:1000])))
+        return not turn.edited
+    return turn.role == "assistant" and all(map(cues.is_narration, sentences.split(turn.text[:1000])))
 
 
 def _latest(lines: list[Line], total: int) -> list[Line]:
