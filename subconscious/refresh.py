@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from subconscious import derive, files, locks, log, state
-from subconscious.capture import finding, ledger, transcripts
+from subconscious.capture import ledger, pending, transcripts
 from subconscious.forget import erase, forgotten, strays
 from subconscious.index import layout, writer
 from subconscious.index.loading import Loader
@@ -44,7 +44,6 @@ def run(
     """`extra` are transcripts that may lie outside the usual folders. With `only`, no other session is looked at."""
     with _explained(), locks.Held(state.STORE, wait_s):
         started, hidden, got = time.monotonic(), forgotten.load(), transcripts.Captured(0, None, [])
-        sessions.move_old_skips()
         erase.apply_new(settings, hidden, with_strays=not only)
         if with_capture and settings.mode != "off":
             try:
@@ -63,7 +62,7 @@ def catch_up(settings: Settings, transcript: str, *, rebuild: bool = False) -> N
     """Take in what the hooks missed. A long history is gone through only now and then: that grows with its length."""
     surveyed = files.stamp(state.SURVEYED.path()).modified
     if within(surveyed, _SURVEY_GAP_S) and not rebuild:
-        run(settings, [transcript, *finding.changed_beside(transcript, surveyed)], only=True)
+        run(settings, [transcript, *pending.changed_beside(transcript, surveyed)], only=True)
         with _explained(), locks.Held(state.STORE):
             if damaged := writer.damaged(settings):
                 reindex(settings, forgotten.load(), among=(), rebuild=damaged)

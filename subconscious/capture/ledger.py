@@ -32,7 +32,7 @@ class Damaged(Problem):
 class Record(msgspec.Struct, omit_defaults=True):
     """One transcript. It holds nothing that was said."""
 
-    reader: int = 1
+    reader: int = 0  # the READER that last read it
     stamp: str = ""
     problem: str = ""
     host: str = ""
@@ -52,7 +52,6 @@ class Record(msgspec.Struct, omit_defaults=True):
     about: str = ""  # the folder that the last turn was about
     withheld: dict[str, list[str]] = {}  # the excluded folders that it was in, each with its places
     archives: dict[str, str] = {}  # the files that it went to, with their stamps
-    excluded: bool = False  # only from reader 1, which kept no places
 
 
 class Ledger:
@@ -72,9 +71,14 @@ class Ledger:
         packed = json.dumps(msgspec.to_builtins(record, enc_hook=str))
         self._database.execute("REPLACE INTO transcripts VALUES (?, ?)", (os.fsencode(path), packed))
 
-    def is_settled(self) -> bool:
-        """Whether this reader has been through the whole history once."""
-        return bool(self._database.execute("PRAGMA user_version").fetchone()[0] >= READER)
+    def paths_with(self, field: str) -> list[str]:
+        """List the transcripts whose saved record sets a field, which `Record` need not have."""
+        rows = self._database.execute("SELECT path FROM transcripts WHERE json_extract(record, '$.' || ?)", (field,))
+        return [os.fsdecode(path) for (path,) in rows]
+
+    def version(self) -> int:
+        """Return the last READER that has been through the whole history, or 0."""
+        return int(self._database.execute("PRAGMA user_version").fetchone()[0])
 
     def settle(self) -> None:
         self._database.execute(f"PRAGMA user_version = {READER}")

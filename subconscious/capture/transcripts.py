@@ -1,18 +1,15 @@
 """Copy what is new in the hosts' transcripts to the archive. The caller holds the store lock."""
 
-import contextlib
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from subconscious import files, log, parallel
-from subconscious.capture import copies, finding, ledger, planning, reading
-from subconscious.capture.placement import usable
-from subconscious.capture.storing import Storer
+from subconscious.capture import digest, ledger, pending, upgrade
+from subconscious.capture.archiving import Storer
 from subconscious.forget.forgotten import Forgotten
 from subconscious.records import Problem
 from subconscious.settings import Settings
-from subconscious.store import archive, projects
 
 Progress = Callable[[str, int, int], None]
 _AHEAD = 650_000_000  # What workers read while the scanner first compiles its rules. About a tenth of it is held.
@@ -32,11 +29,11 @@ def capture(
 ) -> Captured:
     """`given` are transcripts that may lie outside the usual folders. With `only`, no other session is looked at."""
     with ledger.opened() as book:
-        is_first = not book.is_settled()
+        is_first = book.version() < ledger.READER  # Then the whole history is gone through.
         if is_first:
-            _take_stock(book)
+            upgrade.run(book, settings, forgotten)
         only = only and not is_first
-        planner = planning.Planner(settings, book, forgotten, list(given), only)
+        planner = pending.Planner(settings, book, forgotten, list(given), only)
         storer = Storer(settings, book, forgotten, planner)
         tasks = planner.tasks()
         problems = _run(tasks, storer, book, progress)
@@ -46,16 +43,16 @@ def capture(
     problems += [record.problem for record in planner.records.values() if record.problem]
     filed = (path for record in planner.records.values() for path in record.archives)  # An update may have been killed.
     changed = list({*storer.changed, *filed}) if only else None
-    return Captured(sum(storer.changed.values()), changed, finding.shortened(problems), len(planner.records))
+    return Captured(sum(storer.changed.values()), changed, pending.shortened(problems), len(planner.records))
 
 
 def unread(settings: Settings) -> list[str]:
     """Transcripts that have changed since they were last read."""
     with ledger.opened() as book:
         records = book.records()
-    paths = finding.everywhere(settings) if settings.mode != "off" else []
+    paths = pending.everywhere(settings) if settings.mode != "off" else []
     stamps = {path: stamp for path in paths if (stamp := files.stamp(path))}
-    excluded = {path for path, record in records.items() if record.excluded or record.folder in record.withheld}
+    excluded = {path for path, record in records.items() if record.folder in record.withheld}
     read = {path for path, record in records.items() if record.stamp == stamps.get(path)}
     return [path for path in stamps if path not in read and path not in excluded]
 
@@ -66,10 +63,10 @@ def problems() -> list[str]:
         return [record.problem for path, record in book.records().items() if record.problem and os.path.exists(path)]
 
 
-def _run(tasks: list[planning.Task], storer: Storer, book: ledger.Ledger, progress: Progress) -> list[str]:
+def _run(tasks: list[pending.Task], storer: Storer, book: ledger.Ledger, progress: Progress) -> list[str]:
     sizes, problems = [task.size for task in tasks], []
     done, total = 0, sum(sizes)
-    with parallel.mapped(reading.read, tasks, sizes, _AHEAD) as results:
+    with parallel.mapped(digest.read, tasks, sizes, _AHEAD) as results:
         for number, (task, result) in enumerate(zip(tasks, results, strict=True), 1):
             try:
                 storer.store(task, result)
@@ -81,15 +78,3 @@ def _run(tasks: list[planning.Task], storer: Storer, book: ledger.Ledger, progre
             done += task.size
             progress("Reading transcripts", done, total)
     return problems
-
-
-def _take_stock(book: ledger.Ledger) -> None:
-    """Learn from an archive that an earlier release wrote, or that outlived the ledger."""
-    if not book.has_claims():
-        copies.reclaim(book)
-    for name in files.names(archive.folder()):
-        stamps = {path: files.stamp(path).modified for path in files.walk(f"{archive.folder()}/{name}", (".txt",))}
-        with contextlib.suppress(Problem, OSError):
-            for path in sorted(stamps, key=stamps.__getitem__)[-1:]:
-                header = archive.read_header(path)
-                projects.remember_former(usable(header.root), header.keys, stamps[path])

@@ -12,6 +12,7 @@ from subconscious import files
 from subconscious.forget import phrases
 from subconscious.forget.phrases import UNSPACED, Phrase
 from subconscious.records import Problem, Turn, exchanges, opens_exchange, timestamp
+from subconscious.store import sessions
 from subconscious.store.archive import Header
 from subconscious.store.memories import Memory
 from subconscious.store.scope import EVERYWHERE
@@ -65,6 +66,10 @@ class Forgotten:
         """Whether something was forgotten since this was loaded."""
         return set(_names()) != self.entries.keys()
 
+    def keeps_out(self, session: str) -> bool:
+        """Whether a session was forgotten, or ran switched off."""
+        return session in self.sessions or sessions.is_skipped(session)
+
     def kept(self, turns: list[Turn], header: Header) -> list[Turn]:
         """Of a session's archived turns, those that may stay."""
         if not self.entries:
@@ -107,6 +112,11 @@ class Forgotten:
     def covers_text(self, text: str, keys: Sequence[str] = (EVERYWHERE,)) -> bool:
         """`keys` are the text's project's. What every project sees may hold nothing that any of them forgot."""
         return self._finder(keys).is_in(text) or self._has_old_text(text)
+
+    def last_by_id(self, keys: list[str]) -> str:
+        """Return when something of this project was last forgotten that only its id keeps out, or nothing."""
+        by_id = [entry for entry in self.entries.values() if entry.items and not entry.phrases]
+        return max((entry.time for entry in by_id if entry.concerns(keys)), default="")
 
     def _covers_alone(self, turn: Turn, header: Header) -> bool:
         return (

@@ -26,9 +26,8 @@ class Echoes:
 
     @classmethod
     def load(cls, stored: Any) -> "Echoes":
-        """From what `stored` gave, from None, or from the bare list of secrets that release 0.1.0 kept."""
-        if not isinstance(stored, dict):
-            return cls(list(stored or []))
+        """Rebuild it from what `stored` gave, or make an empty one from None."""
+        stored = stored or {}
         return cls(list(stored.get("secrets", [])), set(stored.get("private", [])), stored.get("asked", False))
 
     def stored(self) -> dict[str, object]:

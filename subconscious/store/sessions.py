@@ -161,23 +161,18 @@ def has_ended(session: str) -> bool:
 
 def skip(session: str) -> None:
     """Never read this session, whatever the settings are later."""
-    mark = _skip_mark(files.safe_name(session))
+    mark = skip_mark(files.safe_name(session))
     if not os.path.exists(mark):
         files.write(mark, "", durable=True)
 
 
 def is_skipped(session: str) -> bool:
+    """A hook may run before capture.upgrade has moved the marks in state/, so those count too."""
     name = files.safe_name(session)
-    return os.path.exists(_skip_mark(name)) or os.path.exists(state.SKIPPED.path(name))
+    return os.path.exists(skip_mark(name)) or os.path.exists(state.SKIPPED.path(name))
 
 
-def move_old_skips() -> None:
-    for name in files.names(state.SKIPPED.path()):
-        files.write(_skip_mark(name), "", durable=True)
-        files.remove(state.SKIPPED.path(name))
-
-
-def _skip_mark(name: str) -> str:
+def skip_mark(name: str) -> str:
     """Beside the forget list, because it must outlast state/ and reach other machines."""
     return files.home("forgotten", "off", name)
 

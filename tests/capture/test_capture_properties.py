@@ -12,7 +12,7 @@ from support.transcripts import archived, claude_command, claude_row, lines, pi_
 
 from subconscious import hosts, refresh
 from subconscious import settings as configuration
-from subconscious.capture import digest, filing
+from subconscious.capture import archive_files, digest
 from subconscious.hosts import tail, transcript
 from subconscious.hosts.rows import Memo
 from subconscious.index import layout
@@ -142,6 +142,6 @@ def test_a_torn_append_is_mended_wherever_it_was_cut(home):
     whole = path.read_bytes()
     for size in range(len(whole)):
         path.write_bytes(whole[:size])
-        verdict = filing.Verdict({turn.time for turn in turns}, set(), set())
-        filing.mend([(header, turns)], [filing.Filed.load(str(path))], verdict)
+        verdict = archive_files.Verdict({turn.time for turn in turns}, set(), set())
+        archive_files.mend([(header, turns)], [archive_files.Filed.load(str(path))], verdict)
         assert path.read_bytes() == whole, size

@@ -128,7 +128,7 @@ def test_private_text_reaches_no_file_when_later_replies_commands_and_errors_rep
 
 def test_a_subagent_inherits_and_a_record_of_the_first_release_loads(config):
     _, stored = read(config, None, ("user", f"{DEPOT} The password is Otter771x"))
-    child = Echoes.load(stored["secrets"])
+    child = Echoes.load({"secrets": stored["secrets"]})
     assert read(config, stored["secrets"], ("ran", "open Otter771x"))[0] == ["open [redacted]"]
     child.inherit(Echoes.load(stored))
     assert read(config, child.stored(), ("subagent", "The Leeds depot it is."))[0] == ["The [private] it is."]

@@ -2,18 +2,18 @@
 
 import functools
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import msgspec
 
-from subconscious import files
-from subconscious.capture import finding
+from subconscious import files, hosts
 from subconscious.capture.ledger import READER, Ledger, Record
-from subconscious.capture.placement import Locator, usable
+from subconscious.capture.turn_projects import Locator
 from subconscious.forget.forgotten import Forgotten
 from subconscious.hosts import transcript
-from subconscious.records import Problem
-from subconscious.settings import Settings
+from subconscious.records import Problem, count
+from subconscious.settings import Settings, folder
 from subconscious.store import archive, scope, sessions
 from subconscious.store.projects import Project
 
@@ -54,12 +54,12 @@ class Planner:
 
     def __init__(self, settings: Settings, book: Ledger, forgotten: Forgotten, given: list[str], only: bool) -> None:
         self._settings, self._book, self._forgotten, self._only = settings, book, forgotten, only
-        paths = finding.with_subagents(given)
+        paths = with_subagents(given)
         for path in filter(None, given) if only else ():
             if not book.records_of([path]):  # It may be the fork of one that is kept out, which must claim its turns.
-                paths += finding.skipped_beside(path)
+                paths += skipped_beside(path)
         self.records = book.records_of(paths) if only else book.records()
-        self._paths = dict.fromkeys(paths if only else [*finding.everywhere(settings), *paths, *self.records])
+        self._paths = dict.fromkeys(paths if only else [*everywhere(settings), *paths, *self.records])
         self.parents = {record.session: record for record in self.records.values() if not record.agent}
         self.locate = Locator()
         self.unreadable: list[str] = []
@@ -101,14 +101,12 @@ class Planner:
         is_file = os.path.isfile(path)
         owner = transcript.identify(path) if is_file else None
         if not owner or len(owner["session"] + owner["folder"]) > _LONGEST_PATH:
-            self._save(path, Record(READER, stamp, finding.why_unread(path, self._settings) if is_file else ""))
+            self._save(path, Record(READER, stamp, why_unread(path, self._settings) if is_file else ""))
             return []
         record = msgspec.convert(owner, Record)
         if known and (known.session, known.agent) == (record.session, record.agent):
             known.alias = record.alias
             return [(path, stamp, known)]
-        if known and known.session == record.alias and self._is_kept_out(record.alias):
-            sessions.skip(record.agent or record.session)  # It used to be taken for that session.
         return [(path, stamp, record)]
 
     def _task(self, path: str, stamp: files.Stamp, record: Record) -> Task | None:
@@ -127,17 +125,14 @@ class Planner:
         header = _start_header(record, project, filed, record.headless or seen.headless)
         if self._withholds(path, stamp, record, [*project.places, *header.places]):
             return None
-        is_skipped = any(map(self._is_kept_out, filter(None, (record.session, record.agent))))
+        is_skipped = any(map(self._forgotten.keeps_out, filter(None, (record.session, record.agent))))
         self.records[path] = record
         return Task(path, stamp, record, header, cursor, earlier, is_skipped, bool(seen.host))
 
     def _withholds(self, path: str, stamp: files.Stamp, record: Record, places: list[str]) -> bool:
         """Whether the session began in an excluded project. Its places are kept, as its worktree may not be."""
-        exclude = self._settings.exclude
-        if record.excluded and exclude and not os.path.exists(usable(record.folder)):
-            return True
         places = list(dict.fromkeys([*record.withheld.get(record.folder, ()), *places]))
-        if not scope.matches(exclude, places):
+        if not scope.matches(self._settings.exclude, places):
             return False
         record.reader, record.stamp, record.cursor = READER, stamp, transcript.Cursor()
         record.withheld, record.archives = {record.folder: places}, {}
@@ -147,12 +142,7 @@ class Planner:
     def _earlier(self, record: Record, project: Project) -> list[str]:
         listing = self._listing((archive.project_folder(project.root),) if self._only else None)
         found = [*record.archives, *listing.get(archive.name_of(record.session, record.agent), ())]
-        if record.agent and record.agent == record.alias:  # It used to be taken for a session of its own.
-            found += listing.get(archive.name_of(record.alias, ""), ())
         return list(dict.fromkeys(found))
-
-    def _is_kept_out(self, session: str) -> bool:
-        return sessions.is_skipped(session) or session in self._forgotten.sessions
 
     def _save(self, path: str, record: Record) -> None:
         self.records[path] = record
@@ -177,3 +167,56 @@ def _turn_to_read(task: Task) -> tuple[bool, bool, bool, float]:
     """The first to be read keeps the turns that it shares, so forks and subagents come after what they copied."""
     is_known_fork = bool(task.record.stamp and sessions.inherited(task.record.session))
     return bool(task.record.agent), not task.skipped, is_known_fork, task.stamp.modified
+
+
+_OTHER_FORMATS = (".json", ".ndjson", ".jsonl.gz", ".jsonl.zst", ".db", ".sqlite", ".vscdb")
+_BESIDE_TRANSCRIPTS = (".meta.json", "/sessions-index.json")
+_MOST_NAMED = 10
+
+
+def everywhere(settings: Settings) -> list[str]:
+    own = [root for host in hosts.every() for root in host.transcripts_folders()]
+    found = [path for root in own for path in files.walk(root, (".jsonl",))]
+    added = [path for root in _added_roots(settings) for path in files.walk(root, (".jsonl", *_OTHER_FORMATS))]
+    return found + [path for path in added if not path.endswith(_BESIDE_TRANSCRIPTS)]
+
+
+def with_subagents(transcripts: Iterable[str]) -> list[str]:
+    """And with any other file that a host keeps of the same session."""
+    given = list(filter(None, transcripts))
+    related = [other for path in given for host in hosts.every() for other in host.related_transcripts(path)]
+    return list(dict.fromkeys(given + related))
+
+
+def skipped_beside(transcript: str) -> list[str]:
+    """Those of sessions that ran switched off, as far as their names tell."""
+    place = os.path.dirname(transcript)
+    names = [name for name in files.names(place) if name.endswith(".jsonl")]
+    return [f"{place}/{name}" for name in names if sessions.is_skipped(name.removesuffix(".jsonl").rpartition("_")[2])]
+
+
+def changed_beside(transcript: str, since: float) -> list[str]:
+    """Claude Code and pi keep a project's sessions in one folder, and Codex a day's."""
+    place = os.path.dirname(transcript)
+    paths = [f"{place}/{name}" for name in files.names(place) if name.endswith(".jsonl")]
+    return [path for path in paths if files.stamp(path).modified >= since]
+
+
+def why_unread(path: str, settings: Settings) -> str:
+    """For a file that names no session. Hosts write such files too, and that is no problem unless someone speaks."""
+    with open(path, "rb") as file:
+        start = file.read(1_000_000)
+    is_added = path.startswith(tuple(root + "/" for root in _added_roots(settings)))
+    if b'"role"' not in start and not (is_added and start.strip()):
+        return ""
+    return f"{path} is not read: it is in no format that we know ({', '.join(hosts.NAMES)})."
+
+
+def shortened(problems: list[str]) -> list[str]:
+    if len(problems) <= _MOST_NAMED + 1:
+        return problems
+    return [*problems[:_MOST_NAMED], f"{count(len(problems) - _MOST_NAMED, 'more transcript')} are not read."]
+
+
+def _added_roots(settings: Settings) -> list[str]:
+    return [folder(root).rstrip("/") for root in settings.fff.transcripts_root]

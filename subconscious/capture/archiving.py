@@ -4,17 +4,17 @@ import dataclasses
 import itertools
 
 from subconscious import files, log
-from subconscious.capture import copies, digest, filing, reading
+from subconscious.capture import archive_files, digest
 from subconscious.capture.digest import Digested
 from subconscious.capture.ledger import READER, Ledger, Record
-from subconscious.capture.placement import Placer
-from subconscious.capture.planning import Planner, Task
+from subconscious.capture.pending import Planner, Task
+from subconscious.capture.turn_projects import Placer
 from subconscious.forget.forgotten import Forgotten
 from subconscious.hosts.transcript import Reading
-from subconscious.records import Problem, Turn, count
+from subconscious.records import SPEAKERS, Problem, Turn, count
 from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings
-from subconscious.store import archive, scope
+from subconscious.store import archive, scope, sessions
 
 
 class Storer:
@@ -22,7 +22,7 @@ class Storer:
         self._settings, self._book, self._forgotten, self._planner = settings, book, forgotten, planner
         self.changed: dict[str, int] = {}  # each archive file, with the turns that it gained
 
-    def store(self, task: Task, result: reading.Result | OSError) -> None:
+    def store(self, task: Task, result: digest.Result | OSError) -> None:
         if isinstance(result, OSError):
             raise Problem(f"{task.path} can't be read ({result.strerror}).")
         record, read = task.record, result.reading
@@ -34,19 +34,19 @@ class Storer:
         placer = Placer(task.header, record, self._settings, self._planner.locate)
         homes = [] if task.skipped else placer.place(read.turns, from_start=result.from_start)
         if homes is None:
-            return self.store(task, reading.read_whole(task))
+            return self.store(task, digest.read_whole(task))
         if read.unreadable:
             log.write("capture", f"left out {count(read.unreadable, 'line')} of {task.path}: not JSON, or over 64 MB")
-        copied = copies.claim(task, read.turns, self._book, self._forgotten)
+        copied = claim(task, read.turns, self._book, self._forgotten)
         if not task.skipped:
             self._file(task, result, [None if home is None else placer.headers[home] for home in homes], copied)
-        record.reader, record.stamp, record.cursor, record.excluded = READER, task.stamp, read.cursor, False
+        record.reader, record.stamp, record.cursor = READER, task.stamp, read.cursor
         record.prompts, record.echoes = result.prompts, result.echoes.stored()
         self._book.save(task.path, record)
         if task.is_live and not record.agent:
             archive.note_files(record.session, record.archives)
 
-    def _file(self, task: Task, result: reading.Result, homes: list[archive.Header | None], copied: set[str]) -> None:
+    def _file(self, task: Task, result: digest.Result, homes: list[archive.Header | None], copied: set[str]) -> None:
         record, read = task.record, result.reading
         parent = self._planner.parents.get(record.session) if record.agent else None
         if parent:
@@ -58,30 +58,31 @@ class Storer:
         placed = [(header, item.turn) for header, item in zip(homes, read.turns, strict=True) if header]
         hidden = self._hidden(task, placed) if self._forgotten.entries else set()
         hidden |= {item.turn.id for item in read.turns if item.anchor in hidden}
-        parts: dict[str, filing.Part] = {}
+        hidden |= self._errors_perhaps_forgotten(read.turns, earlier)
+        parts: dict[str, archive_files.Part] = {}
         for header, turn in placed:
             if turn.id not in copied and turn.id not in hidden:
                 parts.setdefault(header.root, (header, []))[1].append(turn)
         if parent and _was_undone(record, parent):
             parts = {}
         if result.from_start:
-            gone = copies.release(task, read.abandoned, self._book)
+            gone = release(task, read.abandoned, self._book)
             stay = hidden | {item.turn.id for item in read.abandoned} - gone  # Only `forget` takes the former out.
-            verdict = filing.Verdict(read.times, stay, gone)
-            changed = filing.mend(list(parts.values()), earlier, verdict)
+            verdict = archive_files.Verdict(read.times, stay, gone)
+            changed = archive_files.mend(list(parts.values()), earlier, verdict)
             held = [filed.path for filed in earlier]
             record.undone = _undone(read, gone)
             if record.undone and record.reader == READER:  # Otherwise its subagents are still to be read.
                 self._drop_undone_subagents(record)
         else:
-            changed, held = filing.extend(list(parts.values())), list(record.archives)
+            changed, held = archive_files.extend(list(parts.values())), list(record.archives)
         record.archives = {path: stamp for path in (*held, *changed) if (stamp := files.stamp(path))}
         self.changed |= {path: self.changed.get(path, 0) + gained for path, gained in changed.items()}
 
-    def _holders(self, task: Task, read: Reading[Digested]) -> list[filing.Filed]:
+    def _holders(self, task: Task, read: Reading[Digested]) -> list[archive_files.Filed]:
         """The files with turns of this transcript. That of a project which is now excluded is left as it is."""
         ids = {item.turn.id for item in (*read.turns, *read.abandoned)}
-        found = [filing.Filed.load(path) for path in dict.fromkeys([*task.earlier, *task.record.archives])]
+        found = [archive_files.Filed.load(path) for path in dict.fromkeys([*task.earlier, *task.record.archives])]
         return [
             filed
             for filed in found
@@ -98,6 +99,21 @@ class Storer:
             admitted, record.forgetting = self._forgotten.admit(turns, both, record.forgetting)
             hidden |= {turn.id for turn in turns} - {turn.id for turn in admitted}
         return hidden
+
+    def _errors_perhaps_forgotten(self, items: list[Digested], earlier: list[archive_files.Filed]) -> set[str]:
+        """An error's id changes when other lines are picked from its output, and the forget list has the old one.
+
+        So a command that is archived without an error gains none from before the project's last `forget`.
+        """
+        if not self._forgotten.items:
+            return set()
+        keys = [key for filed in earlier if filed.header for key in filed.header.keys]
+        until = self._forgotten.last_by_id(keys)
+        archived = [turn for filed in earlier for turn in filed.turns]
+        commands = {turn.id for turn in archived if turn.role == "ran"}
+        times_of_errors = {turn.time for turn in archived if turn.role == "error"}
+        errors = [item.turn for item in items if item.turn.role == "error" and item.anchor in commands]
+        return {turn.id for turn in errors if turn.time <= until and turn.time not in times_of_errors}
 
     def _drop_undone_subagents(self, parent: Record) -> None:
         for record in self._planner.records.values():
@@ -118,3 +134,37 @@ def _undone(read: Reading[Digested], gone: set[str]) -> list[tuple[str, str]]:
 
 def _was_undone(subagent: Record, parent: Record) -> bool:
     return any(start <= subagent.began < end for start, end in parent.undone)
+
+
+def claim(task: Task, items: list[Digested], book: Ledger, forgotten: Forgotten) -> set[str]:
+    """Returns the ids of those that belong to another. A skipped session claims too, so no fork brings its turns in."""
+    owners = book.claim(_name(task), task.header.root, [item.shared_id for item in items])
+    copied = [item for item in items if item.shared_id in owners]
+    if task.record.agent:
+        # A subagent's own actions may be claimed in its session's name, so only speech shows a copy.
+        is_copy = any(item.turn.role in SPEAKERS and item.shared_id != item.turn.id for item in copied)
+        return {item.turn.id for item in copied} if is_copy or task.record.alias == task.record.agent else set()
+    if task.record.forked_from and items and not task.cursor.offset:
+        sessions.inherit(task.record.session, {task.record.forked_from: items[0].turn.time})
+    if not copied:
+        return set()
+    parents = {owners[item.shared_id]: item.turn.time for item in copied}
+    sessions.inherit(task.record.session, parents)  # They are in its context too, so recall must not offer them.
+    hidden = {name for name in parents if forgotten.keeps_out(name)}
+    if hidden:  # All up to the fork was theirs, even what they never claimed.
+        last = max(at for at, item in enumerate(items) if owners.get(item.shared_id) in hidden)
+        copied += items[:last]
+    return {item.turn.id for item in copied}
+
+
+def release(task: Task, items: list[Digested], book: Ledger) -> set[str]:
+    """Of rewound turns, the ids of those that no fork holds."""
+    free = book.release(_name(task), task.header.root, [item.shared_id for item in items]) if items else set()
+    return {item.turn.id for item in items if item.shared_id in free}
+
+
+def _name(task: Task) -> str:
+    record = task.record
+    if record.agent and record.agent == record.alias:
+        return files.safe_name(record.alias)
+    return archive.name_of(record.session, record.agent)
