@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,12 +10,11 @@ import msgspec
 
 from subconscious import files, hosts
 from subconscious.capture.ledger import READER, Ledger, Record
-from subconscious.capture.turn_projects import Locator
 from subconscious.forget.forgotten import Forgotten
 from subconscious.hosts import transcript
 from subconscious.records import Problem, count
 from subconscious.settings import Settings, folder
-from subconscious.store import archive, scope, sessions
+from subconscious.store import archive, projects, scope, sessions
 from subconscious.store.projects import Project
 
 _LONGEST_PATH = 4096
@@ -47,6 +47,27 @@ def _can_continue(record: Record, settings: Settings) -> bool:
         and all(files.stamp(path) == stamp for path, stamp in record.archives.items())
         and all(scope.matches(settings.exclude, places) for places in record.withheld.values())
     )
+
+
+class Locator:
+    """`projects.identify`, once for each folder of a capture."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, Project] = {}
+        self._remembered: set[str] = set()
+
+    def __call__(self, folder: str) -> Project:
+        if folder not in self._known:
+            project = self._known[folder] = projects.identify(usable(folder))
+            if project.worktree not in self._remembered:
+                self._remembered.add(project.worktree)
+                projects.remember(project)
+        return self._known[folder]
+
+
+def usable(path: str) -> str:
+    """A relative folder, or one from Windows, must not be taken for part of the project that we are run in."""
+    return os.path.join("/", re.sub(r"[\0\ud800-\udc7f\udd00-\udfff]", "?", path[:_LONGEST_PATH]))
 
 
 class Planner:

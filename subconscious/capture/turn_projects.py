@@ -7,35 +7,14 @@ from collections.abc import Callable
 
 from subconscious.capture.digest import Digested
 from subconscious.capture.ledger import Record
+from subconscious.capture.pending import usable
 from subconscious.records import Turn
 from subconscious.settings import Settings
-from subconscious.store import archive, projects, scope
+from subconscious.store import archive, scope
 from subconscious.store.archive import Header
 from subconscious.store.projects import Project
 
 _CHANGE_OF_FOLDER = re.compile(r"""\(?(?:cd|pushd|git -C) +(?:"([^"`]+)"|'([^']+)'|([^\s;&|<>()`-][^\s;&|<>()`]*))""")
-_LONGEST_PATH = 4096
-
-
-class Locator:
-    """`projects.identify`, once for each folder of a capture."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, Project] = {}
-        self._remembered: set[str] = set()
-
-    def __call__(self, folder: str) -> Project:
-        if folder not in self._known:
-            project = self._known[folder] = projects.identify(usable(folder))
-            if project.worktree not in self._remembered:
-                self._remembered.add(project.worktree)
-                projects.remember(project)
-        return self._known[folder]
-
-
-def usable(path: str) -> str:
-    """A relative folder, or one from Windows, must not be taken for part of the project that we are run in."""
-    return os.path.join("/", re.sub(r"[\0\ud800-\udc7f\udd00-\udfff]", "?", path[:_LONGEST_PATH]))
 
 
 class Placer:

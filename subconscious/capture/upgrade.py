@@ -13,7 +13,6 @@ import msgspec
 from subconscious import files, state
 from subconscious.capture import pending
 from subconscious.capture.ledger import Ledger, Record
-from subconscious.capture.turn_projects import usable
 from subconscious.forget.forgotten import Forgotten
 from subconscious.hosts import transcript
 from subconscious.records import Problem
@@ -45,9 +44,9 @@ def _move_marks_of_skipped_sessions() -> None:
 
 def _give_excluded_sessions_places(book: Ledger, settings: Settings) -> None:
     """0.1.0 noted only that a session was excluded. If its folder is gone, any of today's globs may have been why."""
-    places = [usable(os.path.expanduser(glob.strip())) for glob in settings.exclude]
+    places = [pending.usable(os.path.expanduser(glob.strip())) for glob in settings.exclude]
     for path, record in book.records_of(book.paths_with("excluded")).items():
-        if places and not os.path.exists(usable(record.folder)):
+        if places and not os.path.exists(pending.usable(record.folder)):
             record.withheld = {record.folder: places}
         book.save(path, record)
 
@@ -100,4 +99,4 @@ def _remember_former_repositories() -> None:
         if latest := max(times, key=times.__getitem__, default=None):
             with contextlib.suppress(Problem, OSError):
                 header = archive.read_header(latest)
-                projects.remember_former(usable(header.root), header.keys, times[latest])
+                projects.remember_former(pending.usable(header.root), header.keys, times[latest])
