@@ -7,6 +7,6 @@ sys.path += sys.argv[3:]  # It is run with -S, which is faster, and so is given 
 from subconscious.events import entry, table
 
 with entry.Call(table.CRITIC) as call:
-    from subconscious.events import critic
+    from subconscious.events import handoff
 
-    call.answer_with(critic.on_event)
+    call.answer_with(handoff.critic)

@@ -7,6 +7,6 @@ sys.path += sys.argv[3:]  # It is run with -S, which is faster, and so is given 
 from subconscious.events import entry, table
 
 with entry.Call(table.GENERATE) as call:
-    from subconscious.events import generate
+    from subconscious.events import handoff
 
-    call.answer_with(generate.on_event)
+    call.answer_with(handoff.generate)

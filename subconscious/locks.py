@@ -1,10 +1,13 @@
-"""File locks. The system frees one when its holder dies, and a detached worker can inherit it. state.py names them."""
+"""File locks, which state.py names. The system frees one when its holder dies.
+
+`Held` waits for a lock, through filelock. The functions below it are for hooks: they load nothing, and give a
+descriptor that a detached worker can inherit. Both kinds are flock on the same file, so they exclude each other.
+"""
 
 from __future__ import annotations
 
 import fcntl
 import os
-import time
 
 from subconscious import files, state
 from subconscious.records import Problem
@@ -28,20 +31,25 @@ class Held:
         self._wait_s = lock.wait_s if wait_s is None else wait_s
 
     def __enter__(self) -> None:
-        started, tell = time.monotonic(), tell_user
-        while (descriptor := take(self._lock.path())) is None:
-            waited = time.monotonic() - started
-            if waited > self._wait_s:
-                raise Problem(f"Another process has been {self._lock.guards} for {self._wait_s:g} s. Try again later.")
-            if tell and waited > _QUIET_WAIT_S:
-                tell(f"Waiting for another process that is {self._lock.guards} ...")
-                tell = None
-            time.sleep(_POLL_S)
-        self._descriptor = descriptor
+        import filelock  # Only workers and commands wait for a lock, so no hook pays for this.
+
+        files.make_folder(os.path.dirname(path := self._lock.path()))
+        # A lock file that was deleted, or that stood for the lock by being there, would let a second process in.
+        self._file = filelock.FileLock(path, mode=0o600, preserve_lock_file=True, fallback_to_soft=False)
+        quiet_s = min(_QUIET_WAIT_S, self._wait_s)
+        try:
+            try:
+                self._file.acquire(quiet_s, _POLL_S)
+            except filelock.Timeout:
+                if tell_user and self._wait_s > quiet_s:
+                    tell_user(f"Waiting for another process that is {self._lock.guards} ...")
+                self._file.acquire(self._wait_s - quiet_s, _POLL_S)
+        except filelock.Timeout:
+            busy = f"Another process has been {self._lock.guards} for {self._wait_s:g} s."
+            raise Problem(f"{busy} Try again later.") from None
 
     def __exit__(self, *error: object) -> None:
-        fcntl.flock(self._descriptor, fcntl.LOCK_UN)  # Closing alone would leave it with a forked child.
-        os.close(self._descriptor)
+        self._file.release()
 
 
 def take(path: str) -> int | None:

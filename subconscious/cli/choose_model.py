@@ -1,4 +1,4 @@
-"""Which model `install` sets up, and for what. Nothing is chosen unasked."""
+"""Which model `install` sets up, and for what. Logins, keys and local servers are only offered."""
 
 import glob
 import os
@@ -11,9 +11,16 @@ import typer
 
 from subconscious import files, state
 from subconscious.cli import configure, output
-from subconscious.model import call, claude_login, endpoint
+from subconscious.model import call, claude_cli, endpoint
 from subconscious.records import Problem
 from subconscious.settings import Settings
+
+
+class Offer(NamedTuple):
+    title: str
+    choice: str  # as `install --model` takes it
+    key_variable: str = ""
+    names: tuple[str, ...] = ()  # models that it is known to serve
 
 
 class Level(NamedTuple):
@@ -30,9 +37,18 @@ EVERYTHING = Level(
     1_600_000,  # from benchmarks/working_day.py
     True,
 )
+# The variable with the key, its endpoint, and a cheap model to suggest.
+_KEYED = (
+    ("OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-5-mini"),
+    ("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest"),
+    ("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", ""),
+    ("ANTHROPIC_API_KEY", "https://api.anthropic.com/v1", "claude-haiku-4-5"),
+)
+_OLLAMA_PORT = 11434
 
 
 def values_for(choice: str) -> dict[str, object]:
+    """The settings that `install --model CHOICE` changes. None removes one."""
     if _is_url(choice):
         dropped = dict.fromkeys(configure.provider_keys("openai", choice))
         return {**dropped, "model.provider": "openai", "model.base_url": choice}
@@ -54,14 +70,14 @@ def offer(config: Settings) -> dict[str, object]:
     if not offers:
         return {}
     output.say("\nRecall needs no model. With one, what lasts in a session is also kept as memories.", bold=True)
-    options = [*(found.title for found in offers), "None: nothing leaves this machine"]
+    options = [*(each.title for each in offers), "None: nothing leaves this machine"]
     picked = _pick("Which model?", options, default=len(offers))
     if picked == len(offers):
         return values_for("none")
     return _values_of(offers[picked]) | _ask_level()
 
 
-def _values_of(chosen: "Offer") -> dict[str, object]:
+def _values_of(chosen: Offer) -> dict[str, object]:
     values = values_for(chosen.choice)
     if not _is_url(chosen.choice):
         return values
@@ -113,40 +129,23 @@ def _is_url(choice: str) -> bool:
     return choice.lower().startswith(("http://", "https://"))
 
 
-# The variable with the key, its endpoint, and a cheap model to suggest.
-_KEYED = (
-    ("OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-5-mini"),
-    ("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest"),
-    ("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", ""),
-    ("ANTHROPIC_API_KEY", "https://api.anthropic.com/v1", "claude-haiku-4-5"),
-)
-_OLLAMA_PORT = 11434
-
-
-class Offer(NamedTuple):
-    title: str
-    choice: str  # as `install --model` takes it
-    key_variable: str = ""
-    names: tuple[str, ...] = ()  # models that it is known to serve
-
-
 def found() -> list[Offer]:
-    """The Claude login first, as it needs no key and most users have one."""
+    """The models that this machine could use. The Claude login comes first, as it needs no key."""
     return [*_claude(), *_keyed(), *_ollama(), *_lm_studio()]
 
 
 def _claude() -> list[Offer]:
     if not shutil.which("claude"):
         return []
-    if claude_login.api_key() and claude_login.may_bill_key():
-        return [Offer(f"Claude Code (haiku), billed to the {claude_login.KEY} that it uses", "claude")]
+    if claude_cli.api_key() and claude_cli.may_bill_key():
+        return [Offer(f"Claude Code (haiku), billed to the {claude_cli.KEY} that it uses", "claude")]
     return [Offer("Your Claude Code login (haiku); it counts towards your plan's limits", "claude")]
 
 
 def _keyed() -> list[Offer]:
     offers = [Offer("api.deepseek.com, with DEEPSEEK_API_KEY", "deepseek")] if _is_set("DEEPSEEK_API_KEY") else []
     for variable, usual, name in _KEYED:
-        if not _is_set(variable) or (variable == claude_login.KEY and shutil.which("claude")):
+        if not _is_set(variable) or (variable == claude_cli.KEY and shutil.which("claude")):
             continue
         # A key that is set beside another URL belongs to that one.
         url = os.environ.get(variable.replace("API_KEY", "BASE_URL"), "").strip() or usual

@@ -1,4 +1,4 @@
-"""install, uninstall and demo."""
+"""The commands that set the product up, check it and remove it: install, uninstall, doctor and demo."""
 
 import glob
 import os
@@ -86,9 +86,23 @@ def uninstall(
             output.say(f"{setup.TITLE} still has its own copy. Remove it with: {command}")
 
 
+def doctor(
+    model: Annotated[bool, typer.Option("--model", help="Also make one real model call.")] = False,
+    as_json: output.Json = False,
+) -> None:
+    """Check what really runs. Each failure comes with its fix."""
+    results = list(run_checks(with_call=model))
+    if as_json:
+        output.dump([vars(result) for result in results])
+    for result in [] if as_json else results:
+        color = {"ok": "green", "note": "yellow", "FAIL": "red"}[result.state]
+        output.say(f"{result.state:4}  {result.name}: {result.detail}", color=color)
+    if any(result.state == "FAIL" for result in results):
+        raise typer.Exit(1)
+
+
 def demo() -> None:
     """Show a briefing, a note and a fix on a small built-in history, in a temporary folder."""
-
     showcase.demo()
 
 
@@ -99,7 +113,6 @@ def _apply(planned: list[edits.Change]) -> None:
 
 
 def _check_isolated_import() -> None:
-
     if bounded.run([sys.executable, "-I", "-c", "import tantivy"], "", 60).returncode:
         raise Problem(
             f"Hooks run `{sys.executable} -I`, which sees neither PYTHONPATH nor packages installed with --user. "
@@ -128,9 +141,19 @@ def _our_cache_dir() -> str:
     return str(files.read_json(state.INSTALL.path()).get("cache_dir", ""))
 
 
+def _first_index(config: settings.Settings) -> None:
+    find.index()
+    found = {(session.root, session.id) for _, session in manifest.sessions(config)}
+    projects = Counter(root for root, _ in found if not scope.matches(config.exclude, [root]))
+    if projects:
+        output.say(f"\nFound {count(len(projects), 'project')}:", bold=True)
+        output.table(("sessions", "folder"), ((number, root) for root, number in projects.most_common(20)))
+    if not showcase.from_history(config, [root for root, _ in projects.most_common(3)]):
+        showcase.demo()
+
+
 def _stop_workers(*, wait: bool) -> None:
     """Send waiting critics home. A purge waits for all workers, which would otherwise write their results back."""
-
     for session in sessions.known():
         sessions.end(session)
     marks = [state.BUSY.path(), *map(state.CRITIC.path, sessions.known())]
@@ -144,7 +167,6 @@ def _stop_workers(*, wait: bool) -> None:
 
 
 def _remove_data(config: settings.Settings, *, purge: bool) -> None:
-
     log.configure(config)
     ours = _our_cache_dir()
     with locks.Held(state.STORE):
@@ -161,31 +183,3 @@ def _remove_data(config: settings.Settings, *, purge: bool) -> None:
             edits.remove_if_empty(files.home())
         elif _saved_cache_dir() == ours:
             user_config.change({"cache_dir": None})
-
-
-def _first_index(config: settings.Settings) -> None:
-
-    find.index()
-    found = {(session.root, session.id) for _, session in manifest.sessions(config)}
-    projects = Counter(root for root, _ in found if not scope.matches(config.exclude, [root]))
-    if projects:
-        output.say(f"\nFound {count(len(projects), 'project')}:", bold=True)
-        output.table(("sessions", "folder"), ((number, root) for root, number in projects.most_common(20)))
-    if not showcase.from_history(config, [root for root, _ in projects.most_common(3)]):
-        showcase.demo()
-
-
-def doctor(
-    model: Annotated[bool, typer.Option("--model", help="Also make one real model call.")] = False,
-    as_json: output.Json = False,
-) -> None:
-    """Check what really runs. Each failure comes with its fix."""
-
-    results = list(run_checks(with_call=model))
-    if as_json:
-        output.dump([vars(result) for result in results])
-    for result in [] if as_json else results:
-        color = {"ok": "green", "note": "yellow", "FAIL": "red"}[result.state]
-        output.say(f"{result.state:4}  {result.name}: {result.detail}", color=color)
-    if any(result.state == "FAIL" for result in results):
-        raise typer.Exit(1)

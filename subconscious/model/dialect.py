@@ -1,4 +1,7 @@
-"""The form of request that an endpoint takes. It is learnt from what it refuses, so that each refusal comes once."""
+"""A request to a model, its completion, and the dialect: the form of request that one endpoint takes.
+
+A dialect is learnt from what the endpoint refuses, and saved, so that each refusal comes once.
+"""
 
 import re
 from typing import NamedTuple
@@ -9,6 +12,22 @@ from subconscious.settings import Model
 _THINKING_TOKENS = 8000
 _ABOUT_FORMAT = re.compile(r"response_format|json[_ ](?:object|mode|schema)|grammar|sampler", re.I)
 _ABOUT_SYSTEM = re.compile(r"role.{0,60}system|system (?:role|message|prompt)|(?:developer|system) instruction", re.I)
+
+
+class Request(NamedTuple):
+    system: str
+    user: str
+    max_tokens: int
+    deadline: float  # on the time.monotonic() clock
+    dialect: "Dialect"
+
+
+class Completion(NamedTuple):
+    text: str
+    tokens: int = 0  # in all; 0 if the server doesn't say
+    prompt_tokens: int = 0
+    spent_on_thinking: bool = False  # it reached max_tokens before its answer was out
+    is_llama_cpp: bool = False
 
 
 class Dialect(NamedTuple):
@@ -29,11 +48,11 @@ class Dialect(NamedTuple):
 
     @property
     def thinking_tokens(self) -> int:
-        """To allow on top of the answer's."""
+        """The tokens to allow for thinking, on top of the answer's."""
         return _THINKING_TOKENS if self.thinks and not self.can_stop_thinking else 0
 
     def after_refusal(self, reason: str) -> "Dialect":
-        """Without what the server objects to. Unchanged if nothing of ours can be the cause."""
+        """The dialect without what the server objects to. It is unchanged if nothing of ours can be the cause."""
         if self.limit_name == "max_tokens" and "max_completion_tokens" in reason:
             return self._replace(limit_name="max_completion_tokens")
         if self.temperature and "temperature" in reason.lower():
@@ -71,21 +90,5 @@ def path(model: Model, what: str) -> str:
 
 
 def forget_all() -> None:
-    """For when the user sets a model up again, perhaps after changing its server."""
+    """Drop all that was learnt. A user who sets a model up again may have changed its server."""
     files.remove(state.DIALECTS.path())
-
-
-class Request(NamedTuple):
-    system: str
-    user: str
-    max_tokens: int
-    deadline: float  # on the time.monotonic() clock
-    dialect: Dialect
-
-
-class Completion(NamedTuple):
-    text: str
-    tokens: int = 0  # in all; 0 if the server doesn't say
-    prompt_tokens: int = 0
-    spent_on_thinking: bool = False  # it reached max_tokens before its answer was out
-    is_llama_cpp: bool = False

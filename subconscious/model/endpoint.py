@@ -1,12 +1,11 @@
-"""One request to DeepSeek or any other OpenAI-compatible endpoint."""
+"""What DeepSeek or any other OpenAI-compatible endpoint is sent: its address, its key and the request's fields."""
 
-import json
 import os
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from subconscious.model import responses
 from subconscious.model.dialect import Completion, Request
-from subconscious.model.errors import Outage, for_status
+from subconscious.model.errors import Outage, for_status, without_secrets
 from subconscious.settings import PROVIDERS, Model
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -24,7 +23,7 @@ def key(model: Model) -> str:
 
 
 def describe(model: Model) -> str:
-    """Without any credentials in the URL."""
+    """The endpoint's name for messages, without any credentials that its URL holds."""
     return origin(model.base_url).partition("://")[2] or "The model endpoint"
 
 
@@ -49,51 +48,44 @@ def check(model: Model) -> None:
 
 
 def send(model: Model, request: Request) -> Completion:
-    from subconscious.model import transport  # It takes 0.1 s to load, and most commands make no call.
+    from subconscious.model import client
 
-    who, secret, body = describe(model), key(model), json.dumps(_body(model, request)).encode()
-    response = transport.post(_url(model), _headers(model), body, request.deadline, who=who, direct=_is_local(model))
-    answer = responses.decoded(response.body)
-    status = responses.status_within(answer) if response.status < 300 else response.status
-    if status >= 300:
-        reason = responses.shown(responses.reason(response.body), _secrets(model))
-        raise for_status(status, who, key_variable(model), reason, response.retry_after)
-    completion = responses.completion(answer, who)
+    parts = urlsplit(model.base_url)  # Azure's has a query, and its portal gives the whole path.
+    url = parts._replace(path=parts.path.rstrip("/").removesuffix(_PATH), query="", fragment="").geturl()
+    server = client.Server(describe(model), url, dict(parse_qsl(parts.query)), _credentials(model), _is_local(model))
+    try:
+        completion = client.complete(server, _fields(model, request), request.deadline)
+    except client.Refusal as refusal:
+        reason = without_secrets(refusal.reason, _secrets(model))
+        raise for_status(refusal.status, server.name, key_variable(model), reason, refusal.retry_after) from None
+    secret = key(model)
     return completion._replace(text=completion.text.replace(secret, "[redacted]")) if len(secret) >= 8 else completion
 
 
-def _url(model: Model) -> str:
-    """Azure's has a query, and its portal gives the whole path."""
-    parts = urlsplit(model.base_url)
-    return parts._replace(path=parts.path.rstrip("/").removesuffix(_PATH) + _PATH, fragment="").geturl()
+def _credentials(model: Model) -> dict[str, str]:
+    if not (secret := key(model)):
+        return {}
+    return {"Authorization": f"Bearer {secret}"} | ({"api-key": secret} if _is_azure(model) else {})
 
 
-def _headers(model: Model) -> dict[str, str]:
-    headers = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "fff-subconscious"}
-    if key(model):
-        headers["Authorization"] = f"Bearer {key(model)}"
-    if key(model) and _is_azure(model):
-        headers["api-key"] = key(model)
-    return headers
-
-
-def _body(model: Model, request: Request) -> dict[str, object]:
+def _fields(model: Model, request: Request) -> dict[str, Any]:
     dialect = request.dialect
-    messages = [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}]
+    # A transcript can hold half of a surrogate pair, which the library could not encode.
+    system, user = (text.encode(errors="replace").decode() for text in (request.system, request.user))
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
     if not dialect.system_role:
-        messages = [{"role": "user", "content": f"{request.system}\n\n{request.user}"}]
-    body: dict[str, object] = {"model": model.name or "default", "messages": messages}
-    body[dialect.limit_name] = request.max_tokens
+        messages = [{"role": "user", "content": f"{system}\n\n{user}"}]
+    fields = {"model": model.name or "default", "messages": messages, dialect.limit_name: request.max_tokens}
     if dialect.json_mode:
         schema = {"schema": {"type": "object"}} if dialect.with_schema else {}
-        body["response_format"] = {"type": "json_object", **schema}
+        fields["response_format"] = {"type": "json_object", **schema}
     if dialect.temperature:
-        body["temperature"] = 0
+        fields["temperature"] = 0
     if dialect.asks_not_to_think:
-        body["reasoning_effort"] = "none"
+        fields["reasoning_effort"] = "none"
     if _is_deepseek(model):
-        body["thinking"] = {"type": "disabled"}
-    return body
+        fields["extra_body"] = {"thinking": {"type": "disabled"}}
+    return fields
 
 
 def _secrets(model: Model) -> list[str]:

@@ -1,6 +1,13 @@
 """How a call can fail, by what its caller should do next."""
 
-from subconscious.records import Problem
+import re
+from collections.abc import Iterable
+
+from subconscious.records import Problem, clip
+
+_REASON_CHARS = 300
+_PART_OF_A_KEY = 8
+_WORD = re.compile(r"""[^\s"'`,;()]+""")
 
 
 class Postponed(Problem):
@@ -58,6 +65,22 @@ def for_status(status: int, who: str, key_variable: str, reason: str, retry_afte
         message = f"{who} has a server error ({status}). Calls resume by themselves; check its status."
         return Outage(message, 120, passing=True, reason=reason)
     return Rejected(f"{who} rejected the request ({status}). Check model.name and model.base_url.", status, reason)
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    """A server's reason as a short, printable line with no part of a secret. Keys are echoed whole, cut or starred."""
+    parts = {
+        secret[start : start + _PART_OF_A_KEY]
+        for secret in filter(None, secrets)
+        for start in range(max(len(secret) - _PART_OF_A_KEY, 0) + 1)
+    }
+
+    def hidden(word: re.Match[str]) -> str:
+        tells = "***" in word[0] or any(part in word[0] for part in parts if len(part) > 3)
+        return "[redacted]" if tells or word[0] in parts else word[0]
+
+    printable = "".join(letter if letter.isprintable() else " " for letter in text[: 10 * _REASON_CHARS])
+    return clip(_WORD.sub(hidden, printable), _REASON_CHARS)
 
 
 def _with_reason(message: str, reason: str) -> str:

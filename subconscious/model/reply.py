@@ -1,7 +1,7 @@
-"""Read a model's reply.
+"""Read the JSON answer in a model's text.
 
-Only slips with one meaning are mended. json-repair guesses: it completes a reply that was cut off, takes the last of
-two values for a key, reads `true or false` as true, and can cut a string short at a brace.
+Only slips with one meaning are mended. A reply that was cut off is never completed, two values for a key or two
+answers are never chosen between, and no string is cut short at a brace. Libraries that repair JSON do all of these.
 """
 
 import json
@@ -32,9 +32,7 @@ def parse(text: str, *keys: str) -> dict[str, Any]:
     found: list[dict[str, Any]] = []
     try:
         for source in _objects(text):
-            value = json.loads(source, strict=False, object_pairs_hook=_fields)
-            # JSON can spell half of a surrogate pair, which nothing downstream could encode.
-            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            value = _decoded(source)
             if len(value) == 1 and value.keys().isdisjoint(keys):  # Wrapped, as in {"response": {...}}.
                 [value] = value.values()
             if isinstance(value, dict) and not value.keys().isdisjoint(keys) and value not in found:
@@ -65,6 +63,12 @@ def _objects(text: str) -> Iterator[str]:
 def _mended(token: str) -> str:
     """Models copy a pattern's or a path's backslash into a string without doubling it."""
     return _MENDED.get(token, _ESCAPE.sub(lambda escape: escape[1] or escape[2] or "\\\\", token))
+
+
+def _decoded(source: str) -> Any:
+    value = json.loads(source, strict=False, object_pairs_hook=_fields)
+    # JSON can spell half of a surrogate pair, which nothing downstream could encode.
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

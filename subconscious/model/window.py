@@ -47,7 +47,7 @@ class Window(NamedTuple):
         return self._narrowed(min(max(counted, self.most_read), _well_below(sent)))
 
     def after_refusal(self, sent: str, status: int, reason: str) -> "Window":
-        """Unchanged, unless the request was refused for its length."""
+        """The window stays as it is, unless the request was refused for its length."""
         if status != 413 and not _ABOUT_LENGTH.search(reason):
             return self
         stated = _STATED.search(reason)

@@ -10,9 +10,11 @@ import re
 import string
 import warnings
 from collections.abc import Iterator
-from re import _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
+# Python's parser of patterns is private. It spares the worker after a reply the scanner's start, GAINMS.
+# Where it is missing or has changed, a pattern has no needs, and the scanner always starts.
+_parser: Any = getattr(re, "_parser", None)
 _GAP = "\0"  # In a loosened pattern: any amount of any text.
 _WIDEST_CHOICE = 40  # A repeat whose length may vary by more becomes a gap.
 _END: tuple[Any, Any] = (None, None)
@@ -42,13 +44,13 @@ def of(pattern: str) -> Needs:
     try:
         with warnings.catch_warnings(action="error"):  # Python warns of the set operations that Rust has.
             parts = [] if _ONLY_IN_RUST.search(pattern) else _parser.parse(pattern)
-    except (re.error, FutureWarning):
-        parts = []
-    return Needs(_words(parts), [piece for piece in _loosened(parts).split(_GAP) if piece])
+        return Needs(_words(parts), [piece for piece in _loosened(parts).split(_GAP) if piece])
+    except (re.error, FutureWarning, AttributeError, LookupError, TypeError, ValueError):
+        return Needs([], [])
 
 
 def _decoded(text: str) -> Iterator[str]:
-    """From each of the four places where an encoding could start."""
+    """Each run of base64 is decoded from all four places where an encoding could start."""
     for found in _BASE64.findall(text):
         run = found.replace("-", "+").replace("_", "/")
         for skip in range(4):
@@ -57,7 +59,7 @@ def _decoded(text: str) -> Iterator[str]:
 
 
 def _words(parts: Any) -> list[list[str]]:
-    """The most telling come first."""
+    """The lists of words of which a match must hold one each. The most telling lists come first."""
     choices, word = [], ""
     for kind, detail in [*parts, _END]:
         if kind is _parser.LITERAL and detail < 128:

@@ -44,7 +44,7 @@ def scan(text: str, folder: str) -> list[Span]:
 
 @functools.cache
 def needs(folder: str) -> list[rule_needs.Needs]:
-    """Worked out from the rules once, and again whenever the scanner or the code that reads its rules changes."""
+    """The rules' needs are worked out once, and again whenever the scanner or the code that reads its rules changes."""
     package = importlib.util.find_spec("kingfisher_sdk")
     assert package and package.origin
     made_by = [files.stamp(path) for path in (package.origin, rule_needs.__file__, __file__)]

@@ -9,14 +9,12 @@ from support.home import ROOT
 from support.kiosk import AGAIN, STALL
 
 from subconscious.events import table
+from subconscious.hosts import hook_lines
 from subconscious.install import launch
 
 
-def test_each_row_has_its_script_and_module():
+def test_each_row_has_its_script():
     assert {path.stem for path in (ROOT / "hooks").glob("*.py")} == {*table.HOOKS, "bootstrap"}
-    for name in table.HOOKS:
-        script = (ROOT / f"hooks/{name}.py").read_text()
-        assert f"table.{name.upper()})" in script and f"answer_with({name}.on_event)" in script
 
 
 def test_the_plugin_registers_every_row():
@@ -27,9 +25,10 @@ def test_the_plugin_registers_every_row():
         for group in groups
         for entry in group["hooks"]
     ]
-    command = (
-        """{{ : 'fff-subconscious {0}'; sh "${{CLAUDE_PLUGIN_ROOT}}/hooks/run.sh" {0} claude $PPID || true; }}""".format
-    )
+
+    def command(hook):
+        return hook_lines.safe(hook, f'sh "${{CLAUDE_PLUGIN_ROOT}}/hooks/run.sh" {hook} claude $PPID')
+
     assert sorted(found) == sorted((event, hook.matcher, command(hook.name)) for hook, event in table.of_host("claude"))
 
 

@@ -125,11 +125,12 @@ def test_a_new_key_is_tried_at_once_and_leaves_the_old_key_paused(ask, model, ho
 
 def test_keys_that_lie_in_the_environment_are_not_sent(ask, model, home):
     names = ("DEEPSEEK_API_KEY", "OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID")
-    home.env |= dict.fromkeys(names, KEY) | {"OPENAI_CUSTOM_HEADERS": f"X-Secret: {KEY}"}
+    home.env |= dict.fromkeys((*names, "OPENAI_ADMIN_KEY"), KEY) | {"OPENAI_BASE_URL": model.url + "/other"}
+    home.env["OPENAI_CUSTOM_HEADERS"] = f"X-Secret: {KEY}\nAuthorization: Bearer {KEY}\nnot ä header"
     ask()
     [request] = model.requests
     assert KEY not in str(request.headers)
-    assert "Authorization" not in request.headers
+    assert "Authorization" not in request.headers and request.path == "/v1/chat/completions"
     assert "thinking" not in request.body
 
 
@@ -168,6 +169,48 @@ def test_the_deepseek_key_is_implied_for_its_own_url_alone(url, implied):
     model = settings.Model()
     model.provider, model.base_url, model.api_key_env = "deepseek", url, ""
     assert bool(endpoint.key_variable(model)) == implied
+
+
+def test_a_login_in_the_url_is_sent_as_one(ask, model, home):
+    home.set(model_base_url=model.url.replace("//", "//me:pw@"))
+    ask()
+    assert model.requests[0].headers["Authorization"] == "Basic bWU6cHc="
+
+
+def test_half_a_surrogate_pair_does_not_stop_a_request(ask, model):
+    ask(text="a \ud83d b")
+    assert model.requests[0].text == "a ? b"
+
+
+@pytest.mark.parametrize(("code", "error"), [(200, Unreadable), (500, Outage)])
+def test_an_endless_body_is_not_read_until_the_deadline(ask, model, code, error):
+    def flood(handler):
+        handler.send_response(code)
+        handler.end_headers()
+        for _ in range(100):
+            handler.wfile.write(b"x" * 100_000)
+        model.closing.wait()
+
+    model.script("other", Raw(flood))
+    with pytest.raises(error):
+        ask()
+
+
+def test_a_reply_that_breaks_off_is_an_outage(ask, model):
+    def half(handler):
+        handler.send_response(200)
+        handler.send_header("Content-Length", "100")
+        handler.end_headers()
+        handler.wfile.write(b'{"choices"')
+
+    model.script("other", Raw(half))
+    with pytest.raises(Outage, match="RemoteProtocolError"):
+        ask()
+
+
+def test_no_command_or_worker_loads_the_library_before_it_makes_a_call():
+    script = "import sys, subconscious.cli.setup, subconscious.model.call; sys.exit('openai' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 def test_a_redirect_is_not_followed(ask, model):

@@ -11,7 +11,7 @@ from support.model import status
 from support.socks import SocksProxy
 
 from subconscious import settings
-from subconscious.model import budget, call, dialect, transport
+from subconscious.model import budget, call, client, dialect
 from subconscious.model.errors import Outage, Rejected, TooLong
 from subconscious.records import Problem
 from subconscious.store import notices
@@ -221,7 +221,7 @@ def test_the_proxy_follows_the_usual_variables(proxy, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "socks4://me:hunter2@127.0.0.1:1")
     monkeypatch.setenv("https_proxy", proxy.address)
     monkeypatch.setenv("no_proxy", ".inside.test")
-    assert transport.proxy_for("https://model.test/v1") == f"http://{proxy.address}"
-    assert transport.proxy_for("http://a.inside.test:8080/v1") is None
+    assert client.proxy_for("https://model.test/v1") == f"http://{proxy.address}"
+    assert client.proxy_for("http://a.inside.test:8080/v1") is None
     with pytest.raises(Outage, match=r"^The proxy in your environment must be"):
-        transport.proxy_for("http://model.test/v1")
+        client.proxy_for("http://model.test/v1")
