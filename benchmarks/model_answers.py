@@ -16,7 +16,7 @@ from recall import holds, load
 from sandbox import Sandbox, session_id
 
 from subconscious import settings
-from subconscious.advice import review, verdict
+from subconscious.advice import review
 from subconscious.model import call
 from subconscious.model.errors import Unreadable
 from subconscious.records import Problem
@@ -35,7 +35,7 @@ def critic_verdicts(histories, chosen):
                 if request:
                     deadline = time.monotonic() + config.timeout_ms / 1000
                     text = call.ask(config, "critic", review.PROMPT, request.text(), 500, deadline)
-                    flag = verdict.read(text, request, config)
+                    flag = review.read_verdict(text, request, config)
             except Unreadable:
                 tally["dropped_replies"] += 1
             tally["should_flag" if case["flag"] else "should_be_silent"] += 1

@@ -20,7 +20,6 @@ import working_day
 
 from subconscious.advice import note, review
 from subconscious.advice.conversation import Conversation
-from subconscious.advice.material import for_critic, for_note
 from subconscious.briefing.past import Past
 from subconscious.model import call
 from subconscious.recall import eligibility
@@ -35,15 +34,13 @@ def note_request(history, past, probe):
     outlines = past.materials(probe.time or timestamp()).outlines
     turns = [*probe.history, Turn("", "", "user", probe.prompt)]
     talk = Conversation(probe.session, turns, history.reader, history.context(probe))
-    return for_note.gather(talk, outlines, history.settings, time.monotonic() + 60).lay_out()
+    return note.gather(talk, outlines, history.settings, time.monotonic() + 60).lay_out()
 
 
 def critic_request(history, said):
     turns = [Turn(str(number), timestamp(), turn["role"], turn["text"]) for number, turn in enumerate(said)]
     history.reader.rewind("")
-    material = for_critic.gather(
-        Conversation("", turns, history.reader, Context()), history.settings.critic.window_turns
-    )
+    material = review.gather(Conversation("", turns, history.reader, Context()), history.settings.critic.window_turns)
     return material and material.lay_out()
 
 

@@ -12,7 +12,6 @@ from datetime import datetime
 
 from subconscious.advice import note, review
 from subconscious.advice.conversation import Conversation
-from subconscious.advice.material import for_critic, for_note
 from subconscious.briefing.past import Past
 from subconscious.model import call
 from subconscious.recall import eligibility
@@ -69,9 +68,9 @@ def requests(history, past, session, turns):
         outlines = past.materials(last.time).outlines
         talk = Conversation(session, turns[:seen], history.reader, Context(session))
         if name == "note":
-            material = for_note.gather(talk, outlines, settings, time.monotonic() + 60)
+            material = note.gather(talk, outlines, settings, time.monotonic() + 60)
             yield name, seconds(last), note.PROMPT + material.lay_out().text()
-        elif material := for_critic.gather(talk, settings.critic.window_turns, checked):
+        elif material := review.gather(talk, settings.critic.window_turns, checked):
             checked = last.id
             yield name, seconds(last), review.PROMPT + material.lay_out().text()
 

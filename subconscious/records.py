@@ -48,6 +48,11 @@ class Turn:
         tool, _, path = self.text.partition(" ")
         return path if any(word in tool.lower() for word in ("edit", "write", "patch")) else ""
 
+    @property
+    def one_line(self) -> str:
+        """Its text on one line. A command's line ends stay visible, so that two commands don't read as one."""
+        return ("⏎" if self.role == "ran" else " ").join(self.text.splitlines())
+
     def __reduce__(self) -> tuple[type[Turn], tuple[object, ...]]:
         """Capture's workers send these back by the hundred thousand, and the default way to pickle slots is slow."""
         return Turn, (self.id, self.time, self.role, self.text, self.branch, self.call, self.passed)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from subconscious.advice import pacing
-from subconscious.advice.material.request import Request
+from subconscious.advice.request import Request
 from subconscious.forget import forgotten
 from subconscious.model import call, window
 from subconscious.model.errors import TooLong
@@ -22,7 +22,7 @@ Built = TypeVar("Built", bound=Request)
 
 
 class Asker:
-    """Make it before reading anything that will be sent, so that it notices what is forgotten meanwhile."""
+    """One run's way to the model. Make it before reading what will be sent, so that it notices a `forget` meanwhile."""
 
     def __init__(self, event: Event, settings: Settings, purpose: Literal["generate", "critic"], prompt: str) -> None:
         self.settings, self.deadline = settings, time.monotonic() + settings.timeout_ms / 1000
@@ -37,7 +37,7 @@ class Asker:
         return call.ask(self.settings, self._purpose, self._prompt, text, _REPLY_TOKENS, self.deadline)
 
     def ask_fitted(self, lay_out: Callable[[float], Built], ending: str = "", share: float = 1) -> tuple[Built, str]:
-        """The request and its answer. `lay_out` builds it at a scale of up to 1, within `share` of the room."""
+        """Return a request and its answer. `lay_out` builds it at a scale of up to 1, within `share` of the room."""
         while True:
             request = _fitted(lay_out, self.room() * share - window.size(ending))
             try:
@@ -48,7 +48,7 @@ class Asker:
                     raise
 
     def check(self) -> None:
-        """Raises a Problem if what the run has gathered may no longer be sent or used."""
+        """Raise a Problem if what the run has gathered may no longer be sent or used."""
         now = load_settings().checked()
         is_on = now.critic.enabled if self._purpose == "critic" else now.generate.enabled
         if not (is_on and pacing.may_send(self._event, now)):
@@ -66,7 +66,7 @@ def _terms_of_sending(settings: Settings) -> tuple[object, ...]:
 
 
 def _fitted(lay_out: Callable[[float], Built], room: float) -> Built:
-    """In fixed steps, so that a small model's requests also start alike."""
+    """Shrink a request in fixed steps, so that a small model's requests also start alike."""
     scale = 1.0
     request = lay_out(scale)
     while window.size(request.text()) > room and scale > _LEAST_SCALE:

@@ -1,21 +1,33 @@
-"""A live session as the model's passes see it."""
+"""A live session as the model's passes see it, and its turns as a script.
+
+Each turn is one line of the script, so that no text can pose as another speaker's.
+"""
 
 import heapq
+import itertools
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from subconscious.advice import claims
 from subconscious.index import wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall.context import Context
-from subconscious.records import Event, Turn
+from subconscious.records import SPEAKERS, Event, Turn, clip
 from subconscious.settings import Settings
+from subconscious.shell import commandline
 from subconscious.store import archive, projects, scope, sessions
+from subconscious.text import cues, sentences
 
 MESSAGES = ("user", "assistant")
 
 
+_LEAST_CHARS = 160
+_ACTION_CHARS = 300
+
+
 @dataclass
 class Conversation:
-    """`turns` hold what was done as well as what was said."""
+    """A session's turns, which hold what was done as well as what was said, and the history to search for it."""
 
     session: str
     turns: list[Turn]
@@ -27,8 +39,16 @@ class Conversation:
         return [turn for turn in self.turns if turn.role in MESSAGES]
 
 
+class Line(NamedTuple):
+    turn: Turn
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.turn.role}: {self.text}"
+
+
 def load(event: Event, settings: Settings, pending: Turn | None = None) -> Conversation:
-    """From the archive, so all of it is redacted. `pending` is a prompt that may not be there yet."""
+    """Read the session from the archive, where all is redacted. `pending` is a prompt that may not be there yet."""
     context = Context(event.session, sessions.Prompts.read(event.session))
     turns = [
         turn
@@ -48,7 +68,69 @@ def load(event: Event, settings: Settings, pending: Turn | None = None) -> Conve
     return Conversation(event.session, [turn for turn in turns if turn.text], reader, context)
 
 
+def fitted(turns: list[Turn], each: int, total: int) -> list[Line]:
+    """Fit turns into `total` characters. Asides go first, then long turns are shortened, and then old ones go."""
+    lines = _lines(turns, each)
+    if _size(lines) > total:
+        turns = _without_asides(turns)
+        lines = _lines(turns, each)
+    while _size(lines) > total and each > _LEAST_CHARS:
+        each = max(_LEAST_CHARS, each * 3 // 4)
+        lines = _lines(turns, each)
+    return _latest(lines, total)
+
+
+def script(lines: list[Line]) -> str:
+    return "\n".join(map(str, lines))
+
+
 def _shareable(session: str, settings: Settings) -> list[Turn]:
-    """A session may have worked in a project that no model may see, wherever it began."""
+    """Read the turns that a model may see. A session may have worked in an excluded project, wherever it began."""
     parts = [turns for header, turns in archive.parts_of(session) if scope.may_use_model(settings, header.places)]
     return list(heapq.merge(*parts, key=lambda turn: turn.time))
+
+
+def _lines(turns: list[Turn], each: int) -> list[Line]:
+    return [Line(turn, _shortened(turn, each)) for turn in turns]
+
+
+def _shortened(turn: Turn, chars: int) -> str:
+    if turn.role in SPEAKERS:
+        return claims.condense(turn.text, chars)
+    return clip(turn.one_line, min(chars, _ACTION_CHARS))
+
+
+def _size(lines: list[Line]) -> int:
+    return sum(len(str(line)) + 1 for line in lines)
+
+
+def _without_asides(turns: list[Turn]) -> list[Turn]:
+    """Leave out looks around, announcements of the next step, and all but the last of equal actions."""
+    last = {turn.text: turn for turn in turns}
+    kept = []
+    for turn, following in zip(turns, [*turns[1:], None], strict=True):
+        went_wrong = following is not None and following.role in ("error", "refused")
+        is_repeat = turn.role in ("ran", "file") and last[turn.text] is not turn
+        if went_wrong or not (is_repeat or _is_aside(turn)):
+            kept.append(turn)
+    return kept
+
+
+def _is_aside(turn: Turn) -> bool:
+    if turn.role == "ran":
+        return not commandline.work(turn.text)
+    if turn.role == "file":
+        return not turn.edited
+    return turn.role == "assistant" and all(map(cues.is_narration, sentences.split(turn.text[:1000])))
+
+
+def _latest(lines: list[Line], total: int) -> list[Line]:
+    """Keep the last lines. However much the agent did since, the user's latest words keep a third of the room."""
+    kept = set(_last_within([line for line in lines if line.turn.role == "user"], total // 3))
+    kept.update(_last_within([line for line in lines if line not in kept], total - _size(list(kept))))
+    return [line for line in lines if line in kept] or lines[-1:]
+
+
+def _last_within(lines: list[Line], room: int) -> list[Line]:
+    sizes = itertools.accumulate(len(str(line)) + 1 for line in reversed(lines))
+    return lines[len(lines) - sum(size <= room for size in sizes) :]

@@ -24,7 +24,7 @@ class Run(Record):
 
 
 def may_send(event: Event, settings: Settings) -> bool:
-    """Both where the session began and where the agent is now."""
+    """Tell whether a model may see both the project where the session began and the one where the agent is now."""
     if settings.mode == "off" or not settings.has_model:
         return False
     if not (settings.exclude or settings.model.exclude):
@@ -61,7 +61,7 @@ def record_run(event: Event, settings: Settings, conversation: str) -> None:
 
 
 def turn_has_run(event: Event, settings: Settings) -> str:
-    """However long a turn takes, it pays once. A reply's worker may also start after the next prompt's."""
+    """Give the reason if this turn has paid for a run. A reply's worker may start after the next prompt's."""
     return "this turn has had its run" if 0 < event.number <= last_run(event, settings).number else ""
 
 

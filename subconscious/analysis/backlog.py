@@ -1,18 +1,19 @@
-"""Past sessions that no analysis covers: find them, size the job and queue it."""
+"""Find the turns that no analysis covers, size the job, and queue it for one model: unasked, or on the user's word."""
 
 import dataclasses
 import math
 import os
 from typing import NamedTuple
 
-from subconscious import files, locks, state
-from subconscious.analysis import chunks, intake, prompt_file, worker
-from subconscious.index import manifest
+from subconscious import files, locks, log, refresh, state
+from subconscious.analysis import chunks, prompt_file, worker
+from subconscious.index import manifest, sources
 from subconscious.model import budget
-from subconscious.records import Problem, timestamp
+from subconscious.records import Problem, Turn, count, timestamp
 from subconscious.settings import Settings
-from subconscious.store import archive, scope, workspaces
+from subconscious.store import archive, scope, sessions, staging, workspaces
 from subconscious.store.projects import Project
+from subconscious.store.workspaces import Workspace
 
 
 @dataclasses.dataclass
@@ -36,8 +37,34 @@ class Size(NamedTuple):
     tokens: int
 
 
+def queue_ended(over: list[str], settings: Settings) -> None:
+    refresh.run(settings, [sessions.Seen.read(session).transcript for session in over], only=True)
+    for session in over:
+        with locks.Held(state.QUEUE):
+            try:
+                _queue_unasked(session, settings)
+            except Problem as problem:
+                log.write("analyze", f"skipped {session[:8]}: {problem}")
+            files.remove(sessions.watch_file(session))
+
+
+def _queue_unasked(session: str, settings: Settings) -> None:
+    """Queue a session for the model that it ran with, whichever this process has."""
+    seen, read_at = sessions.Seen.read(session), timestamp()
+    if seen.since is None or sessions.is_skipped(session):
+        return
+    for header, turns in archive.parts_of(session):
+        fresh = _uncovered(turns, workspaces.of_session(session))
+        watched = [turn for turn in fresh if turn.time > seen.since]
+        if not _is_worth_a_call(header, watched):
+            log.write("analyze", f"no call for {session[:8]}: too little that is new, or a one-prompt headless run")
+        elif scope.may_use_model(settings, header.places):
+            space = _add(header, watched, settings, seen.model, read_at if watched == fresh else "")
+            log.write("analyze", f"queued {count(len(watched), 'turn')} as {space.id}")
+
+
 def pending(settings: Settings, project: Project | None, since: str = "") -> list[Pending]:
-    """The sessions of one project, or of all, that have turns to analyse. Oldest first."""
+    """List the sessions of one project, or of all, that have turns to analyse, oldest first."""
     found = []
     for session in _archived(settings, project.keys if project else None):
         if session.is_real and session.last >= since and scope.may_use_model(settings, session.places):
@@ -46,7 +73,7 @@ def pending(settings: Settings, project: Project | None, since: str = "") -> lis
 
 
 def named(settings: Settings, prefix: str) -> list[Pending]:
-    """The session whose id starts like this, however short it is, unless it has nothing left to analyse."""
+    """Find the session whose id starts like this, however short it is, unless it has nothing left to analyse."""
     archived = _archived(settings, None)
     ids = {part.session for part in archived}
     names = [prefix] if prefix in ids else [name for name in ids if name.startswith(prefix)]
@@ -65,7 +92,7 @@ def size(found: list[Pending], settings: Settings) -> Size:
 
 
 def enqueue(found: list[Pending], settings: Settings) -> list[str]:
-    """Queue them for the present model, and start the workers. Returns the workspaces' ids."""
+    """Queue sessions for the present model, start the workers, and return the workspaces' ids."""
     queued, model = [], settings.model.identity
     for session in found:
         read_at = timestamp()
@@ -74,15 +101,32 @@ def enqueue(found: list[Pending], settings: Settings) -> list[str]:
             continue
         with locks.Held(state.QUEUE):
             spaces = workspaces.of_session(session.session)
-            turns = intake.uncovered(turns, spaces)
-            if turns and (session.is_named or intake.is_worth_a_call(header, turns)):
-                queued.append(intake.add(header, turns, settings, model, read_at).id)
+            turns = _uncovered(turns, spaces)
+            if turns and (session.is_named or _is_worth_a_call(header, turns)):
+                queued.append(_add(header, turns, settings, model, read_at).id)
         for space in spaces:
             if space.is_about(session.keys) and space.waits_for_another(model):
-                intake.requeue(space.id, settings, afresh=False)
+                requeue(space.id, settings, afresh=False)
                 queued.append(space.id)
     start_now(settings)
     return queued
+
+
+def requeue(name: str, settings: Settings, *, afresh: bool) -> None:
+    """Queue a workspace again. This is on the user's word, so it is now for the present model."""
+    with locks.Held(state.STORE), workspaces.claimed(name) as space:
+        if not space:
+            raise Problem(f"{name} is being analysed now. `subconscious wait` waits for it.")
+        space.status, space.error, space.setbacks, space.model = "queued", None, 0, settings.model.identity
+        staging.set_busy(space.model)
+        if afresh:
+            files.remove(space.path("chunks"))
+            files.remove(space.path("proposed"))
+            space.finished, space.proposed, space.dropped, space.supersedes, space.written = 0, 0, 0, [], {}
+            space.chunk_chars = settings.analysis.chunk_chars
+        if space.shelf == workspaces.DONE:
+            space.move(workspaces.OPEN)
+        space.save()
 
 
 def start_now(settings: Settings) -> None:
@@ -91,7 +135,7 @@ def start_now(settings: Settings) -> None:
 
 
 def _archived(settings: Settings, keys: list[str] | None) -> list[Pending]:
-    """From what the index has noted about each machine's files. Subagents' files are left out."""
+    """List sessions from what the index has noted about each machine's files, without those of subagents."""
     found: dict[tuple[str, str], Pending] = {}
     for entry, noted in manifest.sessions(settings, keys):
         if os.path.basename(entry.path).count(".") == 2:
@@ -115,7 +159,24 @@ def _with_what_is_left(session: Pending, settings: Settings) -> list[Pending]:
     if was_whole and covering == spaces and not session.is_named:
         return []
     header, turns = archive.turns_of(session.session, session.paths)
-    turns = intake.uncovered(turns, covering)
-    if not header or not turns or not (session.is_named or intake.is_worth_a_call(header, turns)):
+    turns = _uncovered(turns, covering)
+    if not header or not turns or not (session.is_named or _is_worth_a_call(header, turns)):
         return []
     return [dataclasses.replace(session, chars=len(chunks.render(turns)))]
+
+
+def _uncovered(turns: list[Turn], spaces: list[Workspace]) -> list[Turn]:
+    covered = {turn for space in spaces for turn in space.turn_ids()}
+    return [turn for turn in turns if turn.id not in covered]
+
+
+def _is_worth_a_call(header: archive.Header, turns: list[Turn]) -> bool:
+    prompts = [turn.text for turn in turns if turn.role == "user"]
+    return sources.is_real(sum(map(sources.typed, prompts)), len(prompts), header.headless)
+
+
+def _add(header: archive.Header, turns: list[Turn], settings: Settings, model: str, complete: str) -> Workspace:
+    """Make a workspace. The caller holds the queue's lock."""
+    space = Workspace("", header.session, header.keys, header.places, settings.analysis.chunk_chars, model, complete)
+    workspaces.create(space, [turn.id for turn in turns])
+    return space

@@ -10,7 +10,7 @@ from subconscious.store.projects import Project
 
 
 def remember(memory: Memory, project: Project, settings: Settings, replaces: Memory | None = None) -> Memory:
-    """Returns `memory`, or the stored one that already says all of it. Its type may be left empty."""
+    """Store `memory`, whose type may be empty, and return it, or the stored one that already says all of it."""
     if scope.matches(settings.exclude, project.places):
         raise Problem(f"{project.folder} is in `exclude`, so nothing is kept for it.")
     _prepare(memory, project, settings)

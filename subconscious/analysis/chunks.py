@@ -13,12 +13,12 @@ _LABEL_CHARS = len("assistant: \n")
 
 
 def split(turns: list[Turn], size: int) -> Iterator[list[Turn]]:
-    """Runs of turns whose rendering fits in `size`. A turn that is too long comes as several, with its id."""
+    """Yield runs of turns whose rendering fits in `size`. A turn that is too long comes as several, with its id."""
     chunk: list[Turn] = []
     used = 0
     for turn in turns:
         for text in parts(turn.text, size - _LABEL_CHARS):
-            part = Turn(turn.id, turn.time, turn.role, text, turn.branch)
+            part = Turn(turn.id, turn.time, turn.role, text, turn.branch, passed=turn.passed)
             while used + _length(part) > size:
                 cut = _best_cut([*chunk, part], size)
                 yield chunk[:cut]
@@ -31,13 +31,13 @@ def split(turns: list[Turn], size: int) -> Iterator[list[Turn]]:
 
 
 def parts(text: str, size: int) -> Iterator[str]:
-    """Parts that add up to `text`, ending before a command if one is in reach, or else after a paragraph."""
+    """Cut a text into parts that end before a command if one is in reach, or else after a paragraph."""
     return splitting.pieces(text, size, _BEFORE_A_COMMAND)
 
 
 def render(chunk: list[Turn]) -> str:
-    """One line a turn, so that quoted output can't pose as the user."""
-    return "".join(f"{turn.role}: {' '.join(turn.text.splitlines())}\n" for turn in chunk)
+    """Write one line a turn, so that quoted output can't pose as the user."""
+    return "".join(f"{turn.role}: {turn.one_line}\n" for turn in chunk)
 
 
 def _length(turn: Turn) -> int:
@@ -45,7 +45,7 @@ def _length(turn: Turn) -> int:
 
 
 def _best_cut(turns: list[Turn], size: int) -> int:
-    """The strongest boundary in the second half, and the latest of its kind."""
+    """Find the strongest boundary in the second half, and the latest of its kind."""
     best, used = (0, len(turns) - 1), 0
     for position in range(1, len(turns)):
         used += _length(turns[position - 1])

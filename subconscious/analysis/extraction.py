@@ -10,7 +10,7 @@ import msgspec
 
 from subconscious import files, locks, log, processes, refresh, state
 from subconscious import settings as configuration
-from subconscious.analysis import chunks, merge, prompt_file, proposals, related, request
+from subconscious.analysis import chunks, merge, prompt_file, proposals, request
 from subconscious.forget import erase, forgotten
 from subconscious.index.reader import Reader
 from subconscious.model import call
@@ -36,7 +36,7 @@ class _Outdated(Exception):
 
 @dataclasses.dataclass
 class _Result:
-    """Of one chunk."""
+    """What the model made of one chunk."""
 
     summary: str
     memories: list[Memory]
@@ -63,7 +63,7 @@ class _Job:
             yield
 
     def reader(self) -> Reader:
-        """The caller holds the store lock."""
+        """Open the index, up to date. The caller holds the store lock."""
         refresh.reindex(self.settings, self.hidden, among=())
         return Reader(self.settings, scope.Scope(self.settings, self.space.project, for_model=True))
 
@@ -98,6 +98,24 @@ def _attempt(space: Workspace, settings: Settings) -> None:
         _propose(job, parts[-1][-1].time if parts else "")
 
 
+def _begin(space: Workspace, settings: Settings) -> tuple[_Job, list[list[Turn]]]:
+    """Read and split the turns. A resumed session starts from the summary of its earlier part."""
+    wanted = set(space.turn_ids())
+    with locks.Held(state.STORE):
+        erase.apply_new(settings, hidden := forgotten.load())
+        by_project = archive.parts_of(space.session_id)
+        others = [other for other in workspaces.of_session(space.session_id) if other.is_about(space.keys)]
+    turns = list({turn.id: turn for _, own in by_project for turn in own if turn.id in wanted}.values())
+    earlier = [other.summary for other in others if other.created < space.created]
+    if not turns and not hidden.entries:
+        raise Problem("Its turns are no longer in the archive.")
+    parts = list(chunks.split(turns, space.chunk_chars))
+    space.chunks, space.finished, space.summary = len(parts), 0, ""
+    space.save()
+    summary = earlier[-1] if earlier and turns else ""
+    return _Job(space, settings, hidden, prompt_file.current(), summary, len(by_project) == 1), parts
+
+
 def _take(job: _Job, chunk: list[Turn], number: int) -> bool:
     """Add the chunk's result to the job. False if the model's window is, or turns out to be, too small for it."""
     saved, room = job.space.path("chunks", f"{number:03}-{archive.make_id(chunks.render(chunk))}"), job.room()
@@ -120,41 +138,11 @@ def _take(job: _Job, chunk: list[Turn], number: int) -> bool:
     return True
 
 
-def _settings_now(space: Workspace) -> Settings:
-    """The user may change them while a worker runs. Raises if the session may no longer be sent."""
-    settings = configuration.load()
-    if settings.problems:
-        raise Postponed(" ".join(settings.problems))
-    if settings.mode == "off" or settings.model.identity != space.model:
-        raise Postponed("Stopped, because mode was set to off or the model was changed.")
-    if not scope.may_use_model(settings, space.places):
-        raise _Excluded("Its project is in `exclude` or `model.exclude`.")
-    return settings
-
-
-def _begin(space: Workspace, settings: Settings) -> tuple[_Job, list[list[Turn]]]:
-    """A resumed session starts from the summary of its earlier part."""
-    wanted = set(space.turn_ids())
-    with locks.Held(state.STORE):
-        erase.apply_new(settings, hidden := forgotten.load())
-        by_project = archive.parts_of(space.session_id)
-        others = [other for other in workspaces.of_session(space.session_id) if other.is_about(space.keys)]
-    turns = list({turn.id: turn for _, own in by_project for turn in own if turn.id in wanted}.values())
-    earlier = [other.summary for other in others if other.created < space.created]
-    if not turns and not hidden.entries:
-        raise Problem("Its turns are no longer in the archive.")
-    parts = list(chunks.split(turns, space.chunk_chars))
-    space.chunks, space.finished, space.summary = len(parts), 0, ""
-    space.save()
-    summary = earlier[-1] if earlier and turns else ""
-    return _Job(space, settings, hidden, prompt_file.current(), summary, len(by_project) == 1), parts
-
-
 def _ask(job: _Job, chunk: list[Turn], room: request.Room, saved: str) -> _Result:
     clean = functools.partial(redactor.redact, settings=job.settings)
     with job.store():
         job.settings = _settings_now(job.space)
-        shown = related.to(chunks.render(chunk), job.reader(), job.found, room)
+        shown = request.related_memories(chunks.render(chunk), job.reader(), job.found, room)
     job.settings = _settings_now(job.space)  # Again, since updating the index may have taken long.
     deadline = time.monotonic() + _call_seconds(job.settings)
     asked = request.render(shown, job.summary, chunk, room)
@@ -169,6 +157,18 @@ def _ask(job: _Job, chunk: list[Turn], room: request.Room, saved: str) -> _Resul
         reasons = "; ".join(dict.fromkeys(dropped.why for dropped in result.dropped))
         log.write("analyze", f"dropped {count(len(result.dropped), 'memory', 'memories')}: {reasons}")
     return result
+
+
+def _settings_now(space: Workspace) -> Settings:
+    """Read the settings again, as the user may change them. Raise if the session may no longer be sent."""
+    settings = configuration.load()
+    if settings.problems:
+        raise Postponed(" ".join(settings.problems))
+    if settings.mode == "off" or settings.model.identity != space.model:
+        raise Postponed("Stopped, because mode was set to off or the model was changed.")
+    if not scope.may_use_model(settings, space.places):
+        raise _Excluded("Its project is in `exclude` or `model.exclude`.")
+    return settings
 
 
 def _call_seconds(settings: Settings) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from subconscious import files, locks, refresh, state
-from subconscious.analysis import proposals, related
+from subconscious.analysis import proposals, request
 from subconscious.forget import erase, forgotten
 from subconscious.index.reader import Reader
 from subconscious.redaction import redactor
@@ -28,7 +28,7 @@ def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Colle
 
 
 def store(spaces: list[workspaces.Workspace], settings: Settings, dropped: Collection[str] = ()) -> Merged:
-    """`dropped` are paths of proposals. They go first, so that repeating a merge can't bring them in."""
+    """Store the proposals. Those at the `dropped` paths go first, so that repeating a merge can't bring them in."""
     done = Merged()
     with locks.Held(state.STORE):
         for path in dropped:
@@ -53,29 +53,8 @@ def store(spaces: list[workspaces.Workspace], settings: Settings, dropped: Colle
     return done
 
 
-def text_of(name: str) -> str:
-    """Of a stored or staged memory. Its file may have been renamed."""
-    for paths in ([memories.path_for(name), *_staged_paths(name)], None):
-        for memory in memories.load_all(lambda problem: None, paths):
-            if memory.id == name:
-                return memory.text
-    return "(deleted)"
-
-
-def not_stored(found: list[Memory], reader: Reader) -> list[Memory]:
-    """Without repeats of stored memories, unless they supersede another, and without what was superseded since."""
-    fresh = [m for m in found if not (twin := stored_twin(m, reader)) or set(m.supersedes) - {twin.id}]
-    return [memory for memory in fresh if not _was_retired(memory, reader)]
-
-
-def bring_up_to_date(settings: Settings) -> forgotten.Forgotten:
-    erase.apply_new(settings, hidden := forgotten.load())
-    refresh.reindex(settings, hidden, among=())
-    return hidden
-
-
 def _keep(memory: Memory, reader: Reader, done: Merged) -> None:
-    """The index doesn't know this merge's own additions yet."""
+    """Save a memory unless it has a twin, also among this merge's additions, which the index doesn't know yet."""
     retired = {old.id for old in done.superseded}
     twin = next((m.id for m in done.added if m.id not in retired and _is_twin(memory, m.text, m.keys)), "")
     if not twin and (stored := stored_twin(memory, reader)):
@@ -93,9 +72,24 @@ def _keep(memory: Memory, reader: Reader, done: Merged) -> None:
                 done.superseded.append(memories.mark_superseded(path, twin))
 
 
-def _staged_paths(name: str) -> list[str]:
-    folders = [files.home(workspaces.OPEN, space, "proposed") for space in files.names(files.home(workspaces.OPEN))]
-    return [path for folder in folders if os.path.exists(path := memories.path_for(name, folder))]
+def not_stored(found: list[Memory], reader: Reader) -> list[Memory]:
+    """Leave out repeats of stored memories, unless they supersede another, and what was superseded since."""
+    fresh = [m for m in found if not (twin := stored_twin(m, reader)) or set(m.supersedes) - {twin.id}]
+    return [memory for memory in fresh if not _was_retired(memory, reader)]
+
+
+def stored_twin(memory: Memory, reader: Reader) -> Memory | None:
+    """Find a stored memory that says the same."""
+    weights = dict.fromkeys(terms.of(memory.text), 1.0)
+    for other in reader.best(weights, 20, having=request.own_memories(reader), postings=10**9):
+        if _is_twin(memory, other.text, other.keys):
+            return memories.read(other.source)
+    return None
+
+
+def _is_twin(memory: Memory, text: str, keys: list[str]) -> bool:
+    reaches = scope.EVERYWHERE in keys or (not memory.is_global and (not memory.project or {*keys} & {*memory.project}))
+    return bool(reaches) and proposals.fact(memory.text) == proposals.fact(text)
 
 
 def _was_retired(memory: Memory, reader: Reader) -> bool:
@@ -107,18 +101,24 @@ def _was_retired(memory: Memory, reader: Reader) -> bool:
     )
 
 
-def stored_twin(memory: Memory, reader: Reader) -> Memory | None:
-    """A stored memory that says the same."""
-    weights = dict.fromkeys(terms.of(memory.text), 1.0)
-    for other in reader.best(weights, 20, having=related.own_memories(reader), postings=10**9):
-        if _is_twin(memory, other.text, other.keys):
-            return memories.read(other.source)
-    return None
+def text_of(name: str) -> str:
+    """Find the text of a stored or staged memory, whose file may have been renamed."""
+    for paths in ([memories.path_for(name), *_staged_paths(name)], None):
+        for memory in memories.load_all(lambda problem: None, paths):
+            if memory.id == name:
+                return memory.text
+    return "(deleted)"
 
 
-def _is_twin(memory: Memory, text: str, keys: list[str]) -> bool:
-    reaches = scope.EVERYWHERE in keys or (not memory.is_global and (not memory.project or {*keys} & {*memory.project}))
-    return bool(reaches) and proposals.fact(memory.text) == proposals.fact(text)
+def _staged_paths(name: str) -> list[str]:
+    folders = [files.home(workspaces.OPEN, space, "proposed") for space in files.names(files.home(workspaces.OPEN))]
+    return [path for folder in folders if os.path.exists(path := memories.path_for(name, folder))]
+
+
+def bring_up_to_date(settings: Settings) -> forgotten.Forgotten:
+    erase.apply_new(settings, hidden := forgotten.load())
+    refresh.reindex(settings, hidden, among=())
+    return hidden
 
 
 def reader_for(settings: Settings, project: projects.Project) -> Reader:

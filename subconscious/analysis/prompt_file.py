@@ -17,7 +17,7 @@ def reset() -> None:
 
 
 def current() -> str:
-    """The user's version if they have edited it. An untouched copy follows upgrades."""
+    """Read the prompt: the user's version if they have edited it. An untouched copy follows upgrades."""
     try:
         text = files.read_text(path())
     except FileNotFoundError:

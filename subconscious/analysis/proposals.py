@@ -25,7 +25,7 @@ _SIGNS = re.compile(r"""[^\w\s.,;:!?'"`‘’“”()\[\]*。、，！？–—-
 
 
 def parse(text: str) -> tuple[str, list[dict[str, Any]]]:
-    """The summary, and the memories as the model gave them."""
+    """Read the summary, and the memories as the model gave them."""
     answer = reply.parse(text, "memories")
     items = [answer["memories"]] if isinstance(answer["memories"], dict) else answer["memories"]
     if not isinstance(items, list):
@@ -39,7 +39,7 @@ def parse(text: str) -> tuple[str, list[dict[str, Any]]]:
 def grounded(
     items: list[dict[str, Any]], chunk: list[Turn], shown: list[Passage], clean: Callable[[str], str]
 ) -> tuple[list[Memory], list[Dropped]]:
-    """Those that the chunk bears out, and the others with the reason."""
+    """Part the memories that the chunk bears out from the others, which come with the reason."""
     kept, dropped = [], []
     for item in items:
         memory = _as_given(item, clean)
@@ -64,7 +64,7 @@ def _as_given(item: dict[str, Any], clean: Callable[[str], str]) -> Memory:
 
 
 def _ground(memory: Memory, quote: str, chunk: list[Turn], shown: list[Passage]) -> str:
-    """Tie it to the turn that it quotes, or say why not. Only the user's own words can set or lift a standing order."""
+    """Tie a memory to the turn that it quotes, or say why not. Only the user's words can set or lift a rule."""
     search = quotes.find(quote, [turn.text if turn.role == "user" else "" for turn in chunk])
     if not search.matches:
         search = quotes.find(quote, [turn.text for turn in chunk])
@@ -84,7 +84,7 @@ def _ground(memory: Memory, quote: str, chunk: list[Turn], shown: list[Passage])
 
 
 def distinct(found: Iterable[Memory]) -> list[Memory]:
-    """One of each fact. A later memory that supersedes an earlier one of the same session takes its place."""
+    """Keep one memory of each fact. One that supersedes an earlier one of the same session takes its place."""
     kept: dict[object, Memory] = {}
     facts: dict[str, object] = {}
     for memory in map(dataclasses.replace, found):
@@ -102,7 +102,7 @@ def distinct(found: Iterable[Memory]) -> list[Memory]:
 
 @functools.lru_cache(10_000)
 def fact(text: str) -> tuple[str, ...]:
-    """Equal for the same words in the same order, but for fillers: one other name, sign or "not" is another fact."""
+    """Reduce a text to its words in order, but for fillers: one other name, sign or "not" is another fact."""
     return (*(term for term in terms.of(text) if term not in cues.FILLERS), *_SIGNS.findall(text))
 
 

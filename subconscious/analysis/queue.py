@@ -31,9 +31,9 @@ def catch_up(settings: Settings, ended: str = "") -> None:
     if not settings.has_model or settings.mode == "off":
         return
     if over := [session for session in _watched() if session == ended or _is_over(session)]:
-        from subconscious.analysis import intake
+        from subconscious.analysis import backlog
 
-        intake.queue_ended(over, settings)
+        backlog.queue_ended(over, settings)
     if not staging.is_idle(settings.model.identity):
         from subconscious.analysis import worker
 
@@ -46,7 +46,7 @@ def _watched() -> list[str]:
 
 
 def _is_over(session: str) -> bool:
-    """For a session whose end hook never ran, or whose worker died."""
+    """Tell whether a session is over although its end hook never ran, or its worker died."""
     if sessions.has_ended(session):
         return not within(_modified(state.ENDED.path(session)), 10 * _SETTLE_S)
     seen = sessions.Seen.read(session)

@@ -1,4 +1,4 @@
-"""analyze, status, list, wait, retry, reprocess and reset-prompt."""
+"""The commands that start analyses and follow them: analyze, status, list, wait, retry, reprocess and reset-prompt."""
 
 import dataclasses
 import os
@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from subconscious import locks, refresh, state
-from subconscious.analysis import backlog, documents, intake, pool, prompt_file
+from subconscious.analysis import backlog, documents, prompt_file, worker
 from subconscious.cli import output, shared
 from subconscious.forget import forgotten
 from subconscious.model import call
@@ -16,6 +16,30 @@ from subconscious.records import Problem, count
 from subconscious.settings import Settings
 from subconscious.store import workspaces
 from subconscious.store.workspaces import Dropped, Workspace
+
+_HINTS = {
+    "ready": "subconscious merge",
+    "failed": "subconscious retry ID",
+    "postponed": "they resume with a later session or reply that has their model, or now with subconscious retry ID",
+    "dropped": "subconscious reprocess ID asks the model again, and subconscious merge puts them away",
+}
+
+
+@dataclasses.dataclass
+class _Row:
+    """A workspace as `status` and `list` show it."""
+
+    id: str
+    session_id: str
+    status: str
+    error: str | None
+    chunks: int
+    finished: int
+    proposed: int
+    dropped: list[Dropped]
+    model: str
+    project: str
+    path: str
 
 
 def analyze(
@@ -27,7 +51,6 @@ def analyze(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the size of the job.")] = False,
 ) -> None:
     """Propose memories from this project's past sessions, one session, a transcript, a recording or any text."""
-
     config = _with_model()
     is_file = os.path.isfile(target)
     session = documents.take_in(os.path.abspath(target), shared.here(), config, output.warn) if is_file else target
@@ -48,12 +71,26 @@ def analyze(
 
 def status(as_json: output.Json = False) -> None:
     """Show running workers, sessions that await merge, failures with their cause, and what was dropped."""
-    show_open(shared.ready(), as_json)
+    config = shared.ready()
+    rows = [_row(space, config) for space in workspaces.every((workspaces.OPEN,))]
+    _print(rows, as_json, "No analysis is running, waiting or failed.")
+    if as_json:
+        return
+    for row in rows:
+        for dropped in row.dropped:
+            output.say(f"Dropped from {row.id}, because {dropped.why}: {dropped.text}", dim=True)
+    for trouble in dict.fromkeys([call.paused(config), *call.refusals(config)]) if config.has_model else ():
+        if trouble and not any(trouble in (row.error or "") for row in rows):
+            output.say(trouble, color="yellow")
+    for name, hint in _HINTS.items():
+        if any(row.status == name for row in rows):
+            output.say(f"For those that are {name}: {hint}")
 
 
 def list_(as_json: output.Json = False) -> None:
     """List all analysis workspaces, merged ones too."""
-    show_all(shared.ready(), as_json)
+    config = shared.ready()
+    _print([_row(space, config) for space in workspaces.every()], as_json, "No session has been analysed.")
 
 
 def wait(
@@ -74,12 +111,11 @@ def retry(
     yes: output.Yes = False,
 ) -> None:
     """Go on with a session that failed or waits, with the present model. Finished chunks cost nothing."""
-
     config = _with_model()
     named = workspaces.find(id) if id else workspaces.every((workspaces.OPEN,))
     spaces = [space for space in named if space.is_unfinished or space.status == "failed"]
     if not id:
-        spaces = [space for space in spaces if space.status != "running" or pool.was_killed(space)]
+        spaces = [space for space in spaces if space.status != "running" or worker.was_killed(space)]
     if not spaces:
         return output.say("Nothing failed or waits. `subconscious reprocess ID` does all of a session again.")
     others = sum(space.model != config.model.identity for space in spaces)
@@ -93,7 +129,6 @@ def reprocess(
     id: Annotated[str, typer.Argument(help="Without it, every session that gave no memory.")] = "",
 ) -> None:
     """Analyse all of a session again."""
-
     config, hidden = _with_model(), forgotten.load()
     spaces = workspaces.find(id) if id else [s for s in workspaces.every() if s.status in ("empty", "dropped")]
     if not (spaces := [space for space in spaces if space.session_id not in hidden.sessions]):
@@ -103,7 +138,6 @@ def reprocess(
 
 def reset_prompt() -> None:
     """Restore the analysis prompt, which you may edit."""
-
     shared.ready()
     prompt_file.reset()
     output.say(f"Restored {prompt_file.path()}")
@@ -118,11 +152,10 @@ def _with_model() -> Settings:
 
 
 def _requeue(spaces: list[Workspace], config: Settings, *, afresh: bool) -> None:
-
     queued = 0
     try:
         for space in spaces:
-            intake.requeue(space.id, config, afresh=afresh)
+            backlog.requeue(space.id, config, afresh=afresh)
             queued += 1
     finally:
         if queued:
@@ -135,52 +168,9 @@ def _say_queued(queued: int) -> None:
     output.say(f"Queued {count(queued, 'session')}. Follow with `subconscious status` or `subconscious wait`.")
 
 
-_HINTS = {
-    "ready": "subconscious merge",
-    "failed": "subconscious retry ID",
-    "postponed": "they resume with a later session or reply that has their model, or now with subconscious retry ID",
-    "dropped": "subconscious reprocess ID asks the model again, and subconscious merge puts them away",
-}
-
-
-@dataclasses.dataclass
-class _Row:
-    id: str
-    session_id: str
-    status: str
-    error: str | None
-    chunks: int
-    finished: int
-    proposed: int
-    dropped: list[Dropped]
-    model: str
-    project: str
-    path: str
-
-
-def show_open(config: Settings, as_json: bool) -> None:
-    rows = [_row(space, config) for space in workspaces.every((workspaces.OPEN,))]
-    _print(rows, as_json, "No analysis is running, waiting or failed.")
-    if as_json:
-        return
-    for row in rows:
-        for dropped in row.dropped:
-            output.say(f"Dropped from {row.id}, because {dropped.why}: {dropped.text}", dim=True)
-    for trouble in dict.fromkeys([call.paused(config), *call.refusals(config)]) if config.has_model else ():
-        if trouble and not any(trouble in (row.error or "") for row in rows):
-            output.say(trouble, color="yellow")
-    for name, hint in _HINTS.items():
-        if any(row.status == name for row in rows):
-            output.say(f"For those that are {name}: {hint}")
-
-
-def show_all(config: Settings, as_json: bool) -> None:
-    _print([_row(space, config) for space in workspaces.every()], as_json, "No session has been analysed.")
-
-
 def _row(space: Workspace, config: Settings) -> _Row:
     status, error = space.status, space.error
-    if pool.was_killed(space):
+    if worker.was_killed(space):
         status, error = "failed", "its worker was killed"
     elif status != "running" and space.waits_for_another(config.model.identity):
         status, error = "postponed", _what_it_waits_for(space)

@@ -56,15 +56,15 @@ def after_reply(event: Event, settings: Settings) -> None:
     refresh.run(settings, [event.transcript], only=True)
     queue.catch_up(settings)
     if event.host not in settings.wait_for_model and pacing.note_is_wanted(event, settings):
-        from subconscious.advice import generation
+        from subconscious.advice import note
 
-        generation.after_reply(event, settings)
+        note.after_reply(event, settings)
 
 
 def at_prompt(event: Event, settings: Settings) -> None:
-    from subconscious.advice import generation
+    from subconscious.advice import note
 
-    generation.at_prompt(event, settings)
+    note.at_prompt(event, settings)
 
 
 def criticise(event: Event, settings: Settings) -> None:

@@ -33,6 +33,13 @@ _OTHER_DAYS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")  # On
 _TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
 
 
+_SCOPE_KEYS = ("project", "projects", "places", "global")
+_SYNONYMS = ("repo", "repository", "folder", "dir", "directory", "path", "root", "cwd", "workspace", "scope", "local")
+_HOLD_ANY_TEXT = ("cues", "when", "why")
+_KEY_LINE = re.compile(r"""^[ \t*_>"'`-]*+(\w[\w -]{0,29}?)[ \t*_"'`]*+[:=：][ \t*_"'`\[]*+(.*)""", re.M)
+_FOLDER = re.compile(r"(?:~|\$HOME|/|dir:|origin:)(?!.*\.\w{1,4}$)")
+
+
 @dataclass
 class Memory:
     text: str
@@ -62,7 +69,7 @@ class Memory:
 
 
 def type_name(text: str, otherwise: str = "learning") -> str:
-    """Users may invent categories, but a type is always one harmless word."""
+    """Name a type. Users may invent categories, but a type is always one harmless word."""
     name = "-".join(text.lower().split())
     return _TYPES.get(name, name) if _TYPE.fullmatch(name) else otherwise
 
@@ -84,7 +91,7 @@ def render(memory: Memory) -> str:
 
 
 def with_superseded(text: str, by: str) -> str:
-    """Adds one line, and leaves the rest as its editor wrote it."""
+    """Add one line to a memory's file, and leave the rest as its editor wrote it."""
     line = f"superseded_by: {by}\n"
     if not (front := _FRONT.match(text)):
         return f"---\n{line}---\n{text}"
@@ -95,7 +102,7 @@ def with_superseded(text: str, by: str) -> str:
 
 
 def parse(text: str, path: str) -> Memory:
-    """Raises ValueError with the cause. A file that names no project is for every project."""
+    """Read a memory's file, or raise ValueError with the cause. A file that names no project is for every project."""
     if "\0" in text:
         raise ValueError("it is not UTF-8 text")
     if "<<<<<<< " in text and _CONFLICT.search(text):
@@ -119,7 +126,7 @@ def parse(text: str, path: str) -> Memory:
     if one("global"):
         everywhere = _TRUTH.get(one("global").lower())
     elif everywhere := not keys and "places" not in fields:
-        check(head, fields, rest)
+        _check_no_project_was_meant(head, fields, rest)
     if everywhere is None:
         raise ValueError("`global` must be true or false")
     if not keys and not everywhere:
@@ -134,22 +141,21 @@ def parse(text: str, path: str) -> Memory:
 
 
 def split_body(body: str) -> tuple[str, str, str]:
-    """The fact, its reason and its quote. The first line is always part of the fact."""
+    """Split a body into the fact, its reason and its quote. The first line is always part of the fact."""
     rest, quote = (*_QUOTE.split(body.strip(), 1), "")[:2]
     text, why = (*_WHY.split(rest, 1), "")[:2]
     return text.strip(), why.strip(), quote.strip().removeprefix(">").strip()
 
 
 def _fields(front: str) -> dict[str, list[str]]:
-    """Read from the nodes, which is fast and keeps every value as text: `no` and `1e3` mean what they say."""
+    """Read front matter from YAML's nodes, which is fast and keeps every value as text, also `no` and `1e3`."""
     import yaml  # It would add a tenth to the work after each reply, which seldom reads a memory.
 
     if len(front) > _MAX_FRONT_CHARS:
         raise ValueError(f"its front matter is over {_MAX_FRONT_CHARS:,} characters")
+    front = front.replace(":\xa0", ": ")  # As pasted from a web page.
     try:
-        root = yaml.compose(
-            front.replace(":\xa0", ": "), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-        )  # As pasted from a web page.
+        root = yaml.compose(front, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     except yaml.YAMLError as error:
         line = f" near line {mark.line + 2}" if (mark := getattr(error, "problem_mark", None)) else ""
         hint = "; put a value that starts with * in quotes" if _BARE_GLOB.search(front) else ""
@@ -166,7 +172,7 @@ def _fields(front: str) -> dict[str, list[str]]:
 
 
 def _project(given: list[str]) -> tuple[list[str], list[str]]:
-    """Keys and places. We write keys; people write a folder."""
+    """Find the keys and places that `project` names. We write keys; people write a folder."""
     keys, places = [], []
     for value in given:
         if value.startswith(("/", "~")):
@@ -184,29 +190,8 @@ def _project(given: list[str]) -> tuple[list[str], list[str]]:
 _identify = functools.lru_cache(256)(projects.identify)
 
 
-def _date(text: str) -> str:
-    if not text or _DAY.match(text):
-        return text
-    for form in _OTHER_DAYS:
-        with contextlib.suppress(ValueError):
-            return datetime.strptime(re.sub(r"[-/., ]+", " ", text), form).date().isoformat()
-    raise ValueError(f"`date` must start with YYYY-MM-DD, not {clip(text, 40)!r}")
-
-
-def _made_id(name: str, text: str) -> str:
-    """The same on every machine. The name alone would put words on the forget list, and doom a later namesake."""
-    return "m" + hashlib.sha256(f"{name}\0{text}".encode(errors="replace")).hexdigest()[:12]
-
-
-_SCOPE_KEYS = ("project", "projects", "places", "global")
-_SYNONYMS = ("repo", "repository", "folder", "dir", "directory", "path", "root", "cwd", "workspace", "scope", "local")
-_HOLD_ANY_TEXT = ("cues", "when", "why")
-_KEY_LINE = re.compile(r"""^[ \t*_>"'`-]*+(\w[\w -]{0,29}?)[ \t*_"'`]*+[:=：][ \t*_"'`\[]*+(.*)""", re.M)
-_FOLDER = re.compile(r"(?:~|\$HOME|/|dir:|origin:)(?!.*\.\w{1,4}$)")
-
-
-def check(front: str, fields: dict[str, list[str]], body: str) -> None:
-    """Raises ValueError, naming the key. Keys that say nothing about scope, such as `title`, are the user's own."""
+def _check_no_project_was_meant(front: str, fields: dict[str, list[str]], body: str) -> None:
+    """Raise ValueError if a file would be global only by a slip. Other keys, such as `title`, are the user's own."""
     advice = "Put `project: FOLDER` or `global: true` on a line of its own in the front matter"
     written = [key for key, _ in _KEY_LINE.findall(front)]  # Also those that are nested in another's value.
     for key in [*fields, *written]:
@@ -223,3 +208,17 @@ def check(front: str, fields: dict[str, list[str]], body: str) -> None:
 def _is_like_a_scope_key(key: str) -> bool:
     parts = re.split(r"[ _-]", key.lower())
     return any(difflib.get_close_matches(part, _SCOPE_KEYS, cutoff=0.76) or part == "proj" for part in parts)
+
+
+def _date(text: str) -> str:
+    if not text or _DAY.match(text):
+        return text
+    for form in _OTHER_DAYS:
+        with contextlib.suppress(ValueError):
+            return datetime.strptime(re.sub(r"[-/., ]+", " ", text), form).date().isoformat()
+    raise ValueError(f"`date` must start with YYYY-MM-DD, not {clip(text, 40)!r}")
+
+
+def _made_id(name: str, text: str) -> str:
+    """Make an id that is the same on every machine. The name alone would put words on the forget list."""
+    return "m" + hashlib.sha256(f"{name}\0{text}".encode(errors="replace")).hexdigest()[:12]

@@ -1,10 +1,10 @@
 """The delayed critic, through the hooks."""
 
-import json
 import shutil
 
 import pytest
 from support.calls import Held, hang, talking
+from support.checkout import payload
 from support.home import wait_for
 from support.transcripts import SAID, agent, bash, claude_rows, lines, tool, user
 
@@ -218,7 +218,7 @@ def test_a_hanging_server_leaves_no_critic_behind(home, model, session):
 
 def test_a_disabled_critic_starts_nothing(home, model, session):
     home.set(critic_enabled=False)
-    assert home.hook("critic", json.dumps({"session_id": session.id, "cwd": str(session.cwd)})).stdout == ""
+    assert home.hook("critic", payload(home, session.id, cwd=str(session.cwd))).stdout == ""
     wait_for(lambda: not home.processes())
     assert not model.requests
 

@@ -168,3 +168,8 @@ def test_a_session_that_visited_many_folders_can_still_store_a_memory():
     space = Workspace("s", "s", ["dir:/code/app"], ["/code", *visited, "/worktrees/x", "/code/app"], 1000)
     found = memories.read(memories.save(Memory("A fact.", project=space.keys, places=space.places_for_memories)))
     assert (*found.places[:2], found.places[-1]) == ("/code", "/worktrees/x", "/code/app")
+
+
+def test_two_lines_of_a_command_do_not_read_as_one():
+    turns = turns_of([("ran", "echo done\nrm -r build"), ("assistant", "It is\ngone.")])
+    assert chunks.render(turns) == "ran: echo done⏎rm -r build\nassistant: It is gone.\n"

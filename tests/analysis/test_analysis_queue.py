@@ -10,7 +10,7 @@ import pytest
 from support.analysis import DECIDED, POSTGRES, Held, answer, memory, stage, states, stored
 from support.model import status
 
-from subconscious.analysis import pool, request
+from subconscious.analysis import request, worker
 from subconscious.records import Turn
 from subconscious.store import staging, workspaces
 
@@ -118,8 +118,8 @@ def test_queueing_and_draining_open_each_workspace_a_few_times(monkeypatch):
     for number in range(100):
         assert not workspaces.of_session(f"s{number}")
         workspaces.create(workspaces.Workspace("", f"s{number}", ["dir:/a"], ["/a"], 1000, "m"), [])
-    slot, *_ = pool.take_slots("m")
-    for space in pool.work_for(slot, "m"):
+    slot, *_ = worker.take_slots("m")
+    for space in worker.work_for(slot, "m"):
         assert not staging.is_idle("m")
         space.status = "ready"
         space.save()

@@ -1,28 +1,36 @@
 """Hits for a model to weigh: ungated, the most promising first, each with the passage that later changed it."""
 
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from subconscious.advice.material import request
-from subconscious.advice.material.request import Hit
+from subconscious import files, log, state
+from subconscious.advice import request
+from subconscious.advice.conversation import Conversation
+from subconscious.advice.request import Hit
 from subconscious.index import layout
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
 from subconscious.recall import changes, excerpts, ranking, selection
 from subconscious.recall.context import Context
 from subconscious.recall.query import Query
-from subconscious.text import cues, terms
+from subconscious.records import Problem
+from subconscious.settings import Settings
+from subconscious.text import terms
 
 _CERTAIN = 2
 _MOST = 20
 _FOLLOWED_SESSIONS = 10
 _REACH = 4
 _SHORT_CHARS = 300
-_PER_CONCLUSION = 1.5
+
+
+_GREP_SECONDS = 3
+_MOST_GREPPED = 3
 
 
 class Match(NamedTuple):
-    """`rivals` are all that its query found, best first."""
+    """A hit, its query, and all that this query found, best first."""
 
     hit: ranking.Hit
     query: Query
@@ -35,7 +43,7 @@ def search(reader: Reader, query: Query, context: Context, pool: int) -> list[Ma
 
 
 def promising(matches: list[Match], reader: Reader, context: Context) -> list[Hit]:
-    """Of `matches`, which are best first, and the passages near them. Only their order counts, not their scores."""
+    """Order `matches`, which are best first, and the passages near them. Only their ranks count, not their scores."""
     firsts = {match.hit.item.id: match for match in reversed(matches)}
     distinct = [match for match in matches if firsts[match.hit.item.id] is match][:_MOST]
     found = [_with_change(match, reader, context, rank < _CERTAIN) for rank, match in enumerate(distinct)]
@@ -44,6 +52,39 @@ def promising(matches: list[Match], reader: Reader, context: Context) -> list[Hi
     changed = {hit[0].id: hit for hit in found}
     ordered = [changed.get(hit[0].id, hit) for _, hit in sorted(weighed, key=lambda pair: -pair[0])]
     return found[:_CERTAIN] + ordered
+
+
+def unindexed(words: list[str], talk: Conversation) -> list[str]:
+    """Pick the words that the index has nothing for. The others would cost a process and find the same again."""
+    reader, own = talk.reader, (talk.session, talk.context.since)
+    return [
+        word
+        for word in words
+        if reader.stale or not all(reader.best({term: 1}, 1, without=own) for term in terms.of(word))
+    ]
+
+
+def grep(words: list[str], talk: Conversation, settings: Settings, deadline: float) -> list[Hit]:
+    """Find with fff what the index can't: part of a word, or a note that was saved a moment ago."""
+    if not words:
+        return []
+    from subconscious.recall import fff  # Many prompts have no such word.
+
+    told, own = state.TOLD.path("fff-unavailable"), "" if talk.context.since else talk.session
+    seconds = min(_GREP_SECONDS, (deadline - time.monotonic()) / 3)
+    try:
+        found = fff.grep(words[: settings.fff.max_terms], settings, talk.reader.scope, seconds, _MOST_GREPPED, own)
+    except fff.Unavailable as problem:
+        if not files.stamp(told):
+            files.write(told, "")
+            log.write("generate", f"going on with the index alone: {problem}")
+        return []
+    except Problem as problem:
+        log.write("generate", f"going on with the index alone: {problem}")
+        return []
+    files.remove(told)
+    new = [item for item in found if not talk.context.holds(item)]
+    return [[item] for item in new[:_MOST_GREPPED]]
 
 
 def _with_change(match: Match, reader: Reader, context: Context, search_further: bool) -> Hit:
@@ -55,7 +96,7 @@ def _with_change(match: Match, reader: Reader, context: Context, search_further:
 
 
 def _nearby(ranked: list[Passage], reader: Reader, context: Context) -> Iterator[tuple[float, Hit]]:
-    """A talk is often found by its question, while its lesson is in other words a few turns away."""
+    """Weigh the neighbours of hits. A talk is often found by its question, while its lesson is a few turns away."""
     best: dict[str, tuple[int, Passage]] = {}
     for rank, item in enumerate(ranked, 1):
         if item.kind == "turn":
@@ -69,6 +110,5 @@ def _nearby(ranked: list[Passage], reader: Reader, context: Context) -> Iterator
 
 
 def _promise(item: Passage) -> float:
-    """For each character that it costs. Words of decision or diagnosis raise it."""
-    conclusions = len(cues.CONCLUDING.intersection(terms.of(f"{item.asked} {item.text}")))
-    return _PER_CONCLUSION ** min(conclusions, 3) / max(len(request.whole(item)), _SHORT_CHARS)
+    """Weigh a passage by the room that it takes."""
+    return 1 / max(len(request.whole(item)), _SHORT_CHARS)

@@ -11,7 +11,7 @@ _END_CHARS = 4000
 
 
 def find(turns: list[Turn]) -> list[str]:
-    """Latest first: commands, edits, each turn's most specific sentences, and each exchange as a whole."""
+    """List the claims, latest first: commands, edits, each turn's most specific sentences, and whole exchanges."""
     found = []
     for position in range(len(turns) - 1, -1, -1):
         turn = turns[position]
@@ -25,17 +25,8 @@ def find(turns: list[Turn]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _of_action(turn: Turn) -> list[str]:
-    if turn.role == "ran":
-        return [
-            " ".join(commandline.unquoted(step))
-            for step in commandline.work(turn.text)[:2] or commandline.steps(turn.text)[:1]
-        ]
-    return [turn.edited] if turn.edited else []
-
-
 def condense(text: str, limit: int) -> str:
-    """One line of about `limit` characters at most. A longer text keeps its most specific sentences, in order."""
+    """Cut a text to one line of about `limit` characters, keeping its most specific sentences in order."""
     if len(text) <= limit:
         return clip(text, limit)
     kept, ranked = dict[int, str](), _ranked(text)
@@ -49,9 +40,18 @@ def condense(text: str, limit: int) -> str:
     )
 
 
+def _of_action(turn: Turn) -> list[str]:
+    if turn.role == "ran":
+        return [
+            " ".join(commandline.unquoted(step))
+            for step in commandline.work(turn.text)[:2] or commandline.steps(turn.text)[:1]
+        ]
+    return [turn.edited] if turn.edited else []
+
+
 @functools.lru_cache(200)
 def _ranked(text: str) -> list[tuple[float, int, str]]:
-    """(substance, position, sentence), best first. A long paste counts by its two ends."""
+    """List (substance, position, sentence), best first. A long paste counts by its two ends."""
     ends = text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
     said = dict.fromkeys(sentences.split(ends))
     return sorted(((_substance(text), position, text) for position, text in enumerate(said)), key=lambda row: -row[0])
@@ -69,5 +69,5 @@ def _substance(sentence: str) -> float:
 
 
 def _is_exact(word: str) -> bool:
-    """A number, an identifier or an acronym."""
+    """Tell a number, an identifier or an acronym."""
     return "_" in word or any(c.isdigit() for c in word) or any(c.isupper() for c in word.strip("(\"'`")[1:])

@@ -1,1 +1,0 @@
-"""What goes into the model's requests, and how it is laid out."""
