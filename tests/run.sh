@@ -44,7 +44,7 @@ make_venv() {
 
 # The installers are tested without a network, so pip gets everything from here, also for release 0.1.0.
 make_wheels() {
-  pip wheel --wheel-dir "$tools/wheels" . hatchling editables filelock 'openai>=3,<4' tomli-w &&
+  pip wheel --wheel-dir "$tools/wheels" . hatchling editables tomli-w &&
     rm "$tools"/wheels/fff_subconscious-*
 }
 

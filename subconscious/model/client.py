@@ -57,13 +57,8 @@ def complete(server: Server, fields: dict[str, Any], deadline: float) -> Complet
         raise Refusal(error.status_code, error.body, error.response.headers.get("retry-after", "")) from None
     except (openai.APIConnectionError, httpx2.HTTPError, httpx2.InvalidURL, SOCKSError, OSError) as error:
         raise _unreachable(server.name, error, proxy) from None
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ):  # The library checks no answer's shape.
+    except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        # The library passes on a body of any shape.
         raise Unreadable(f"{server.name} sent something other than a chat completion") from None
 
 

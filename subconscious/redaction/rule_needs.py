@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-# Python's parser of patterns is private. It spares the worker after a reply the scanner's start, GAINMS.
+# Python's parser of patterns is private. It spares the worker after a reply the scanner's start, 300 ms against 5.
 # Where it is missing or has changed, a pattern has no needs, and the scanner always starts.
 _parser: Any = getattr(re, "_parser", None)
 _GAP = "\0"  # In a loosened pattern: any amount of any text.
