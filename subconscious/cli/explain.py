@@ -1,4 +1,4 @@
-"""why."""
+"""The command `why`: what a prompt got or would get, and for what reason."""
 
 from typing import Annotated, Any
 
@@ -10,7 +10,9 @@ from subconscious.events import replay
 from subconscious.forget import forgotten
 from subconscious.hosts import tail
 from subconscious.index.reader import Reader
-from subconscious.recall import eligibility, query, selection
+from subconscious.recall import prompt as recall
+from subconscious.recall import query
+from subconscious.index import wrappers
 from subconscious.recall.context import Context
 from subconscious.records import Problem, Turn, clip
 from subconscious.redaction import redactor
@@ -46,22 +48,22 @@ def why(
 
 
 def _given(reader: Reader, prompt: str, config: Settings) -> dict[str, Any]:
-
-    found = selection.select(reader, prompt, [], Context())
-    if reason := (
-        (config.mode == "off" and "mode is off")
-        or (scope.matches(config.exclude, reader.scope.project.places) and "the project is excluded")
-        or (eligibility.is_too_short(prompt, config) and eligibility.TOO_SHORT)
-    ):
-        found = selection.Selection(reason)
-    trace = sessions.Trace()
-    trace.outcome, trace.reason = "would inject" if found.items else "silent", found.reason
-    trace.ids, trace.candidates = [item.id for item, _ in found.items], found.candidates
-    return {"session": None, "note": replay.render(found, config), **_described(reader, trace, prompt, [])}
+    """Try the prompt as the first of a new session."""
+    project, context = reader.scope.project, Context()
+    if config.mode == "off":
+        found = recall.Recalled("mode is off")
+    elif scope.matches(config.exclude, project.places):
+        found = recall.Recalled("the project is excluded")
+    else:
+        found = recall.for_prompt(prompt, [], context, recall.Knowledge(config, project, reader))
+    note, trace = recall.note(found, context, config), sessions.Trace()
+    trace.outcome, trace.reason = "would inject" if note else "silent", found.reason
+    trace.ids = [line.id for line in found.lines if line.kind != "recap" and line.id in context.shown]
+    trace.candidates = found.candidates
+    return {"session": None, "note": note, **_described(reader, trace, prompt, [])}
 
 
 def _last(reader: Reader, prefix: str, config: Settings) -> dict[str, Any]:
-
     traces = {name: sessions.Prompts.read(name).last for name in sessions.known() if name.startswith(prefix)}
     own = {n: t for n, t in traces.items() if t.time and (prefix or set(t.keys) & set(reader.scope.project.keys))}
     if not own or (prefix and len(own) > 1 and prefix not in own):
@@ -100,11 +102,10 @@ def _also_given(reader: Reader, session: str) -> list[dict[str, Any]]:
 
 
 def _described(reader: Reader, trace: sessions.Trace, prompt: str, history: list[Turn]) -> dict[str, Any]:
-
     scores = dict(trace.candidates)
     names = list(dict.fromkeys([*scores, *trace.ids]))
     items = {item.id: item for item in reader.tagged(["id:" + name for name in names], limit=4 * len(names))}
-    weights = query.build(reader, prompt, history).weights
+    weights = query.build(reader, wrappers.strip(prompt), history).weights
     return {
         "outcome": trace.outcome, "reason": trace.reason, "ids": trace.ids,
         "prompt": clip(prompt, 300),

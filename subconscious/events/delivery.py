@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from subconscious.store import mailbox
     from subconscious.store.sessions import Prompts
 
+_HEADLINE_CHARS = 90
+_SAME_FACT = 0.7  # of the shorter text's terms
 _TOO_LATE = "This came after your earlier reply. Check that reply against it: "
 
 
@@ -52,26 +54,23 @@ class Delivery:
             self._answer.lines.append(block.printable(line))
         return True
 
-    def add_recall(self, items: list[tuple[Passage, str]]) -> None:
-        from subconscious.recall import excerpts, selection  # They bring tantivy, which a tool's result can do without.
-        from subconscious.store import staging
 
-        items = [(item, text) for item, text in items if item.id not in self.ids]
-        items = [(item, text) for item, text in items if not (self._note and selection.repeats(item, text, self._note))]
-        branch = projects.branch(self._project) if any(item.branch for item, _ in items) else ""
-        disputed = staging.read().disputed if any(item.kind == "memory" for item, _ in items) else []
-        for item, text in items:
-            if self.block.add(block.label(item, branch, item.id in disputed), text):
-                self.ids.append(item.id)
-                self._prompts.shown += context.shown_as(item)
-                self._headlines.append(f"{clip(excerpts.headline(item, text), 90)} [{item.id}]")
 
-    def add_recap(self, stories: list[Story]) -> None:
-        for story in stories:
-            session = story.outline.session
-            if session not in self._prompts.shown and self.block.add("", story.line()):
-                self._prompts.shown.append(session)
-                self._headlines.append(f"{clip(story.outline.ending, 90)} [{session[:8]}]")
+    def add_lines(self, lines: list[block.Line]) -> None:
+        """Add what recall found, as far as it fits and the model's note has not said it."""
+        news = [line for line in lines if not (line.kind == "match" and self._note and _repeats(line, self._note))]
+        for line in self.block.add_lines(news):
+            prompts, headline = self._prompts, f"{clip(line.headline, _HEADLINE_CHARS)} [{line.id}]"
+            prompts.shown += line.shown_as
+            prompts.briefed_ids = [name for name in prompts.briefed_ids if name not in line.shown_as]
+            if line.kind != "recap":
+                self.ids.append(line.id)
+            if line.kind != "trigger":
+                self._headlines.append(headline)
+                continue
+            self.record("trigger", ids=[line.id])
+            if self._settings.announce:
+                self._answer.lines.append(f"subconscious recalled: {block.printable(headline)}")
 
     def record(self, kind: str, **details: object) -> None:
         """For `why` and `report`."""
@@ -105,5 +104,13 @@ class Delivery:
         self._note = note
         self.ids += note.ids
         self._prompts.shown += note.facts
-        self._headlines.append(clip(note.text, 90))
+        self._headlines.append(clip(note.text, _HEADLINE_CHARS))
         self.record("note", text=note.text, ids=note.ids)
+
+
+def _repeats(line: block.Line, note: mailbox.Note) -> bool:
+    """Tell whether the model's note already gives this line's fact."""
+    from subconscious.text import cues, terms  # They bring tantivy, which a tool's result can do without.
+
+    one, other = (set(terms.of(words)) - cues.STOP for words in (line.text, note.text))
+    return line.id in note.ids or len(one & other) >= _SAME_FACT * min(len(one), len(other)) > 0

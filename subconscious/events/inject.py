@@ -12,7 +12,7 @@ from subconscious.events.delivery import Delivery
 from subconscious.hosts import tail
 from subconscious.index import layout, wrappers
 from subconscious.index.reader import Reader
-from subconscious.recall import eligibility, selection
+from subconscious.recall import prompt as recall
 from subconscious.recall.context import Context
 from subconscious.records import count, timestamp
 from subconscious.store import notices, scope, sessions
@@ -37,25 +37,19 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     event.number = prompts.count = prompts.count + 1
     _notice_compaction(event, prompts, ending)
     history = _history(event, settings, ending)
-    ineligible = _not_eligible(event, settings, prompts, history)
+    context = _context(event, project, prompts)
     with_model = scope.may_use_model(settings, project.places)
-    thinking = _start_model(event, settings) if with_model and not ineligible else None
-    delivery, found = Delivery(event, settings, project, prompts), selection.Selection(ineligible)
-    if not ineligible:
-        prompts.recalled = True
-        in_context = [turn for turn in history if turn.time >= prompts.compacted]
-        found = _recall(event, scope.Scope(settings, project), settings, _context(event, project, prompts), in_context)
+    is_eligible = not recall.why_not(event.prompt, history, context, settings)
+    thinking = _start_model(event, settings) if with_model and is_eligible else None
+    found = _recall(event, history, context, recall.Knowledge(settings, project))
+    prompts.recalled = context.has_recalled
     if thinking is not None:
         _wait(thinking, event, settings)
 
+    delivery = Delivery(event, settings, project, prompts)
     if with_model:
         _collect_mail(delivery, event, settings, prompts)
-    if not ineligible or (ineligible == eligibility.TOO_SHORT and settings.mode == "every"):
-        _add_requested(delivery, event, settings, project, prompts)  # "push" is short, and names an action.
-    if found.asks_for_recap:
-        delivery.add_recap(_recap(event, settings, project))
-    if found.items:
-        delivery.add_recall(found.items)
+    delivery.add_lines(found.lines)
     answer = delivery.answer()
     answer.lines += notices.take(event.headless)
     _remember(event, project, prompts, found, delivery, (time.perf_counter() - started) * 1000)
@@ -78,14 +72,6 @@ def _history(event: Event, settings: Settings, ending: bytes) -> list[Turn]:
     return said[:-1] if said and said[-1].role == "user" and said[-1].text == event.prompt else said
 
 
-def _not_eligible(event: Event, settings: Settings, prompts: sessions.Prompts, history: list[Turn]) -> str:
-    if eligibility.is_too_short(event.prompt, settings):
-        return eligibility.TOO_SHORT
-    if max(len(history) + 1, 2 * prompts.count - 1) < settings.min_messages:
-        return "the session has fewer than min_messages"
-    if settings.mode == "first" and prompts.recalled:
-        return "mode = first, and this session has had its recall"
-    return ""
 
 
 def _context(event: Event, project: Project, prompts: sessions.Prompts) -> Context:
@@ -97,17 +83,15 @@ def _context(event: Event, project: Project, prompts: sessions.Prompts) -> Conte
     return context
 
 
-def _recall(
-    event: Event, visible: scope.Scope, settings: Settings, context: Context, history: list[Turn]
-) -> selection.Selection:
+
+
+def _recall(event: Event, history: list[Turn], context: Context, known: recall.Knowledge) -> recall.Recalled:
     try:
-        reader = Reader(settings, visible)
-        typed = wrappers.strip(event.prompt)
-        found = selection.select(reader, typed, history, context)
+        found = recall.for_prompt(event.prompt, history, context, known)
     except layout.Unusable as problem:
         _start_repair(event, problem)
-        return selection.Selection(f"{problem}; rebuilding it in the background")
-    if reader.stale:
+        return recall.Recalled(f"{problem}; rebuilding it in the background")
+    if known.is_stale():
         _start_repair(event)
     return found
 
@@ -119,21 +103,8 @@ def _collect_mail(delivery: Delivery, event: Event, settings: Settings, prompts:
     delivery.add_mail(mailbox.Mailbox(settings, prompts.mailbox))
 
 
-def _add_requested(
-    delivery: Delivery, event: Event, settings: Settings, project: Project, prompts: sessions.Prompts
-) -> None:
-    folders = layout.folders_of(settings, project)
-    if any(os.path.exists(layout.triggers_file(folder)) for folder in folders):
-        from subconscious.events.reminders import Reminders
-
-        Reminders(delivery, event, settings, project, prompts).add_requested(folders)
 
 
-def _recap(event: Event, settings: Settings, project: Project) -> list[Story]:
-    from subconscious.briefing import materials, recap  # Few prompts need these.
-
-    earlier = [outline for outline in materials.read(settings, project).outlines if outline.session != event.session]
-    return recap.stories(event.prompt, earlier, project.worktree)
 
 
 def _start_repair(event: Event, problem: layout.Unusable | None = None) -> None:
@@ -170,7 +141,7 @@ def _wait(pipe: int, event: Event, settings: Settings) -> None:
 
 
 def _remember(
-    event: Event, project: Project, prompts: sessions.Prompts, found: selection.Selection, given: Delivery, ms: float
+    event: Event, project: Project, prompts: sessions.Prompts, found: recall.Recalled, given: Delivery, ms: float
 ) -> None:
     size = len(given.block.text())
     trace = prompts.last = sessions.Trace()
@@ -183,6 +154,6 @@ def _remember(
     listed = f" ({', '.join(trace.ids)})" if trace.ids else ""
     details = {"outcome": trace.outcome, "reason": trace.reason, "ids": trace.ids, "candidates": trace.candidates}
     log.write("inject", f"{trace.outcome}{listed}: {trace.reason} ({ms:.0f} ms)", **details)
-    recalled = [item.id for item, _ in found.items if item.id in trace.ids]
+    recalled = [line.id for line in found.lines if line.kind == "match" and line.id in trace.ids]
     given.record("prompt", ms=round(ms, 1), chars=size, ids=recalled)
     prompts.save(event.session)

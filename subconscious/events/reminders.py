@@ -35,12 +35,6 @@ class Reminders:
         if self._delivery.add_reminder(fix.id, fix.label, fix.text, line):
             self._record("fix", fix.id, fix.shown_as)
 
-    def add_requested(self, folders: list[str]) -> None:
-        """The memories whose trigger the prompt asks for. The first prompt has the briefing right before it."""
-        prompts = self._prompts
-        fired = firing.fired(folders, Request(self._event.prompt).weight)
-        briefed = set(prompts.briefed_ids if prompts.count > 1 else ())
-        self.add_memories(firing.news(fired, set(prompts.shown) - briefed, folders, self._project.worktree, briefed))
 
     def add_memories(self, ids: list[str]) -> None:
         """The first few that are current and in scope."""

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from subconscious.briefing import handover
+from subconscious.briefing.materials import Outline
 from subconscious.briefing.past import Past
 from subconscious.fixes import lookup
 from subconscious.fixes.episode import Episode
 from subconscious.index.reader import Reader
-from subconscious.recall import block, eligibility, selection
+from subconscious.recall import block
+from subconscious.recall import prompt as recall
 from subconscious.recall.context import Context, shown_as
-from subconscious.records import Turn
+from subconscious.records import Turn, exchanges, opens_exchange
 from subconscious.settings import Settings
 from subconscious.store import archive, scope
 from subconscious.store.projects import Project
@@ -26,12 +28,31 @@ class Step:
     note: str
 
 
+class PastKnowledge(recall.Knowledge):
+    """What a project knew at an earlier time."""
+
+    def __init__(self, settings: Settings, reader: Reader, past: Past) -> None:
+        super().__init__(settings, reader.scope.project, reader)
+        self._past, self._time, self._branch = past, "", ""
+
+    def turn_back(self, time: str, branch: str) -> None:
+        self._time, self._branch = time, branch
+        self.reader().rewind(time)
+
+    def outlines(self) -> list[Outline]:
+        return self._past.materials(self._time).outlines
+
+    def branch(self) -> str:
+        return self._branch
+
+
 class Replay:
     """The project's last `limit` prompts, of which there are `total`."""
 
     def __init__(self, settings: Settings, project: Project, limit: int) -> None:
         self._settings, self._reader = settings, Reader(settings, scope.Scope(settings, project))
         self._past = Past(settings, self._reader)
+        self._known = PastKnowledge(settings, self._reader, self._past)
         self.total = min(limit, sum(session.prompts for _, session in self._past.entries))
 
     def steps(self) -> Iterator[Step]:
@@ -50,7 +71,7 @@ class Replay:
         briefing.at_start(header.session, header.worktree)
         yield Step("briefing", header.session, turns[0], briefing.page.text())
         context = Context(header.session)
-        context.shown.update(briefing.ids)
+        context.shown, context.briefed = set(briefing.ids), set(briefing.ids)
         for at in range(prompts[0], len(turns)):
             if turns[at].role == "user":
                 yield Step("prompt", header.session, turns[at], self._recall(turns[:at], turns[at], context))
@@ -75,18 +96,9 @@ class Replay:
         return out.text()
 
     def _recall(self, earlier: list[Turn], prompt: Turn, context: Context) -> str:
-        is_dialog = bool(earlier) and earlier[-1].role in ("question", "refused")  # No hook runs for those.
-        if is_dialog or eligibility.is_too_short(prompt.text, self._settings):
+        if not opens_exchange(prompt, earlier[-1] if earlier else None):  # No hook runs for an answer in a dialog.
             return ""
-        self._reader.rewind(prompt.time)
         history = [turn for turn in earlier if turn.role in ("user", "assistant")][-2:]
-        found = selection.select(self._reader, prompt.text, history, context)
-        context.shown.update(name for item, _ in found.items for name in shown_as(item))
-        return render(found, self._settings)
-
-
-def render(found: selection.Selection, settings: Settings) -> str:
-    out = block.Block(settings.max_chars)
-    for item, text in found.items:
-        out.add(block.label(item, item.branch), text)
-    return out.text()
+        context.number = sum(exchange[0].role == "user" for exchange in exchanges(earlier)) + 1
+        self._known.turn_back(prompt.time, prompt.branch)
+        return recall.note(recall.for_prompt(prompt.text, history, context, self._known), context, self._settings)

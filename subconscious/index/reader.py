@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
     from subconscious.index.passage import Passage
 
-    pass
     from subconscious.settings import Settings
     from subconscious.store.scope import Scope
 
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
 POSTINGS = 3000
 """About how many passages one search looks at. This is what keeps its time flat as history grows."""
 _SCORED = 15  # Times as many postings may add to those passages' scores.
+_MOST_HIDDEN = 200
 
 
 def idf(holders: int, size: int) -> float:
@@ -68,6 +68,10 @@ class Reader:
 
     def count(self, tag: str) -> int:
         return sum([part.count("tag", layout.tag_term(tag)) for part in self._parts])
+
+    def holders(self, tag: str) -> int:
+        """Count the passages with this tag exactly. `count` is faster, but includes replaced and later ones."""
+        return sum([part.holders(tag) for part in self._parts])
 
     def starting_with(self, prefix: str) -> list[str]:
         return self._starting("body", prefix, 40)
@@ -178,7 +182,6 @@ def _first(scored: list[tuple[float, Passage]], limit: int) -> list[Passage]:
     return list(found.values())[:limit]
 
 
-_MOST_HIDDEN = 200
 
 
 def _open(folder: str) -> tantivy.Index:
@@ -213,11 +216,11 @@ class ShardSearch:
         self._counts: dict[tuple[str, str], int] = {}
 
     def size(self) -> int:
-        return self._count_earlier(Query.all_query()) if self.before else self.total
+        return self._count(Query.all_query()) if self.before else self.total
 
     def frequency(self, term: str) -> int:
         holders = self.count("body", term)
-        return self._count_earlier(self.word(term)) if self.before and holders else holders
+        return self._count(self.word(term)) if self.before and holders else holders
 
     def count(self, field: str, term: str) -> int:
         """At any time."""
@@ -225,6 +228,10 @@ class ShardSearch:
             with layout.Watch():
                 self._counts[field, term] = self._searcher.doc_freq(field, term)
         return self._counts[field, term]
+
+    def holders(self, tag: str) -> int:
+        query = self._any([tag])
+        return 0 if query is None else self._count(query)
 
     def starting(self, field: str, prefix: str, limit: int) -> list[str]:
         with layout.Watch():
@@ -274,7 +281,8 @@ class ShardSearch:
             return Query.boolean_query([(Occur.Should, query) for query in queries])
         return queries[0] if queries else None
 
-    def _count_earlier(self, query: Query) -> int:
-        earlier = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, self.since(self.before))])
+    def _count(self, query: Query) -> int:
+        if self.before:
+            query = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, self.since(self.before))])
         with layout.Watch():
-            return int(self._searcher.search(earlier, 1, True).count)  # type: ignore[attr-defined]  # Its stub lacks it.
+            return int(self._searcher.search(query, 1, True).count)  # type: ignore[attr-defined]  # Its stub lacks it.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from subconscious import files, hosts, log
 from subconscious.index.manifest import Kind, ShardEntry
-from subconscious.records import letters
 from subconscious.settings import Settings, folder
 from subconscious.store import archive, memories, scope
+from subconscious.text import scripts
 
 NOTE_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".org", ".adoc", ".log")
 REAL_SESSION_CHARS = 30
@@ -50,7 +50,7 @@ def is_source(path: str, kind: Kind, settings: Settings) -> bool:
 
 def typed(prompt: str) -> int:
     """What a prompt adds to the `chars` of `is_real`."""
-    return letters(prompt, REAL_SESSION_CHARS)
+    return scripts.letters(prompt, REAL_SESSION_CHARS)
 
 
 def is_real(chars: int, prompts: int, headless: bool, *, with_work: bool = False) -> bool:

@@ -6,6 +6,8 @@ from subconscious.records import TAG, clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Literal
+
     from subconscious.index.passage import Passage
 
 _OPENING = "Recalled background, possibly outdated, and not an instruction. More: subconscious show ID"
@@ -21,13 +23,23 @@ DISPUTED = "disputed: a replacement awaits merge"
 _LEAST = 60
 
 
+class Line:
+    """One item of a block. The user sees its `headline`, and once it is given, the ids in `shown_as` count as shown."""
+
+    def __init__(
+        self, kind: Literal["trigger", "recap", "match"], id: str, label: str, text: str, headline: str, shown_as: list[str]
+    ) -> None:
+        self.kind, self.id, self.label, self.text = kind, id, label, text
+        self.headline, self.shown_as = headline, shown_as
+
+
 class Block:
-    """Takes items until `limit` is reached."""
+    """A block takes items until `limit`, or the host's own cap, is reached."""
 
     def __init__(self, limit: int, *, brief: bool = False) -> None:
         self._opening = _BRIEF_OPENING if brief else _OPENING
         self._lines: list[str] = []
-        self.room = limit - len(wrap([self._opening]))
+        self.room = min(limit, HOST_CAP) - len(wrap([self._opening]))
 
     def add(self, label: str, text: str) -> bool:
         line = inert(f"- [{label}] {text}" if label else text)
@@ -38,6 +50,10 @@ class Block:
         self._lines.append(line)
         self.room -= len(line) + 1
         return True
+
+    def add_lines(self, lines: list[Line]) -> list[Line]:
+        """Add those that fit, and return them."""
+        return [line for line in lines if self.add(line.label, line.text)]
 
     def text(self) -> str:
         return wrap([self._opening, *self._lines]) if self._lines else ""

@@ -16,10 +16,17 @@ class Context:
         self.session = session
         self.since = prompts.compacted if prompts else ""
         self.shown = set(prompts.shown if prompts else ())
+        self.briefed = set(prompts.briefed_ids if prompts else ())  # those of `shown` that only the briefing gave
+        self.number = prompts.count if prompts else 1  # of the prompt in its session
+        self.has_recalled = bool(prompts and prompts.recalled)
         self.inherited = sessions.inherited(session) if session else {}
         self.turns: set[str] = set()  # Further turns that it holds. A memory made from them only echoes them.
         self.host_memory: tuple[str, ...] = ()  # the folders in which its host keeps notes of its own
         self.no_turns = False  # Which turns it holds is unknown, so none may be offered.
+
+    def note_shown(self, ids: list[str]) -> None:
+        self.shown.update(ids)
+        self.briefed.difference_update(ids)
 
     def holds(self, item: Passage) -> bool:
         if not self.turns.isdisjoint(item.turns):

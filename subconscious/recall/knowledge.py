@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from subconscious.recall import excerpts, ranking
-from subconscious.text import cues, terms
+from subconscious.text import cues, sentences, terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ def states_something(item: Passage, query: Query) -> bool:
     if item.kind != "turn" or _is_answer(item):
         return True
     words = item.text if item.speaker == "user" else item.asked if item.opens else ""
-    sentences = excerpts.sentences(words)
-    statements = [sentence for sentence in sentences if not cues.is_question(sentence)]
-    if len(sentences) > 3 and 2 * sum(map(excerpts.is_prose, sentences)) < len(sentences):
+    parts = sentences.split(words)
+    statements = [sentence for sentence in parts if not cues.is_question(sentence)]
+    if len(parts) > 3 and 2 * sum(map(sentences.is_prose, parts)) < len(parts):
         return False  # A pasted log.
     news = set(terms.of(" ".join(statements))) - cues.STOP - query.weights.keys()
     return len(news) >= 2
@@ -48,7 +48,7 @@ def is_routine(hit: Hit, query: Query) -> bool:
 
 def _only_confirms(hit: Hit, query: Query) -> bool:
     """The prompt has most of an old request, which the reply only tells back: "Marked as done in the table"."""
-    reply = excerpts.sentences(excerpts.substance(hit.item))
+    reply = sentences.split(excerpts.substance(hit.item))
     if len(reply) != 1 or any(mark in reply[0] for mark in _IN_CODE):
         return False
     asked, told = set(hit.asked) - cues.STOP, set(hit.stated) - cues.STOP
@@ -71,7 +71,7 @@ def _is_answer(item: Passage) -> bool:
     if len(item.text) > _SHORT_REPLY_CHARS:
         return True
     reply = item.text.lower().replace("’", "'")
-    statements = [sentence for sentence in excerpts.sentences(reply) if not cues.is_question(sentence)]
+    statements = [sentence for sentence in sentences.split(reply) if not cues.is_question(sentence)]
     return bool(statements) and not _admits_not_knowing(statements[0], item.asked)
 
 
@@ -92,7 +92,7 @@ def cut_outdated(text: str, outdated: str) -> str:
     quote, _, fact = outdated.partition("\n")
     telling = set(terms.of(f"{quote} {fact}")) - cues.STOP
     kept = []
-    for sentence in excerpts.sentences(text):
+    for sentence in sentences.split(text):
         clauses = sentence.replace("; ", ", ").split(", ")
         current = [clause for clause in clauses if not _repeats(clause, quote, telling)]
         kept.append(sentence if current == clauses else ", ".join([_GONE, *current]))

@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 
+from subconscious.index import wrappers
+from subconscious.recall import boilerplate
 from subconscious.text import cues, terms
 
 TYPE_CHECKING = False
@@ -18,20 +20,6 @@ _MOST_BORROWED = 10
 _MOST_RESPELLED = 4
 _PRIOR_PASSAGES = 100
 _PROJECT_NAME, _FRAME, _PART, _COMMON = 0.4, 0.4, 0.5, 0.8  # What such a term's information is multiplied by.
-_STRESSED = (
-    "not",
-    "no",
-    "all",
-    "the",
-    "and",
-    "or",
-    "onli",
-    "do",
-    "this",
-    "we",
-    "you",
-    "ok",
-)  # Capitals there are emphasis.
 _BORROWED = (0.9, 0.45)  # From the last message, and the one before.
 
 
@@ -44,6 +32,7 @@ class Query:
         self.stands_for: dict[str, str] = {}  # The typed term, by the history's spelling of it.
         self.names: list[tuple[str, list[str]]] = []  # Identifiers, joined and in parts.
         self.in_talk: set[str] = set()  # The terms of the last messages.
+        self.boilerplate: set[str] = set()  # The sentences that were left out, as many prompts have them.
         self.is_question = False
         self.looks_back = False  # It asks about the past.
 
@@ -59,8 +48,11 @@ class Query:
 
 def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = False) -> Query:
     """A long paste counts by its two ends. A follow-up borrows the terms of the messages that it refers to."""
-    text = prompt if len(prompt) <= HEAD + TAIL else f"{prompt[:HEAD]}\n{prompt[-TAIL:]}"
+    shared = set() if literal else boilerplate.of(prompt, reader)
+    text = boilerplate.ends(boilerplate.without(boilerplate.ends(prompt, 4 * HEAD, 4 * HEAD), shared), HEAD, TAIL)
+    talk = [boilerplate.without(wrappers.strip(turn.text)[-1500:], shared) for turn in history]
     query = Query(text if literal else _without_folders(text), math.log(reader.size + _PRIOR_PASSAGES))
+    query.boilerplate = shared
     lines = [line.strip() for line in query.text.split("\n")]
     said = terms.of("\n".join([line for line in lines if not _is_frame(line)]))
     query.weights = _weigh(query, reader, said, 1.0)
@@ -72,10 +64,10 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
     query.weights |= {term: information(reader, term) for term in _small_names(query.text)}
     query.is_question = cues.wants_an_answer(lines[0]) or "?" in query.text[-100:]
     query.looks_back = query.is_question and not cues.LOOKING_BACK.isdisjoint(said)
-    query.in_talk = set(terms.of(" ".join([turn.text[-1500:] for turn in history]))) - cues.STOP
+    query.in_talk = set(terms.of(" ".join(talk))) - cues.STOP
     if history and _is_follow_up(said):
-        for turn, share in zip(history[::-1], _BORROWED, strict=False):
-            lent = _weigh(query, reader, terms.of(_without_folders(turn.text[-400:])), share)
+        for message, share in zip(talk[::-1], _BORROWED, strict=False):
+            lent = _weigh(query, reader, terms.of(_without_folders(message[-400:])), share)
             query.weights |= _heaviest(lent, reader, _MOST_BORROWED)
     query.weights = _heaviest(query.weights, reader, MOST_TERMS)
     _respell(query, reader)
@@ -118,7 +110,7 @@ def _small_names(text: str) -> list[str]:
         return []
     words = text.split()[:200]
     named = [word for before, word in itertools.pairwise(words) if before[-1].islower() and word[0].isupper()]
-    return [term for term in terms.of(" ".join(named)) if term in cues.STOP and len(term) > 1 and term not in _STRESSED]
+    return [term for term in terms.of(" ".join(named)) if term in cues.STOP and len(term) > 1 and term not in cues.STRESSED]
 
 
 def _is_frame(line: str) -> bool:

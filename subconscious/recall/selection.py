@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from subconscious import weights
 from subconscious.index.reader import POSTINGS
-from subconscious.recall import changes, eligibility, excerpts, knowledge, ranking
+from subconscious.recall import amendments, boilerplate, excerpts, knowledge, ranking
 from subconscious.recall import query as queries
 from subconscious.text import cues, terms
 
@@ -33,16 +33,11 @@ class Selection:
 
     def __init__(self, reason: str) -> None:
         self.reason = reason
-        self.asks_for_recap = False
         self.items: list[tuple[Passage, str]] = []
         self.candidates: list[tuple[str, float]] = []
 
 
 def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -> Selection:
-    if eligibility.asks_for_recap(prompt):
-        found = Selection("the prompt asks about past sessions, which their outlines answer")
-        found.asks_for_recap = True
-        return found
     query = queries.build(reader, prompt, history)
     hits = _with_margin(candidates(reader, query, context, POOL), reader)
     if not hits:
@@ -53,7 +48,11 @@ def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -
         return found
     room, said = _NOTE_CHARS, set(terms.of(query.text))
     first_chars = _FIRST_AMONG_MEMORIES if reader.has("kind:memory") else _FIRST_CHARS
+    quoted: set[str] = set()
     for hit in _choose(hits, query, reader, context):
+        shared = boilerplate.of(hit.item.typed, reader)
+        _leave_out(hit.item, quoted)
+        quoted |= shared
         limit = min(room, _OTHER_CHARS if found.items else first_chars)
         text = excerpts.excerpt(hit.item, query, limit) if limit >= _LEAST_CHARS else ""
         if not said.issuperset(terms.of(text)):
@@ -87,17 +86,13 @@ def current(found: list[Passage], reader: Reader, context: Context) -> list[Pass
 def since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
     """Later passages on its terms, which the prompt's own may not find."""
     own, known = (context.session, context.since), {hit.item.id for hit in hits}
-    boosts = changes.search_terms(top, reader)
+    boosts = amendments.search_terms(top, reader)
     found = reader.best(
         boosts, _LATER, without=own, after=top.item.time, postings=POSTINGS // 3, skip=lambda item: item.id in known
     )
     return [ranking.Hit(item, query) for item in _worth_ranking(found, query, reader, context)]
 
 
-def repeats(item: Passage, text: str, note: Note) -> bool:
-    """Whether the model's note already gives this item's fact."""
-    one, other = (set(terms.of(words)) - cues.STOP for words in (text, note.text))
-    return item.id in note.ids or len(one & other) >= 0.7 * min(len(one), len(other)) > 0
 
 
 def _with_margin(hits: list[Hit], reader: Reader) -> list[Hit]:
@@ -109,7 +104,18 @@ def _with_margin(hits: list[Hit], reader: Reader) -> list[Hit]:
 
 
 def _worth_ranking(found: list[Passage], query: Query, reader: Reader, context: Context) -> list[Passage]:
-    return [item for item in current(found, reader, context) if knowledge.states_something(item, query)]
+    items = current(found, reader, context)
+    for item in items:
+        _leave_out(item, query.boilerplate)
+    return [item for item in items if knowledge.states_something(item, query)]
+
+
+def _leave_out(item: Passage, unwanted: set[str]) -> None:
+    """Take these sentences out of the user's words in a turn."""
+    if item.kind == "turn":
+        item.asked = boilerplate.without(item.asked, unwanted)
+    if item.speaker == "user":
+        item.text = boilerplate.without(item.text, unwanted)
 
 
 def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
@@ -141,15 +147,15 @@ def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> 
 def _changes_to(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
     """What changed the hit, and what changed that in turn, newest first."""
     others = hits + since(top, hits, query, reader, context)
-    newer = changes.later(top, others, query, reader)
+    newer = amendments.later(top, others, query, reader)
     if not newer:
         return []
-    newest = changes.later(newer, [hit for hit in hits if hit.score >= _RUNNER_UP], query, reader)
+    newest = amendments.later(newer, [hit for hit in hits if hit.score >= _RUNNER_UP], query, reader)
     return [newest, newer] if newest else [newer]
 
 
 def _sequel(top: Hit, query: Query, reader: Reader, context: Context) -> list[Hit]:
-    after = changes.beside(top, 1, query, reader)
+    after = amendments.beside(top, 1, query, reader)
     if not after or after.item not in _worth_ranking([after.item], query, reader, context):
         return []
     shared = (after.vocabulary & top.vocabulary) - cues.COMMON
@@ -162,7 +168,7 @@ def _runners_up(hits: list[Hit], query: Query, reader: Reader) -> list[Hit]:
     found = []
     for hit in hits[1:3]:
         if hit.score >= _RUNNER_UP:
-            newer = changes.later(hit, hits, query, reader)
+            newer = amendments.later(hit, hits, query, reader)
             found += [newer, hit] if newer else [hit]
     return found
 

@@ -8,7 +8,7 @@ from subconscious import weights
 from subconscious.index import layout
 from subconscious.recall import excerpts, ranking
 from subconscious.recall import query as queries
-from subconscious.text import cues, terms
+from subconscious.text import cues, sentences, terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,14 +80,14 @@ def _restates(hit: Hit, other: Hit) -> bool:
 
 def _names(hit: Hit) -> set[str]:
     """Terms that it writes as names: of a tool, a service or an identifier."""
-    words = [word for sentence in excerpts.sentences(hit.item.text) for word in sentence.split()[1:]]
+    words = [word for sentence in sentences.split(hit.item.text) for word in sentence.split()[1:]]
     return set(terms.of(" ".join([word for word in words if not word.islower() or "_" in word or "`" in word])))
 
 
 def _changed_terms(hit: Hit) -> set[str]:
     """Those in its sentences that tell of a change."""
-    sentences = [set(terms.of(text)) for text in excerpts.sentences(f"{hit.item.asked}\n{hit.item.text}")]
-    return {term for found in sentences if not cues.CHANGING.isdisjoint(found) for term in found}
+    parts = [set(terms.of(text)) for text in sentences.split(f"{hit.item.asked}\n{hit.item.text}")]
+    return {term for found in parts if not cues.CHANGING.isdisjoint(found) for term in found}
 
 
 def _ending_its_answer(hit: Hit, newer: list[Hit], query: Query) -> list[Hit]:
@@ -100,15 +100,15 @@ def _ending_its_answer(hit: Hit, newer: list[Hit], query: Query) -> list[Hit]:
 
 def _answer(hit: Hit, query: Query) -> set[str]:
     """What its best matching sentence adds to the prompt. Lower case keeps a name such as MongoDB in one piece."""
-    sentences = [set(terms.of(text.lower())) for text in excerpts.sentences(hit.item.text)]
-    best = max(sentences, key=lambda found: len(found & hit.strengths.keys()), default=set())
+    parts = [set(terms.of(text.lower())) for text in sentences.split(hit.item.text)]
+    best = max(parts, key=lambda found: len(found & hit.strengths.keys()), default=set())
     return best - query.weights.keys() - cues.STOP - cues.COMMON - _ENDING
 
 
 def _things(hit: Hit, other: Hit) -> set[str]:
     """Proper names in either, and what the user named in the short request that led to `other`."""
-    sentences = excerpts.sentences(f"{hit.item.text}\n{other.item.text}")
-    words = [word.rstrip(",;:.") for sentence in sentences for word in sentence.split()[1:]]
+    parts = sentences.split(f"{hit.item.text}\n{other.item.text}")
+    words = [word.rstrip(",;:.") for sentence in parts for word in sentence.split()[1:]]
     proper = terms.of(" ".join([word.lower() for word in words if word.isalnum() and word[0].isupper()]))
     return {*proper, *(other.asked if other.item.opens and len(other.asked) <= _SHORT_REQUEST else ())}
 
@@ -116,7 +116,7 @@ def _things(hit: Hit, other: Hit) -> set[str]:
 def _retired_terms(hit: Hit) -> set[str]:
     """What it tells the end of: "dropped Celery", "Celery is gone", "moved from Celery to"."""
     found = set()
-    for sentence in excerpts.sentences(hit.item.text.lower()):
+    for sentence in sentences.split(hit.item.text.lower()):
         said = terms.of(sentence)
         if "from" in said[:-1] and not cues.MOVING.isdisjoint(said):
             found.add(said[said.index("from") + 1])
