@@ -3,11 +3,10 @@
 
     benchmarks/fit.py REAL_FOLDER --noise FILE [--write]
 
-To try a signal, add it where the others are made (recall/ranking.py, recall/changes.py, briefing/remarks.py) and run
-this. A signal earns its place if the cross-validated loss rises without it, or the hits at the gate fall.
+To try a signal, add it where the others are made (recall/ranking.py, recall/amendments.py, briefing/remarks.py) and
+run this. A signal earns its place if the cross-validated loss rises without it, or the hits at the gate fall.
 """
 
-import argparse
 import json
 import re
 import tempfile
@@ -17,15 +16,15 @@ from typing import NamedTuple
 
 import numpy
 import probes
+import prompts
 
 from subconscious import weights
-from subconscious.briefing import handover, outlining
+from subconscious.briefing import outlining
 from subconscious.briefing.past import Past
-from subconscious.events import replay
-from subconscious.recall import changes, eligibility, excerpts, query, selection
-from subconscious.recall.context import shown_as
+from subconscious.recall import amendments, excerpts, query, selection
+from subconscious.recall import prompt as recall
+from subconscious.text import cues
 
-WRITTEN = Path(__file__).parent / "data"
 # How much an example counts. One that nobody labelled is probably, but not surely, of no use.
 HELPFUL, QUIET, UNLABELLED, BESIDE_THE_POINT = 3, 1, 0.3, 0.15
 LEAST_SILENCE = {"real": 0.95, "memories": 0.95, "coding": 0.93, "no noise": 0.93}
@@ -94,17 +93,12 @@ class Model:
         return loss
 
 
-def is_eligible(history, probe):
-    is_plan = probe.prompt.startswith("Implement the following plan:")
-    return not is_plan and not eligibility.is_too_short(probe.prompt, history.settings)
-
-
 def collect(history, examples):
     for number, probe in enumerate(history.probes()):
         quiet = (history.group, f"{history.name}/{number}") if probe.label == "quiet" else ()
-        hits = []
-        if is_eligible(history, probe):
-            context = history.context(probe)
+        hits, context = [], history.context(probe)
+        refused = recall.why_not(probe.prompt, probe.history, context, history.settings)
+        if not (probe.is_plan or refused or cues.asks_for_recap(probe.prompt)):
             asked = query.build(history.reader, probe.prompt, probe.history)
             hits = selection.candidates(history.reader, asked, context, selection.POOL)
         hits = [hit for hit in hits if history.group != "memories" or hit.item.kind == "memory"]
@@ -126,10 +120,10 @@ def collect(history, examples):
 
 def change_examples(history, probe, hit, others, asked):
     is_stale = probes.holds(hit.item.searchable, probe.stale) and not probes.holds(hit.item.searchable, probe.want)
-    for other in changes.successors(hit, others):
+    for other in amendments.successors(hit, others):
         is_wanted = probes.holds(other.item.searchable, probe.want)
         if is_stale or not is_wanted:
-            signals = changes.signals(hit, other, asked, history.reader)
+            signals = amendments.signals(hit, other, asked, history.reader)
             yield Example(history.name, signals, is_wanted, CHANGES_SOUGHT if is_wanted else 1)
 
 
@@ -147,50 +141,14 @@ def remark_examples(history):
             yield Example(history.name, signals, mattered or may_have, UNLABELLED if may_have else 1)
 
 
-def play(history, marks):
-    """Like the hooks, but with no tool calls, and so with no fixes, traps or triggers."""
-    past, briefings, shown = Past(history.settings, history.reader), {}, defaultdict(set)
-    for probe in history.probes():
-        if history.is_real and probe.session not in briefings:
-            briefing = handover.Handover(past.materials(probe.time), handover.size(history.settings))
-            briefing.at_start(probe.session, history.project.worktree)
-            briefings[probe.session], shown[probe.session] = briefing.page.text(), set(briefing.ids)
-        note, context = "", history.context(probe)
-        context.shown = shown[probe.session] if probe.session else set()
-        if is_eligible(history, probe):
-            found = selection.select(history.reader, probe.prompt, probe.history, context)
-            context.shown.update(name for item, _ in found.items for name in shown_as(item))
-            note = replay.render(found, history.settings)
-        given = briefings.get(probe.session, "") + note
-        briefings |= {probe.session: given} if probe.session else {}
-        marks["spoke"].append(bool(note))
-        if probe.label:
-            is_right = probes.holds(given, probe.want) if probe.label == "recall" else not note
-            marks["hit" if probe.label == "recall" else "silent"].append(is_right)
-        if probe.stale:
-            marks["stale_only"].append(probes.holds(note, probe.stale) and not is_right)
-    marks["session_chars"] += map(len, briefings.values())
-
-
-def figures(histories, weights_for):
-    marks = defaultdict(lambda: defaultdict(list))
-    for history in histories:
-        history.enter()
-        vars(weights).update(weights_for(history.name))
-        play(history, marks[history.group])
-    return {
-        group: {name: round(float(numpy.mean(found)), 3) for name, found in marks[group].items() if found}
-        for group in marks
-    }
-
-
 def fit_margin(histories, fitted):
     """The smallest of those that do best for hits and silence together, on the histories with memories."""
     with_memories = [history for history in histories if history.group == "memories"]
 
     def merit(margin):
         tried = fitted | {"MARGIN": {"turn_among_memories": margin}}
-        found = figures(with_memories, lambda project: tried)["memories"]
+        vars(weights).update(tried)
+        found = prompts.figures(with_memories)["memories"]
         return found["hit"] + found["silent"]
 
     return {"turn_among_memories": max(MARGINS, key=merit)}
@@ -205,30 +163,13 @@ def write(fitted):
     path.write_text(text)
 
 
-def load(args, work):
-    noise = json.loads(args.noise.read_text(encoding="utf-8")) if args.noise else []
-    histories = []
-    for group in ("real", "memories"):
-        histories += [
-            probes.History(data, work / group, group, memories=group == "memories") for data in probes.read(args.real)
-        ]
-    for folder in sorted(WRITTEN.iterdir()):
-        histories += [
-            probes.History(data, work / folder.name, folder.name, noise=noise) for data in probes.read(folder)
-        ]
-    alone = probes.read(WRITTEN / "coding") if noise else []
-    return histories + [probes.History(data, work / "alone", "no noise") for data in alone]
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("real", type=Path, help="a folder of labelled real histories")
-    parser.add_argument("--noise", type=Path, help="a JSON list of unrelated sessions to add to each written project")
-    parser.add_argument("--work", type=Path, help="a folder that keeps the indexed histories for the next run")
+    parser = prompts.arguments(__doc__)
     parser.add_argument("--write", action="store_true", help="save the weights in subconscious/weights.py")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        histories, examples = load(args, (args.work or Path(temporary)).resolve()), defaultdict(list)
+        every, examples = prompts.load(args, (args.work or Path(temporary)).resolve()), defaultdict(list)
+        histories = [history for history in every if history.name not in prompts.UNSEEN]
         for history in histories:
             history.enter()
             collect(history, examples)
@@ -240,9 +181,13 @@ def main():
         print("MARGIN", json.dumps(fitted["MARGIN"]))
         if args.write:
             write(fitted)
-        print("fitted:", json.dumps(figures(histories, lambda project: fitted)))
-        left_out = figures(histories, lambda project: {name: model.fit(project) for name, model in models.items()})
-        print("each project left out:", json.dumps(left_out))
+        vars(weights).update(fitted)
+        print("fitted:", json.dumps(prompts.figures(every)))
+
+        def leave_out(history):
+            vars(weights).update({name: model.fit(history.name) for name, model in models.items()})
+
+        print("each project left out:", json.dumps(prompts.figures(histories, leave_out)))
 
 
 if __name__ == "__main__":

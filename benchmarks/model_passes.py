@@ -22,7 +22,7 @@ from subconscious.advice import note, review
 from subconscious.advice.conversation import Conversation
 from subconscious.briefing.past import Past
 from subconscious.model import call
-from subconscious.recall import eligibility
+from subconscious.recall import prompt as recall
 from subconscious.recall.context import Context
 from subconscious.records import Problem, Turn, timestamp
 
@@ -49,7 +49,7 @@ def cases(history, unrelated):
     past = Past(history.settings, history.reader)
     for probe in history.probes():
         if probe.label == "recall":
-            too_short = eligibility.is_too_short(probe.prompt, history.settings)
+            too_short = recall.is_too_short(probe.prompt, history.settings)
             name = "note, too short to start a run" if too_short else "note"
             yield name, note.PROMPT, note_request(history, past, probe), probe.prompt, probe.want
     paddings = {"critic": ([], [])}

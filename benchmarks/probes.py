@@ -38,6 +38,11 @@ class Probe:
     time: str = ""
     compacted: str = ""
 
+    @property
+    def is_plan(self):
+        """The host sends an approved plan as a prompt, and the hook lets it pass."""
+        return self.prompt.startswith("Implement the following plan:")
+
 
 def holds(text, phrases):
     def flat(words):
@@ -56,15 +61,18 @@ class History:
     def __init__(self, data, home, group, *, memories=False, noise=()):
         self.data, self.home, self.group, self.name = data, home, group, data["project"]
         self.is_real, self.cwd = "failures" in data, home / "code" / self.name
+        self.briefings, self.reader = {}, None
         if not self.cwd.exists():
             (self.cwd / ".git").mkdir(parents=True)
             self._write(memories, noise)
 
     def enter(self):
-        """Move this process into the home, and bring its index up to date."""
+        """Move this process into the home, and the first time, bring its index up to date."""
         os.environ.clear()
         os.environ.update(HOME=str(self.home), FFF_SUBCONSCIOUS_LOG_DIR=str(self.home))
         os.environ["FFF_SUBCONSCIOUS_FFF_CANON_ROOTS"] = '["~/notes"]'
+        if self.reader:
+            return
         self.settings, self.project = settings.load(), projects.identify(str(self.cwd))
         refresh.run(self.settings)
         self.reader = Reader(self.settings, scope.Scope(self.settings, self.project))
@@ -136,7 +144,7 @@ class History:
 
 
 def _messages(turns):
-    return [Turn("", "", turn["role"], turn["text"]) for turn in turns if turn["text"]][-2:]
+    return [Turn("", turn.get("at", ""), turn["role"], turn["text"]) for turn in turns if turn["text"]][-2:]
 
 
 def _real_rows(session, turns):

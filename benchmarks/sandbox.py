@@ -43,6 +43,11 @@ def transcript_rows(identifier, cwd, date, turns):
             parent = row
 
 
+def _matches(matcher, fields):
+    subject = fields.get("tool_name") or fields.get("source") or fields.get("agent_type")
+    return matcher in (None, "", "*") or not subject or re.fullmatch(matcher, subject)
+
+
 class Sandbox:
     """`command` is the path of the product's `subconscious` executable. No model is configured."""
 
@@ -97,10 +102,19 @@ class Sandbox:
         return done.stdout
 
     def hook(self, event, session, **fields):
-        """Run every command registered for the event; return what the model would get. The user would see `shown`."""
+        """Run every command registered for the event; return what the model would get.
+
+        The user would see `shown`, and `held` tells of a held call.
+        """
         settings = json.loads(self.hooks_file.read_text())
-        payload, context, self.shown = json.dumps({**session, "hook_event_name": event, **fields}), "", ""
-        for entry in (entry for group in settings["hooks"][event] for entry in group["hooks"]):
+        payload, context, self.shown, self.held = (
+            json.dumps({**session, "hook_event_name": event, **fields}),
+            "",
+            "",
+            False,
+        )
+        groups = [group for group in settings["hooks"].get(event, []) if _matches(group.get("matcher"), fields)]
+        for entry in (entry for group in groups for entry in group["hooks"]):
             done = subprocess.run(
                 entry["command"],
                 shell=True,
@@ -113,6 +127,12 @@ class Sandbox:
                 check=True,
             )
             answer = json.loads(done.stdout.strip() or "{}")
-            context += answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+            output = answer.get("hookSpecificOutput", {})
+            context += (
+                output.get("additionalContext", "")
+                + output.get("permissionDecisionReason", "")
+                + answer.get("reason", "")
+            )
+            self.held = self.held or output.get("permissionDecision") == "deny"
             self.shown += answer.get("systemMessage", "")
         return context

@@ -14,7 +14,7 @@ from subconscious.advice import note, review
 from subconscious.advice.conversation import Conversation
 from subconscious.briefing.past import Past
 from subconscious.model import call
-from subconscious.recall import eligibility
+from subconscious.recall import prompt as recall
 from subconscious.recall.context import Context
 
 DAY = 150
@@ -53,7 +53,7 @@ def runs(turns, settings):
     last_note = 0
     for start, end in exchanges(turns):
         due = [at for at in (start, end - 1) if seconds(turns[at]) - last_note >= settings.cooldown_ms / 1000]
-        if due and not eligibility.is_too_short(turns[start].text, settings):
+        if due and not recall.is_too_short(turns[start].text, settings):
             last_note = seconds(turns[due[0]])
             yield "note", due[0] + 1
         if end == len(turns) or seconds(turns[end]) - seconds(turns[end - 1]) >= settings.critic.delay_s:

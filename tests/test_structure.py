@@ -9,8 +9,8 @@ from support.home import ROOT
 PACKAGE = ROOT / "subconscious"
 LAYERS = [
     ["text"], ["hosts", "store"], ["forget.phrases"], ["forget.forgotten"], ["redaction", "model"], ["shell"],
-    ["capture", "index"], ["triggers"], ["fixes"], ["recall"], ["briefing"], ["recall.prompt"], ["derive"], ["forget"], ["refresh"],
-    ["forget.plan"], ["advice", "analysis"], ["events"], ["install"], ["cli"], ["__main__"],
+    ["capture", "index"], ["triggers"], ["fixes"], ["recall"], ["briefing"], ["recall.prompt"], ["derive"], ["forget"],
+    ["refresh"], ["forget.plan"], ["advice", "analysis"], ["events"], ["install"], ["cli"], ["__main__"],
 ]  # fmt: skip
 LAYER = {name: number for number, names in enumerate(LAYERS, 1) for name in names}
 MODULES = {

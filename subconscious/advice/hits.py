@@ -11,7 +11,7 @@ from subconscious.advice.request import Hit
 from subconscious.index import layout
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
-from subconscious.recall import changes, excerpts, ranking, selection
+from subconscious.recall import amendments, excerpts, ranking, selection
 from subconscious.recall.context import Context
 from subconscious.recall.query import Query
 from subconscious.records import Problem
@@ -91,7 +91,7 @@ def _with_change(match: Match, reader: Reader, context: Context, search_further:
     hit, query, others = match
     if search_further:
         others = others + selection.since(hit, others, query, reader, context)
-    newer = changes.later(hit, others, query, reader)
+    newer = amendments.later(hit, others, query, reader)
     return [hit.item, newer.item] if newer else [hit.item]
 
 

@@ -6,13 +6,12 @@ import typer
 
 from subconscious import files, hosts
 from subconscious.cli import given, output, shared
-from subconscious.events import replay
 from subconscious.forget import forgotten
 from subconscious.hosts import tail
+from subconscious.index import wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall import prompt as recall
 from subconscious.recall import query
-from subconscious.index import wrappers
 from subconscious.recall.context import Context
 from subconscious.records import Problem, Turn, clip
 from subconscious.redaction import redactor

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from subconscious import log
-from subconscious.recall import block, context
+from subconscious.recall import block
 from subconscious.records import Answer, clip
 from subconscious.store import projects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.briefing.page import Story
-    from subconscious.index.passage import Passage
     from subconscious.records import Event
     from subconscious.settings import Settings
     from subconscious.store import mailbox
@@ -53,8 +51,6 @@ class Delivery:
         if self._settings.announce:
             self._answer.lines.append(block.printable(line))
         return True
-
-
 
     def add_lines(self, lines: list[block.Line]) -> None:
         """Add what recall found, as far as it fits and the model's note has not said it."""

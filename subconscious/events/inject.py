@@ -10,8 +10,7 @@ from subconscious import files, hosts, locks, log, processes, state
 from subconscious.events import dispatch, table
 from subconscious.events.delivery import Delivery
 from subconscious.hosts import tail
-from subconscious.index import layout, wrappers
-from subconscious.index.reader import Reader
+from subconscious.index import layout
 from subconscious.recall import prompt as recall
 from subconscious.recall.context import Context
 from subconscious.records import count, timestamp
@@ -19,7 +18,6 @@ from subconscious.store import notices, scope, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.briefing.page import Story
     from subconscious.records import Answer, Event, Turn
     from subconscious.settings import Settings
     from subconscious.store.projects import Project
@@ -72,8 +70,6 @@ def _history(event: Event, settings: Settings, ending: bytes) -> list[Turn]:
     return said[:-1] if said and said[-1].role == "user" and said[-1].text == event.prompt else said
 
 
-
-
 def _context(event: Event, project: Project, prompts: sessions.Prompts) -> Context:
     context = Context(event.session, prompts)
     folders = map(hosts.get(event.host).memory_folder, project.places)
@@ -81,8 +77,6 @@ def _context(event: Event, project: Project, prompts: sessions.Prompts) -> Conte
     # A fork has no transcript until its first reply, so which turns it already holds is unknown.
     context.no_turns = prompts.forked and not os.path.exists(event.transcript)
     return context
-
-
 
 
 def _recall(event: Event, history: list[Turn], context: Context, known: recall.Knowledge) -> recall.Recalled:
@@ -101,10 +95,6 @@ def _collect_mail(delivery: Delivery, event: Event, settings: Settings, prompts:
 
     prompts.mailbox = prompts.mailbox or mailbox.address(event.cwd, event.session)
     delivery.add_mail(mailbox.Mailbox(settings, prompts.mailbox))
-
-
-
-
 
 
 def _start_repair(event: Event, problem: layout.Unusable | None = None) -> None:

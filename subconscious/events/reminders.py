@@ -7,7 +7,6 @@ from subconscious.recall import block, context
 from subconscious.records import clip
 from subconscious.store import scope, staging
 from subconscious.triggers import firing
-from subconscious.triggers.matching import Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +33,6 @@ class Reminders:
         line = f"subconscious recalled a fix: {clip(fix.headline, _LINE_CHARS)} [{fix.id}]"
         if self._delivery.add_reminder(fix.id, fix.label, fix.text, line):
             self._record("fix", fix.id, fix.shown_as)
-
 
     def add_memories(self, ids: list[str]) -> None:
         """The first few that are current and in scope."""

@@ -11,7 +11,7 @@ from subconscious.fixes.episode import Episode
 from subconscious.index.reader import Reader
 from subconscious.recall import block
 from subconscious.recall import prompt as recall
-from subconscious.recall.context import Context, shown_as
+from subconscious.recall.context import Context
 from subconscious.records import Turn, exchanges, opens_exchange
 from subconscious.settings import Settings
 from subconscious.store import archive, scope

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from subconscious.index.passage import Passage
-
     from subconscious.settings import Settings
     from subconscious.store.scope import Scope
 
@@ -180,8 +179,6 @@ def _first(scored: list[tuple[float, Passage]], limit: int) -> list[Passage]:
     for _, item in sorted(scored, key=lambda pair: -pair[0]):
         found.setdefault(item.id, item)
     return list(found.values())[:limit]
-
-
 
 
 def _open(folder: str) -> tantivy.Index:

@@ -6,8 +6,8 @@ import math
 
 from subconscious import weights
 from subconscious.index import layout
-from subconscious.recall import excerpts, ranking
 from subconscious.recall import query as queries
+from subconscious.recall import ranking
 from subconscious.text import cues, sentences, terms
 
 TYPE_CHECKING = False

@@ -27,19 +27,25 @@ class Line:
     """One item of a block. The user sees its `headline`, and once it is given, the ids in `shown_as` count as shown."""
 
     def __init__(
-        self, kind: Literal["trigger", "recap", "match"], id: str, label: str, text: str, headline: str, shown_as: list[str]
+        self,
+        kind: Literal["trigger", "recap", "match"],
+        id: str,
+        label: str,
+        text: str,
+        headline: str,
+        shown_as: list[str],
     ) -> None:
         self.kind, self.id, self.label, self.text = kind, id, label, text
         self.headline, self.shown_as = headline, shown_as
 
 
 class Block:
-    """A block takes items until `limit`, or the host's own cap, is reached."""
+    """A block takes items until `limit` is reached."""
 
     def __init__(self, limit: int, *, brief: bool = False) -> None:
         self._opening = _BRIEF_OPENING if brief else _OPENING
         self._lines: list[str] = []
-        self.room = min(limit, HOST_CAP) - len(wrap([self._opening]))
+        self.room = limit - len(wrap([self._opening]))
 
     def add(self, label: str, text: str) -> bool:
         line = inert(f"- [{label}] {text}" if label else text)

@@ -13,17 +13,11 @@ if TYPE_CHECKING:
 _ASKED_CHARS = 140
 
 
-
-
-
-
 def substance(item: Passage) -> str:
     """Its text, without an agent's announcements of its next step."""
     if item.kind != "turn" or item.speaker == "user":
         return item.with_reason
     return "\n".join([part for part in sentences.split(item.text) if not cues.is_narration(part)])
-
-
 
 
 def headline(item: Passage, shown: str) -> str:
@@ -35,7 +29,9 @@ def headline(item: Passage, shown: str) -> str:
 def excerpt(item: Passage, query: Query, limit: int) -> str:
     """Empty if the passage is nothing but an agent announcing its next step."""
     if item.kind != "turn":
-        return (f"{clip(item.asked, 80)}: " if item.asked else "") + _best(sentences.split(item.with_reason), query, limit)
+        return (f"{clip(item.asked, 80)}: " if item.asked else "") + _best(
+            sentences.split(item.with_reason), query, limit
+        )
     said = sentences.split(substance(item))
     if not item.opens:
         return _best(said, query, limit)
@@ -43,8 +39,6 @@ def excerpt(item: Passage, query: Query, limit: int) -> str:
     # When the reply only acknowledges, the fact is in what the user said.
     asked = _best(sentences.split(item.asked), query, max(_ASKED_CHARS, limit + 100 - len(answer)))
     return f"{asked.replace('→', '->')} → {answer}" if answer else asked
-
-
 
 
 def _best(parts: list[str], query: Query, limit: int) -> str:
@@ -66,8 +60,6 @@ def _best(parts: list[str], query: Query, limit: int) -> str:
         at = max(rest, key=values.__getitem__)
         return f"{parts[at]} … {text}" if at < first else f"{text} … {parts[at]}"
     return text
-
-
 
 
 def _window(sentence: str, query: Query, limit: int) -> str:

@@ -99,7 +99,7 @@ def is_too_short(typed: str, settings: Settings) -> bool:
 
 def note(found: Recalled, context: Context, settings: Settings) -> str:
     """Write the note as the hook does when no model has left mail. What it holds counts as shown from then on."""
-    out = block.Block(settings.max_chars)
+    out = block.Block(min(settings.max_chars, block.HOST_CAP))
     for line in out.add_lines(found.lines):
         context.note_shown(line.shown_as)
     return out.text()

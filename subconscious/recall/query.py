@@ -110,7 +110,9 @@ def _small_names(text: str) -> list[str]:
         return []
     words = text.split()[:200]
     named = [word for before, word in itertools.pairwise(words) if before[-1].islower() and word[0].isupper()]
-    return [term for term in terms.of(" ".join(named)) if term in cues.STOP and len(term) > 1 and term not in cues.STRESSED]
+    return [
+        term for term in terms.of(" ".join(named)) if term in cues.STOP and len(term) > 1 and term not in cues.STRESSED
+    ]
 
 
 def _is_frame(line: str) -> bool:

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from subconscious.recall.query import Query
     from subconscious.recall.ranking import Hit
     from subconscious.records import Turn
-    from subconscious.store.mailbox import Note
 
 POOL = 8
 _MEMORIES = 4
@@ -91,8 +90,6 @@ def since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Cont
         boosts, _LATER, without=own, after=top.item.time, postings=POSTINGS // 3, skip=lambda item: item.id in known
     )
     return [ranking.Hit(item, query) for item in _worth_ranking(found, query, reader, context)]
-
-
 
 
 def _with_margin(hits: list[Hit], reader: Reader) -> list[Hit]:

@@ -1,16 +1,13 @@
 """What recall takes for knowledge, how it follows a change, and what it leaves unchanged."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from subconscious import refresh, settings
-from subconscious.events import replay
-from subconscious.index.reader import Reader
-from subconscious.recall import block, excerpts, selection
+from subconscious.recall import block
+from subconscious.recall import prompt as recall
 from subconscious.recall.context import Context
-from subconscious.records import Turn, without_bold
-from subconscious.store import archive, memories, projects, scope
+from subconscious.records import Turn
+from subconscious.store import archive, memories, projects
 
 pytestmark = pytest.mark.quick
 QUESTION = "which invoice export batch size did we settle on?"
@@ -40,9 +37,8 @@ def ask(home, monkeypatch):
             header = archive.header_for(f"s{day}", "claude", place)
             archive.write(archive.path_for(header), header, turns)
         refresh.run(config, with_capture=False)
-        return replay.render(
-            selection.select(Reader(config, scope.Scope(config, place)), prompt, [], Context()), config
-        )
+        context = Context()
+        return recall.note(recall.for_prompt(prompt, [], context, recall.Knowledge(config, place)), context, config)
 
     return note
 
@@ -195,24 +191,6 @@ def test_bold_type_goes_and_stars_in_code_stay(ask, code):
 def test_a_command_between_fences_on_one_line_is_kept(ask):
     reply = "The kiosk linter must be started this way:\n```lint --kiosk```"
     assert "lint --kiosk" in ask("how must the kiosk linter be started?", ("kiosk linter?", reply))
-
-
-@pytest.mark.parametrize(
-    ("text", "sentences"),
-    [
-        ("## 1. Steps\n1. Build it.\n---\n```sh\nmake\n```", ["Steps", "Build it.", "make"]),
-        ("8080. It was 3000.", ["8080.", "It was 3000."]),
-        ("How many retries? 5.", ["How many retries?", "5."]),
-    ],
-)
-def test_a_lists_number_is_no_sentence_but_a_number_alone_is(text, sentences):
-    assert excerpts.sentences(text) == sentences
-
-
-@given(st.text(alphabet="*`/ a(語\n"))
-def test_taking_bold_type_off_removes_only_pairs_of_marks(text):
-    plain = without_bold(text)
-    assert plain.replace("*", "") == text.replace("*", "") and (len(text) - len(plain)) % 4 == 0
 
 
 @pytest.mark.parametrize(
