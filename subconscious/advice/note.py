@@ -20,7 +20,8 @@ from subconscious.index import layout
 from subconscious.index.passage import Passage
 from subconscious.model import call, reply, window
 from subconscious.model.errors import Unreadable
-from subconscious.recall import eligibility, query, surroundings
+from subconscious.recall import prompt as recall
+from subconscious.recall import query, surroundings
 from subconscious.recall.query import Query
 from subconscious.records import Event, Problem, Turn, clip, timestamp
 from subconscious.redaction import redactor
@@ -126,7 +127,7 @@ def _run(event: Event, asker: Asker, pending: Turn | None) -> None:
 def _not_due(event: Event, talk: conversation.Conversation, prompts: list[str], settings: Settings) -> str:
     if sessions.has_ended(talk.session):
         return "the session has ended"
-    if not prompts or eligibility.is_too_short(prompts[-1], settings):
+    if not prompts or recall.is_too_short(prompts[-1], settings):
         return "the last prompt is shorter than min_chars"
     if len(talk.messages) < settings.min_messages:
         return "the session has fewer than min_messages"

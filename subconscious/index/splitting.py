@@ -53,7 +53,7 @@ def _answered(turns: list[Turn]) -> list[Passage]:
     current = found[0] if found and found[0].opens else None
     for turn in rest:
         is_speech = turn.role in SPEAKERS
-        for part, piece in enumerate(pieces(turn.text)):
+        for part, piece in enumerate(pieces(turn.one_line if turn.role == "ran" else turn.text)):
             line = ("$ " if turn.role == "ran" else "") + piece.strip()
             if current and not is_speech and line in current.clues:
                 continue
