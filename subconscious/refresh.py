@@ -1,4 +1,4 @@
-"""Bring the archive and the index up to date with everything on disk."""
+"""Bring the store up to date: erase what is forgotten, capture, and then derive the index, fixes and briefing."""
 
 import os
 import time
@@ -43,14 +43,9 @@ def run(
 ) -> Done:
     """`extra` are transcripts that may lie outside the usual folders. With `only`, no other session is looked at."""
     with _explained(), locks.Held(state.STORE, wait_s):
-        started, hidden, got = time.monotonic(), forgotten.load(), transcripts.Captured(0, None, [])
+        started, hidden = time.monotonic(), forgotten.load()
         erase.apply_new(settings, hidden, with_strays=not only)
-        if with_capture and settings.mode != "off":
-            try:
-                got = transcripts.capture(settings, hidden, extra, progress, only=only)
-            except ledger.Damaged as problem:
-                log.write("capture", str(problem))
-                got = transcripts.capture(settings, hidden, extra, progress)
+        got = _capture(settings, hidden, extra, progress, only) if with_capture else transcripts.Captured()
         update = reindex(settings, hidden, progress, among=got.changed, rebuild=None if rebuild else ())
     changes = f"archived {count(got.turns, 'turn')}, indexed {count(update.changed, 'file')}"
     outcome = changes if got.turns or update.changed else "nothing new"
@@ -105,6 +100,18 @@ def reindex(
         erase.scrub(done.holding_forgotten, hidden)
         update(None, ())
     return done
+
+
+def _capture(
+    settings: Settings, hidden: forgotten.Forgotten, extra: Iterable[str], progress: transcripts.Progress, only: bool
+) -> transcripts.Captured:
+    if settings.mode == "off":
+        return transcripts.Captured()
+    try:
+        return transcripts.capture(settings, hidden, extra, progress, only=only)
+    except ledger.Damaged as problem:  # It has been reset, so everything is read again.
+        log.write("capture", str(problem))
+        return transcripts.capture(settings, hidden, extra, progress)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import work
+from support.checkout import payload
 from support.faults import COMMAND, FACT, PROMPT, in_mount_namespace
 from support.home import ROOT, SAMPLES, wait_for
 from support.transcripts import archived, claude_command, claude_row, extend, lines, put
@@ -127,11 +128,10 @@ def test_a_full_disk_is_explained_and_loses_nothing(home, kilobytes):
 def test_a_read_only_home_lets_prompts_through_and_index_says_why_it_cannot_run(home):
     home.session(*FACT).stop()
     session = home.session("a question", "about the walrus")
-    payload = {"session_id": "new", "cwd": str(home.project()), "transcript_path": "", "prompt": PROMPT}
     hook = shlex.join([sys.executable, "-I", str(ROOT / "hooks/inject.py"), "claude"])
     script = f"""
         mount --bind ~ ~; mount -o remount,bind,ro ~
-        echo {shlex.quote(json.dumps(payload))} | {hook}
+        echo {shlex.quote(payload(home, prompt=PROMPT))} | {hook}
         if sub index; then exit 1; fi
     """
     done = in_mount_namespace(home, script)

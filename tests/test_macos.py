@@ -7,7 +7,7 @@ import sys
 import pytest
 from real_hosts.story import FACT, PROBLEM, QUESTION
 from support.analysis import DECIDED
-from support.checkout import light_environment, registered_commands, registered_prompt, run
+from support.checkout import light_environment, payload, registered_commands, registered_prompt, run
 from support.home import ROOT, wait_for
 
 # The system's resolver and proxy look-up crash, with no word, in a process that was forked and not exec'd.
@@ -61,7 +61,7 @@ def test_the_command_hooks_and_workers_work_when_the_pth_is_hidden(home):
     assert run(home, python, "-I", "-c", "import subconscious.files", check=False).returncode
     run(home, python, "-I", ROOT / "subconscious/run_module.py", "subconscious", "install")
     home.session(PROBLEM, FACT)
-    run(home, "sh", "-c", registered_commands(home)["SessionStart"][0], input='{"session_id": "a", "cwd": "/"}')
+    run(home, "sh", "-c", registered_commands(home)["SessionStart"][0], input=payload(home, "a", cwd="/"))
     home.settle()
     assert "claim_event" in registered_prompt(home, QUESTION)
     assert "claim_event" in run(home, home.path / ".local/bin/subconscious", "search", "refund").stdout

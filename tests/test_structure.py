@@ -10,7 +10,7 @@ PACKAGE = ROOT / "subconscious"
 LAYERS = [
     ["text"], ["hosts", "store"], ["forget.phrases"], ["forget.forgotten"], ["redaction", "model"], ["shell"],
     ["capture", "index"], ["triggers"], ["fixes"], ["recall"], ["briefing"], ["recall.prompt"], ["derive"], ["forget"],
-    ["refresh"], ["forget.plan"], ["advice", "analysis"], ["events"], ["install"], ["cli"], ["__main__"],
+    ["refresh"], ["advice", "analysis"], ["events"], ["install"], ["cli"], ["__main__"],
 ]  # fmt: skip
 LAYER = {name: number for number, names in enumerate(LAYERS, 1) for name in names}
 MODULES = {

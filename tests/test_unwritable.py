@@ -1,9 +1,9 @@
 """A data folder that a sandbox has made read-only, and a full disk."""
 
-import json
 import shlex
 import sys
 
+from support.checkout import payload
 from support.faults import FACT, PROMPT, in_mount_namespace
 from support.home import ROOT
 
@@ -37,10 +37,8 @@ def test_with_a_full_disk_the_briefing_and_recall_still_answer(home):
     home.set(log_dir=str(home.data))
 
     def hook(name, session, **fields):
-        payload = json.dumps({"session_id": session, "cwd": str(home.project()), **fields})
-        return (
-            f"echo {shlex.quote(payload)} | {shlex.join([sys.executable, '-I', f'{ROOT}/hooks/{name}.py', 'claude'])}"
-        )
+        given = payload(home, session, **fields)
+        return f"echo {shlex.quote(given)} | {shlex.join([sys.executable, '-I', f'{ROOT}/hooks/{name}.py', 'claude'])}"
 
     script = f"""
         cp -a ~/.subconscious ~/saved; mount -t tmpfs -o size=60m,nr_inodes=400 none ~/.subconscious

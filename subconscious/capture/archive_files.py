@@ -128,7 +128,7 @@ def _by_time(turns: list[Turn]) -> list[Turn]:
 
 
 def _interleaved(turns: list[Turn], old: list[Turn], others: set[str]) -> list[Turn]:
-    """`turns`, with each of the `others` after the turn that it followed in `old`."""
+    """Put each of the `others` among `turns`, after the turn that it followed in `old`."""
     present, last = {turn.id for turn in turns}, ""
     after: dict[str, dict[str, Turn]] = defaultdict(dict)
     for turn in old:

@@ -1,4 +1,7 @@
-"""Put what was read of one transcript in the archive."""
+"""Put what was read of one transcript in the archive, without what is copied, forgotten or rewound.
+
+A fork, and some subagents, begin with a copy of their parent. The first to claim a turn in the ledger stores it.
+"""
 
 import dataclasses
 import itertools
@@ -17,7 +20,9 @@ from subconscious.settings import Settings
 from subconscious.store import archive, scope, sessions
 
 
-class Storer:
+class Archiver:
+    """Stores one transcript's reading after another, and notes in the ledger how far each got."""
+
     def __init__(self, settings: Settings, book: Ledger, forgotten: Forgotten, planner: Planner) -> None:
         self._settings, self._book, self._forgotten, self._planner = settings, book, forgotten, planner
         self.changed: dict[str, int] = {}  # each archive file, with the turns that it gained
@@ -37,7 +42,7 @@ class Storer:
             return self.store(task, digest.read_whole(task))
         if read.unreadable:
             log.write("capture", f"left out {count(read.unreadable, 'line')} of {task.path}: not JSON, or over 64 MB")
-        copied = claim(task, read.turns, self._book, self._forgotten)
+        copied = _claim(task, read.turns, self._book, self._forgotten)
         if not task.skipped:
             self._file(task, result, [None if home is None else placer.headers[home] for home in homes], copied)
         record.reader, record.stamp, record.cursor = READER, task.stamp, read.cursor
@@ -66,7 +71,7 @@ class Storer:
         if parent and _was_undone(record, parent):
             parts = {}
         if result.from_start:
-            gone = release(task, read.abandoned, self._book)
+            gone = _release(task, read.abandoned, self._book)
             stay = hidden | {item.turn.id for item in read.abandoned} - gone  # Only `forget` takes the former out.
             verdict = archive_files.Verdict(read.times, stay, gone)
             changed = archive_files.mend(list(parts.values()), earlier, verdict)
@@ -80,7 +85,7 @@ class Storer:
         self.changed |= {path: self.changed.get(path, 0) + gained for path, gained in changed.items()}
 
     def _holders(self, task: Task, read: Reading[Digested]) -> list[archive_files.Filed]:
-        """The files with turns of this transcript. That of a project which is now excluded is left as it is."""
+        """Load the files with turns of this transcript. That of a project which is now excluded is left alone."""
         ids = {item.turn.id for item in (*read.turns, *read.abandoned)}
         found = [archive_files.Filed.load(path) for path in dict.fromkeys([*task.earlier, *task.record.archives])]
         return [
@@ -91,7 +96,7 @@ class Storer:
         ]
 
     def _hidden(self, task: Task, placed: list[tuple[archive.Header, Turn]]) -> set[str]:
-        """The ids of the turns that the forget list keeps out, whether it names their project or the session's."""
+        """Return the ids of the turns that the forget list keeps out, in their project or in the session's."""
         record, hidden = task.record, set()
         for header, stretch in itertools.groupby(placed, lambda pair: pair[0]):
             turns = [turn for _, turn in stretch]
@@ -124,7 +129,7 @@ class Storer:
 
 
 def _undone(read: Reading[Digested], gone: set[str]) -> list[tuple[str, str]]:
-    """The spans of time from a rewound turn to the next that stands."""
+    """Return the spans of time from a rewound turn to the next that stands."""
     if not gone:
         return []
     turns: list[Turn] = sorted((item.turn for item in (*read.turns, *read.abandoned)), key=lambda turn: turn.time)
@@ -136,9 +141,9 @@ def _was_undone(subagent: Record, parent: Record) -> bool:
     return any(start <= subagent.began < end for start, end in parent.undone)
 
 
-def claim(task: Task, items: list[Digested], book: Ledger, forgotten: Forgotten) -> set[str]:
-    """Returns the ids of those that belong to another. A skipped session claims too, so no fork brings its turns in."""
-    owners = book.claim(_name(task), task.header.root, [item.shared_id for item in items])
+def _claim(task: Task, items: list[Digested], book: Ledger, forgotten: Forgotten) -> set[str]:
+    """Return the ids of the turns that another holds. A skipped session claims too, so no fork brings its turns in."""
+    owners = book.claim(_claimant(task), task.header.root, [item.shared_id for item in items])
     copied = [item for item in items if item.shared_id in owners]
     if task.record.agent:
         # A subagent's own actions may be claimed in its session's name, so only speech shows a copy.
@@ -157,13 +162,13 @@ def claim(task: Task, items: list[Digested], book: Ledger, forgotten: Forgotten)
     return {item.turn.id for item in copied}
 
 
-def release(task: Task, items: list[Digested], book: Ledger) -> set[str]:
-    """Of rewound turns, the ids of those that no fork holds."""
-    free = book.release(_name(task), task.header.root, [item.shared_id for item in items]) if items else set()
+def _release(task: Task, items: list[Digested], book: Ledger) -> set[str]:
+    """Give up rewound turns, and return the ids of those that no fork holds."""
+    free = book.release(_claimant(task), task.header.root, [item.shared_id for item in items]) if items else set()
     return {item.turn.id for item in items if item.shared_id in free}
 
 
-def _name(task: Task) -> str:
+def _claimant(task: Task) -> str:
     record = task.record
     if record.agent and record.agent == record.alias:
         return files.safe_name(record.alias)

@@ -1,4 +1,4 @@
-"""Turn a transcript's raw turns into the ones that are archived."""
+"""Read a transcript's new rows into the turns that are archived. This runs in workers, and changes nothing on disk."""
 
 import dataclasses
 import re
@@ -29,10 +29,51 @@ _STATUS = re.compile(r"^(?:Exit code|Command exited with code) -?\d{1,10}$|^Comm
 
 
 class Digested(NamedTuple):
+    """A cleaned turn, with what archiving needs to know of it."""
+
     turn: Turn
     folder: str  # where the agent was, if its row says
     anchor: str  # the id of the action or plan that it follows from
     shared_id: str  # the id that it has as a turn of the session itself, which a subagent's copy of it lacks
+
+
+@dataclass
+class Result:
+    """What a worker read of one transcript."""
+
+    reading: transcript.Reading[Digested]
+    from_start: bool
+    prompts: int  # of the whole session
+    echoes: Echoes
+    secrets: list[Span]
+
+
+def read(task: Task) -> Result | OSError:
+    """Read only what is new, unless that changes the meaning of what came before."""
+    from_start, record = not task.cursor.offset, task.record
+    echoes = Echoes.load(None if from_start else record.echoes)
+    digester = Digester(task.stamp.modified, echoes, delegated=bool(record.agent))
+    try:
+        reading = transcript.read(task.path, hosts.get(record.host), task.cursor, digester)
+    except OSError as error:
+        return error
+    if not reading:
+        return read_whole(task)
+    reading.turns = in_order(reading.turns)
+    said = [item.turn for item in reading.turns if item.turn.role == "user"]
+    before = 0 if from_start else record.prompts
+    if task.header.headless and not record.agent:
+        if before == 1 and said:  # A second prompt shows that a person wrote the first.
+            return read_whole(task)
+        if before == 0 and len(said) == 1:
+            said[0].role = "task"
+    reading.times = set(map(utc, reading.times)) if from_start and task.earlier else set()
+    secrets = [] if task.skipped else redactor.recognise([item.turn.text for item in reading.turns])
+    return Result(reading, from_start, before + len(said), echoes, secrets)
+
+
+def read_whole(task: Task) -> Result | OSError:
+    return read(dataclasses.replace(task, cursor=transcript.Cursor()))
 
 
 class Digester:
@@ -68,7 +109,7 @@ class Digester:
 
 
 def _cleaned(raw: RawTurn, anchor: Turn | None) -> tuple[str, str]:
-    """The role and text to archive. No text means no turn."""
+    """Return the role and text to archive. No text means no turn."""
     if raw.role in ("output", "failed", "unfinished"):
         is_commands = anchor and anchor.role == "ran"
         return "error", _error(anchor.text, raw.text, raw.role == "failed") if anchor and is_commands else ""
@@ -87,14 +128,14 @@ def _error(command: str, output: str, failed: bool) -> str:
 
 
 def _role_in_subagent(role: str, call: str) -> str:
-    """Its prompts come from the agent. The user speaks to it only in dialogs."""
+    """A subagent's prompts come from the agent. The user speaks to it only in dialogs."""
     if role == "assistant":
         return "subagent"
     return "task" if role == "user" and not call else role
 
 
 def in_order(found: list[Digested]) -> list[Digested]:
-    """Each turn once, and what an action brought about right after it, though calls ran in parallel."""
+    """Keep each turn once, and put what an action brought about right after it, though calls ran in parallel."""
     groups: dict[str, list[Digested]] = {}
     passed = {item.turn.id for item in found if item.turn.passed}  # A resume may write the call's row again.
     for item in {item.turn.id: item for item in found if item.turn.text}.values():
@@ -125,40 +166,3 @@ def utc(text: str) -> str:
     except (ValueError, OverflowError):
         return ""
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-@dataclass
-class Result:
-    reading: transcript.Reading[Digested]
-    from_start: bool
-    prompts: int  # of the whole session
-    echoes: Echoes
-    secrets: list[Span]
-
-
-def read(task: Task) -> Result | OSError:
-    """Only what is new, unless that changes the meaning of what came before."""
-    from_start, record = not task.cursor.offset, task.record
-    echoes = Echoes.load(None if from_start else record.echoes)
-    digester = Digester(task.stamp.modified, echoes, delegated=bool(record.agent))
-    try:
-        reading = transcript.read(task.path, hosts.get(record.host), task.cursor, digester)
-    except OSError as error:
-        return error
-    if not reading:
-        return read_whole(task)
-    reading.turns = in_order(reading.turns)
-    said = [item.turn for item in reading.turns if item.turn.role == "user"]
-    before = 0 if from_start else record.prompts
-    if task.header.headless and not record.agent:
-        if before == 1 and said:  # A second prompt shows that a person wrote the first.
-            return read_whole(task)
-        if before == 0 and len(said) == 1:
-            said[0].role = "task"
-    reading.times = set(map(utc, reading.times)) if from_start and task.earlier else set()
-    secrets = [] if task.skipped else redactor.recognise([item.turn.text for item in reading.turns])
-    return Result(reading, from_start, before + len(said), echoes, secrets)
-
-
-def read_whole(task: Task) -> Result | OSError:
-    return read(dataclasses.replace(task, cursor=transcript.Cursor()))

@@ -1,4 +1,4 @@
-"""How far each transcript has been read, and which session first held each turn. Losing it only costs a re-read."""
+"""The ledger says how far each transcript was read, and which session first held each turn. It can be made anew."""
 
 import json
 import os
@@ -67,7 +67,7 @@ class Ledger:
         return {path: _unpack(record) for path in paths for (record,) in run(query, (os.fsencode(path),))}
 
     def save(self, path: str, record: Record) -> None:
-        """Through json, which unlike msgspec can write a path that isn't Unicode."""
+        """Save a record through json, which unlike msgspec can write a path that isn't Unicode."""
         packed = json.dumps(msgspec.to_builtins(record, enc_hook=str))
         self._database.execute("REPLACE INTO transcripts VALUES (?, ?)", (os.fsencode(path), packed))
 

@@ -1,4 +1,4 @@
-"""Decide which transcripts need reading, from where, and in what order."""
+"""Find the transcripts that need reading, and decide from where and in what order."""
 
 import functools
 import os
@@ -12,16 +12,20 @@ from subconscious import files, hosts
 from subconscious.capture.ledger import READER, Ledger, Record
 from subconscious.forget.forgotten import Forgotten
 from subconscious.hosts import transcript
-from subconscious.records import Problem, count
+from subconscious.records import Problem
 from subconscious.settings import Settings, folder
 from subconscious.store import archive, projects, scope, sessions
 from subconscious.store.projects import Project
 
 _LONGEST_PATH = 4096
+_OTHER_FORMATS = (".json", ".ndjson", ".jsonl.gz", ".jsonl.zst", ".db", ".sqlite", ".vscdb")
+_BESIDE_TRANSCRIPTS = (".meta.json", "/sessions-index.json")
 
 
 @dataclass
 class Task:
+    """One transcript that has something unread."""
+
     path: str
     stamp: files.Stamp
     record: Record
@@ -36,42 +40,8 @@ class Task:
         return max(0, self.stamp.size - self.cursor.offset)
 
 
-def is_current(record: Record | None, stamp: str, settings: Settings) -> bool:
-    return record is not None and record.stamp == stamp and _can_continue(record, settings)
-
-
-def _can_continue(record: Record, settings: Settings) -> bool:
-    """Whether the archive is as the last capture left it, and all that was kept out is still excluded."""
-    return (
-        record.reader == READER
-        and all(files.stamp(path) == stamp for path, stamp in record.archives.items())
-        and all(scope.matches(settings.exclude, places) for places in record.withheld.values())
-    )
-
-
-class Locator:
-    """`projects.identify`, once for each folder of a capture."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, Project] = {}
-        self._remembered: set[str] = set()
-
-    def __call__(self, folder: str) -> Project:
-        if folder not in self._known:
-            project = self._known[folder] = projects.identify(usable(folder))
-            if project.worktree not in self._remembered:
-                self._remembered.add(project.worktree)
-                projects.remember(project)
-        return self._known[folder]
-
-
-def usable(path: str) -> str:
-    """A relative folder, or one from Windows, must not be taken for part of the project that we are run in."""
-    return os.path.join("/", re.sub(r"[\0\ud800-\udc7f\udd00-\udfff]", "?", path[:_LONGEST_PATH]))
-
-
 class Planner:
-    """`only` confines it to these transcripts and their subagents'; otherwise they are read besides all others."""
+    """Makes the tasks of one capture. With `only`, it looks at the `given` transcripts and their subagents' alone."""
 
     def __init__(self, settings: Settings, book: Ledger, forgotten: Forgotten, given: list[str], only: bool) -> None:
         self._settings, self._book, self._forgotten, self._only = settings, book, forgotten, only
@@ -101,7 +71,7 @@ class Planner:
         return sorted(tasks, key=_turn_to_read)
 
     def overtaken(self, done: list[Task]) -> list[Task]:
-        """Transcripts that share a file with one that was just read, which may have undone some of their turns."""
+        """Plan the transcripts that share a file with one just read, which may have undone some of their turns."""
         written = {file for task in done for file in task.record.archives}
         read = {task.path for task in done}
         shared = [
@@ -170,6 +140,19 @@ class Planner:
         self._book.save(path, record)
 
 
+def is_current(record: Record | None, stamp: str, settings: Settings) -> bool:
+    return record is not None and record.stamp == stamp and _can_continue(record, settings)
+
+
+def _can_continue(record: Record, settings: Settings) -> bool:
+    """Whether the archive is as the last capture left it, and all that was kept out is still excluded."""
+    return (
+        record.reader == READER
+        and all(files.stamp(path) == stamp for path, stamp in record.archives.items())
+        and all(scope.matches(settings.exclude, places) for places in record.withheld.values())
+    )
+
+
 def _start_header(record: Record, project: Project, earlier: list[str], headless: bool) -> archive.Header:
     """What is already archived knows best: the folder may since have gone, or gone to another repository."""
     for path in earlier:
@@ -190,12 +173,29 @@ def _turn_to_read(task: Task) -> tuple[bool, bool, bool, float]:
     return bool(task.record.agent), not task.skipped, is_known_fork, task.stamp.modified
 
 
-_OTHER_FORMATS = (".json", ".ndjson", ".jsonl.gz", ".jsonl.zst", ".db", ".sqlite", ".vscdb")
-_BESIDE_TRANSCRIPTS = (".meta.json", "/sessions-index.json")
-_MOST_NAMED = 10
+class Locator:
+    """Identifies the project of each folder once in a capture, and remembers its repository."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, Project] = {}
+        self._remembered: set[str] = set()
+
+    def __call__(self, folder: str) -> Project:
+        if folder not in self._known:
+            project = self._known[folder] = projects.identify(usable(folder))
+            if project.worktree not in self._remembered:
+                self._remembered.add(project.worktree)
+                projects.remember(project)
+        return self._known[folder]
+
+
+def usable(path: str) -> str:
+    """A relative folder, or one from Windows, must not be taken for part of the project that we are run in."""
+    return os.path.join("/", re.sub(r"[\0\ud800-\udc7f\udd00-\udfff]", "?", path[:_LONGEST_PATH]))
 
 
 def everywhere(settings: Settings) -> list[str]:
+    """List the transcripts in the hosts' folders and in those that the settings add."""
     own = [root for host in hosts.every() for root in host.transcripts_folders()]
     found = [path for root in own for path in files.walk(root, (".jsonl",))]
     added = [path for root in _added_roots(settings) for path in files.walk(root, (".jsonl", *_OTHER_FORMATS))]
@@ -203,14 +203,14 @@ def everywhere(settings: Settings) -> list[str]:
 
 
 def with_subagents(transcripts: Iterable[str]) -> list[str]:
-    """And with any other file that a host keeps of the same session."""
+    """Add every other file that a host keeps of the same sessions."""
     given = list(filter(None, transcripts))
     related = [other for path in given for host in hosts.every() for other in host.related_transcripts(path)]
     return list(dict.fromkeys(given + related))
 
 
 def skipped_beside(transcript: str) -> list[str]:
-    """Those of sessions that ran switched off, as far as their names tell."""
+    """List the transcripts in the same folder whose sessions ran switched off, as far as their names tell."""
     place = os.path.dirname(transcript)
     names = [name for name in files.names(place) if name.endswith(".jsonl")]
     return [f"{place}/{name}" for name in names if sessions.is_skipped(name.removesuffix(".jsonl").rpartition("_")[2])]
@@ -224,19 +224,13 @@ def changed_beside(transcript: str, since: float) -> list[str]:
 
 
 def why_unread(path: str, settings: Settings) -> str:
-    """For a file that names no session. Hosts write such files too, and that is no problem unless someone speaks."""
+    """Explain a file that names no session. Hosts write such files too, which is no problem unless someone speaks."""
     with open(path, "rb") as file:
         start = file.read(1_000_000)
     is_added = path.startswith(tuple(root + "/" for root in _added_roots(settings)))
     if b'"role"' not in start and not (is_added and start.strip()):
         return ""
     return f"{path} is not read: it is in no format that we know ({', '.join(hosts.NAMES)})."
-
-
-def shortened(problems: list[str]) -> list[str]:
-    if len(problems) <= _MOST_NAMED + 1:
-        return problems
-    return [*problems[:_MOST_NAMED], f"{count(len(problems) - _MOST_NAMED, 'more transcript')} are not read."]
 
 
 def _added_roots(settings: Settings) -> list[str]:

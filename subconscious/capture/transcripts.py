@@ -2,25 +2,26 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from subconscious import files, log, parallel
 from subconscious.capture import digest, ledger, pending, upgrade
-from subconscious.capture.archiving import Storer
+from subconscious.capture.archiving import Archiver
 from subconscious.forget.forgotten import Forgotten
-from subconscious.records import Problem
+from subconscious.records import Problem, count
 from subconscious.settings import Settings
 
 Progress = Callable[[str, int, int], None]
 _AHEAD = 650_000_000  # What workers read while the scanner first compiles its rules. About a tenth of it is held.
 _COMMIT_EVERY = 2000
+_MOST_NAMED = 10
 
 
 @dataclass
 class Captured:
-    turns: int
-    changed: list[str] | None  # the archive files that may have changed; None for all
-    problems: list[str]
+    turns: int = 0
+    changed: list[str] | None = None  # the archive files that may have changed; None for all
+    problems: list[str] = field(default_factory=list)
     looked_at: int = 0
 
 
@@ -34,20 +35,20 @@ def capture(
             upgrade.run(book, settings, forgotten)
         only = only and not is_first
         planner = pending.Planner(settings, book, forgotten, list(given), only)
-        storer = Storer(settings, book, forgotten, planner)
+        archiver = Archiver(settings, book, forgotten, planner)
         tasks = planner.tasks()
-        problems = _run(tasks, storer, book, progress)
-        problems += _run(planner.overtaken(tasks), storer, book, progress) + planner.unreadable
+        problems = _run(tasks, archiver, book, progress)
+        problems += _run(planner.overtaken(tasks), archiver, book, progress) + planner.unreadable
         if is_first:
             book.settle()
     problems += [record.problem for record in planner.records.values() if record.problem]
     filed = (path for record in planner.records.values() for path in record.archives)  # An update may have been killed.
-    changed = list({*storer.changed, *filed}) if only else None
-    return Captured(sum(storer.changed.values()), changed, pending.shortened(problems), len(planner.records))
+    changed = list({*archiver.changed, *filed}) if only else None
+    return Captured(sum(archiver.changed.values()), changed, _shortened(problems), len(planner.records))
 
 
 def unread(settings: Settings) -> list[str]:
-    """Transcripts that have changed since they were last read."""
+    """List the transcripts that have changed since they were last read."""
     with ledger.opened() as book:
         records = book.records()
     paths = pending.everywhere(settings) if settings.mode != "off" else []
@@ -58,18 +59,18 @@ def unread(settings: Settings) -> list[str]:
 
 
 def problems() -> list[str]:
-    """Why files that were taken for transcripts are not read."""
+    """Say why files that were taken for transcripts are not read."""
     with ledger.opened() as book:
         return [record.problem for path, record in book.records().items() if record.problem and os.path.exists(path)]
 
 
-def _run(tasks: list[pending.Task], storer: Storer, book: ledger.Ledger, progress: Progress) -> list[str]:
+def _run(tasks: list[pending.Task], archiver: Archiver, book: ledger.Ledger, progress: Progress) -> list[str]:
     sizes, problems = [task.size for task in tasks], []
     done, total = 0, sum(sizes)
     with parallel.mapped(digest.read, tasks, sizes, _AHEAD) as results:
         for number, (task, result) in enumerate(zip(tasks, results, strict=True), 1):
             try:
-                storer.store(task, result)
+                archiver.store(task, result)
             except Problem as problem:
                 problems.append(str(problem))
                 log.write("capture", f"skipped: {problem}")
@@ -78,3 +79,9 @@ def _run(tasks: list[pending.Task], storer: Storer, book: ledger.Ledger, progres
             done += task.size
             progress("Reading transcripts", done, total)
     return problems
+
+
+def _shortened(problems: list[str]) -> list[str]:
+    if len(problems) <= _MOST_NAMED + 1:
+        return problems
+    return [*problems[:_MOST_NAMED], f"{count(len(problems) - _MOST_NAMED, 'more transcript')} are not read."]

@@ -1,12 +1,13 @@
-"""forget."""
+"""The `forget` command: show what matches, ask, and erase it."""
 
 from collections import Counter
 from typing import Annotated
 
 import typer
 
+from subconscious import locks, refresh, state
 from subconscious.cli import output, shared
-from subconscious.forget import holdings, targets
+from subconscious.forget import erase, holdings, targets
 from subconscious.forget import plan as forgetting
 from subconscious.forget.holdings import Match
 from subconscious.index import layout
@@ -59,7 +60,9 @@ def forget(
         _show(plan.repeats)
     output.confirm("Forget it for good?", yes)
     with_repeats = bool(plan.repeats) and (yes or typer.confirm("Forget the repeats too?", default=True))
-    forgetting.carry_out(plan, config, with_repeats=with_repeats)
+    with locks.Held(state.STORE):
+        hidden = erase.carry_out(plan.agreed(with_repeats=with_repeats), config)
+        refresh.reindex(config, hidden, among=())
     done = "Forgotten, with the repeats." if with_repeats else "Forgotten."
     output.say(f"{done} The host's own transcripts and your note files were not edited.")
 

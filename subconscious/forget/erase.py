@@ -20,6 +20,8 @@ from subconscious.store.workspaces import Workspace
 
 
 class _Applied(Record):
+    """The entries that this machine has finished erasing."""
+
     def __init__(self) -> None:
         self.entries: list[str] = []
         self.rebuild: list[str] = []  # shards that an unfinished run has begun on
@@ -36,8 +38,15 @@ class _Affected:
     sessions: set[str] = field(default_factory=set)
 
 
+def carry_out(entry: forgotten.Entry, settings: Settings) -> Forgotten:
+    """Add an entry to the forget list, erase what it covers, and return the list."""
+    hidden = Forgotten(forgotten.load().entries | {entry.name: entry})
+    apply_new(settings, hidden)
+    return hidden
+
+
 def apply_new(settings: Settings, hidden: Forgotten, *, with_strays: bool = False) -> None:
-    """An entry counts as applied only at the end, so an interrupted run is simply repeated.
+    """Erase what this machine has not yet erased. An entry counts only at the end, so a killed run is repeated.
 
     `with_strays` also looks for what a sync may bring at any time, which takes a walk through every project.
     """
@@ -55,7 +64,7 @@ def _apply(settings: Settings, hidden: Forgotten, new: dict[str, forgotten.Entry
     def is_concerned(keys: list[str]) -> bool:
         return any(entry.concerns(keys) for entry in new.values())
 
-    concerned = holdings.of(settings, is_concerned)
+    concerned = holdings.reach(settings, is_concerned)
     affected = _find(concerned, hidden, Forgotten(new))
     shards = {*applied.rebuild, *(concerned.shards or ()), *(source.shard for source in affected.sources)}
     applied.rebuild = sorted(shards | {layout.SHARED} if is_concerned([EVERYWHERE]) else shards)
@@ -65,7 +74,7 @@ def _apply(settings: Settings, hidden: Forgotten, new: dict[str, forgotten.Entry
         layout.discard(layout.folder(settings))
     layout.discard_others(settings, unused_s=0)
     mailbox.sweep(settings, everything=True)
-    outdated = drop_session_records(concerned, affected.sessions, hidden)
+    outdated = _drop_session_records(concerned, affected.sessions, hidden)
     _update_index(settings, hidden, again=affected.sources + outdated)
     for name, entry in new.items():
         if not os.path.exists(f"{forgotten.folder()}/{name}"):
@@ -81,8 +90,8 @@ def _apply(settings: Settings, hidden: Forgotten, new: dict[str, forgotten.Entry
     applied.save()
 
 
-def _find(concerned: holdings.Reach, hidden: Forgotten, new: Forgotten) -> _Affected:
-    """This adds to `hidden` what the entries don't name: another machine can't have known this one's turns."""
+def _find(concerned: Reach, hidden: Forgotten, new: Forgotten) -> _Affected:
+    """Find the sources to scrub. What an entry from another machine could not name is added to `hidden`."""
     affected, unnamed = _Affected(), set[str]()
     for source in concerned.of_kind("turn"):
         try:
@@ -116,6 +125,24 @@ def _find(concerned: holdings.Reach, hidden: Forgotten, new: Forgotten) -> _Affe
     return affected
 
 
+def _drop_session_records(concerned: Reach, affected: set[str], hidden: Forgotten) -> list[Entry]:
+    """Remove summaries and the critic's notes. Return the archive files whose summary went for its words alone."""
+    outdated = []
+    for source in concerned.of_kind("turn"):
+        session = os.path.basename(source.path).partition(".")[0]
+        summary = state.SUMMARY.path(session)
+        if strays.holds_text(summary, hidden, source.keys):
+            outdated.append(source)
+            files.remove(summary)
+        # The critic keeps the stems of its points, which can't be matched against a phrase.
+        for path in (state.REVIEWS.path(session), *strays.leftovers(os.path.dirname(summary))):
+            files.remove(path)
+    for session in affected | hidden.sessions:
+        files.remove(state.SUMMARY.path(session))
+        files.remove(state.REVIEWS.path(session))
+    return outdated
+
+
 def _update_index(
     settings: Settings, hidden: Forgotten, *, again: Collection[Entry] = (), rebuild: Collection[str] = ()
 ) -> None:
@@ -137,53 +164,6 @@ def _update_index(
     for name in rebuild:  # What a killed update may have left of a shard that is gone by now.
         files.remove(f"{top}/{name}.old")
         files.remove(f"{top}/{name}.new")
-
-
-def scrub(paths: Iterable[str], hidden: Forgotten) -> None:
-    """Take what is forgotten out of these archive files and memories."""
-    for path in paths:
-        try:
-            if path.startswith(archive.folder() + "/"):
-                _scrub_archive(path, hidden)
-            elif hidden.covers_memory(memories.read(path)):
-                files.remove(path)
-        except FileNotFoundError:
-            continue  # A sync tool has just moved it.
-        except Problem:  # A file that can't be parsed must not become a hiding place.
-            if strays.names_or_holds(path, hidden):
-                files.remove(path)
-
-
-def _scrub_archive(path: str, hidden: Forgotten) -> None:
-    header, turns = archive.read(path)
-    kept = hidden.kept(turns, header)
-    if len(kept) == len(turns):
-        return
-    files.remove(state.SUMMARY.path(header.session))
-    if kept:
-        archive.write(path, header, kept)
-        return
-    files.remove(path)
-    if not os.listdir(os.path.dirname(path)):
-        os.rmdir(os.path.dirname(path))
-
-
-def drop_session_records(concerned: Reach, affected: set[str], hidden: Forgotten) -> list[Entry]:
-    """Returns the archive files whose summary went for its words alone, as a briefing may have been made from it."""
-    outdated = []
-    for source in concerned.of_kind("turn"):
-        session = os.path.basename(source.path).partition(".")[0]
-        summary = state.SUMMARY.path(session)
-        if strays.holds_text(summary, hidden, source.keys):
-            outdated.append(source)
-            files.remove(summary)
-        # The critic keeps the stems of its points, which can't be matched against a phrase.
-        for path in (state.REVIEWS.path(session), *strays.leftovers(os.path.dirname(summary))):
-            files.remove(path)
-    for session in affected | hidden.sessions:
-        files.remove(state.SUMMARY.path(session))
-        files.remove(state.REVIEWS.path(session))
-    return outdated
 
 
 def _scrub_residue(settings: Settings, hidden: Forgotten, is_concerned: Callable[[list[str]], bool]) -> None:
@@ -249,3 +229,32 @@ def _scrub_logs(hidden: Forgotten) -> None:
             rows = log.read_activity(kept)
             kept = [json.dumps({key: value for key, value in row.items() if key != "text"}) for row in rows]
         log.replace_lines(path, kept)
+
+
+def scrub(paths: Iterable[str], hidden: Forgotten) -> None:
+    """Take what is forgotten out of these archive files and memories."""
+    for path in paths:
+        try:
+            if path.startswith(archive.folder() + "/"):
+                _scrub_archive(path, hidden)
+            elif hidden.covers_memory(memories.read(path)):
+                files.remove(path)
+        except FileNotFoundError:
+            continue  # A sync tool has just moved it.
+        except Problem:  # A file that can't be parsed must not become a hiding place.
+            if strays.names_or_holds(path, hidden):
+                files.remove(path)
+
+
+def _scrub_archive(path: str, hidden: Forgotten) -> None:
+    header, turns = archive.read(path)
+    kept = hidden.kept(turns, header)
+    if len(kept) == len(turns):
+        return
+    files.remove(state.SUMMARY.path(header.session))
+    if kept:
+        archive.write(path, header, kept)
+        return
+    files.remove(path)
+    if not os.listdir(os.path.dirname(path)):
+        os.rmdir(os.path.dirname(path))

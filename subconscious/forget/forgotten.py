@@ -1,8 +1,6 @@
 """The forget list: ids and salted hashes, never text. One file per `forget`, so syncing causes no conflicts."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 
@@ -10,26 +8,26 @@ import msgspec
 
 from subconscious import files
 from subconscious.forget import phrases
-from subconscious.forget.phrases import UNSPACED, Phrase
+from subconscious.forget.phrases import Phrase, WordRun
 from subconscious.records import Problem, Turn, exchanges, opens_exchange, timestamp
 from subconscious.store import sessions
 from subconscious.store.archive import Header
 from subconscious.store.memories import Memory
 from subconscious.store.scope import EVERYWHERE
 
-_OLD_WORD = f"[{UNSPACED}]|[^\\W_{UNSPACED}]+"
 _NEWER_FIELDS = {"phrases", "within"}
 
 
 @dataclass
 class Entry:
+    """What one `forget` removed."""
+
     items: list[str] = field(default_factory=list)  # ids of turns, memories and note passages
     sessions: list[str] = field(default_factory=list)
     projects: list[str] = field(default_factory=list)  # hashed keys, forgotten up to `time`
     phrases: list[Phrase] = field(default_factory=list)  # Each takes its whole exchange.
     within: list[str] = field(default_factory=list)  # hashed keys of the projects that it concerns; empty for all
-    # As 0.1.0 wrote text, which takes single turns: its length in words, a hint of the first, and its hash.
-    texts: list[tuple[int, int, str]] = field(default_factory=list)
+    texts: list[WordRun] = field(default_factory=list)  # Each takes single turns. Only 0.1.0 wrote them.
     salt: str = field(default_factory=lambda: os.urandom(16).hex())
     time: str = field(default_factory=timestamp)
 
@@ -48,7 +46,7 @@ class Entry:
 
 
 class Forgotten:
-    """`entries` are by their file's name."""
+    """The whole forget list, which says what may be kept. `entries` are by their file's name."""
 
     def __init__(self, entries: dict[str, Entry]) -> None:
         self.entries = entries
@@ -57,10 +55,7 @@ class Forgotten:
         self.has_text = any(entry.phrases or entry.texts for entry in entries.values())
         self._projects = [entry for entry in entries.values() if entry.projects]
         self._finders: dict[tuple[str, ...], phrases.Finder] = {}
-        self._old_texts: dict[int, list[tuple[int, str, Entry]]] = {}
-        for entry in entries.values():
-            for length, hint, hashed in entry.texts:
-                self._old_texts.setdefault(hint, []).append((length, hashed, entry))
+        self._word_runs = phrases.WordRuns((e.salt, e.time, text) for e in entries.values() for text in e.texts)
 
     def is_outdated(self) -> bool:
         """Whether something was forgotten since this was loaded."""
@@ -71,14 +66,14 @@ class Forgotten:
         return session in self.sessions or sessions.is_skipped(session)
 
     def kept(self, turns: list[Turn], header: Header) -> list[Turn]:
-        """Of a session's archived turns, those that may stay."""
+        """Return those of a session's archived turns that may stay."""
         if not self.entries:
             return turns
         clean = [exchange for exchange in exchanges(turns) if not self._has_phrase(exchange, header)]
         return [turn for exchange in clean for turn in exchange if not self._covers_alone(turn, header)]
 
     def admit(self, turns: list[Turn], header: Header, inside: bool = False) -> tuple[list[Turn], bool]:
-        """Of turns read from a transcript, those that may be archived, and `inside` for the next reading.
+        """Return those of a transcript's turns that may be archived, and `inside` for the next reading.
 
         `inside` is whether the reading before ended in a forgotten exchange. Nothing is added to an exchange that has
         lost a turn, since a newer release may find more in it, or give its turns other ids.
@@ -90,11 +85,12 @@ class Forgotten:
             goes_on = inside and number == 0 and not opens_exchange(exchange[0], None)
             inside = goes_on or any(turn.id in self.items for turn in exchange) or self._has_phrase(exchange, header)
             if not inside:
-                admitted += [t for t in exchange if not (self._covers_alone(t, header) or self._had_old_text(t))]
+                uncovered = [turn for turn in exchange if not self._covers_alone(turn, header)]
+                admitted += [turn for turn in uncovered if not self._word_runs.was_in(turn.text, turn.time)]
         return admitted, inside
 
     def covers_turn(self, turn: Turn, header: Header) -> bool:
-        """By itself. `kept` and `admit` also know the rest of its exchange."""
+        """Whether a turn is forgotten by itself. `kept` and `admit` also know the rest of its exchange."""
         return bool(self.entries) and (self._covers_alone(turn, header) or self._has_phrase([turn], header))
 
     def covers_memory(self, memory: Memory) -> bool:
@@ -111,7 +107,7 @@ class Forgotten:
 
     def covers_text(self, text: str, keys: Sequence[str] = (EVERYWHERE,)) -> bool:
         """`keys` are the text's project's. What every project sees may hold nothing that any of them forgot."""
-        return self._finder(keys).is_in(text) or self._has_old_text(text)
+        return self._finder(keys).is_in(text) or self._word_runs.is_in(text)
 
     def last_by_id(self, keys: list[str]) -> str:
         """Return when something of this project was last forgotten that only its id keeps out, or nothing."""
@@ -122,7 +118,7 @@ class Forgotten:
         return (
             turn.id in self.items
             or self.covers_source(header.session, header.keys, turn.time)
-            or self._has_old_text(turn.text)
+            or self._word_runs.is_in(turn.text)
         )
 
     def _has_phrase(self, exchange: list[Turn], header: Header) -> bool:
@@ -135,24 +131,6 @@ class Forgotten:
             entries = [entry for entry in self.entries.values() if EVERYWHERE in keys or entry.concerns(keys)]
             self._finders[known_as] = phrases.Finder((e.salt, phrase) for e in entries for phrase in e.phrases)
         return self._finders[known_as]
-
-    def _had_old_text(self, turn: Turn) -> bool:
-        """From earlier turns, 0.1.0 also took text inside an identifier. It may not have archived this one."""
-        return bool(self._old_texts) and self._has_old_text(phrases.in_parts(turn.text), said=turn.time)
-
-    def _has_old_text(self, text: str, said: str = "") -> bool:
-        """With `said`, only text that was forgotten after that time counts."""
-        if not self._old_texts:
-            return False
-        words = re.findall(_OLD_WORD, unicodedata.normalize("NFKC", text).casefold())
-        starts = {word for word in set(words) if phrases.hint(word) in self._old_texts}
-        return bool(starts) and any(
-            entry.hash(" ".join(words[position : position + length])) == hashed
-            for position, word in enumerate(words)
-            if word in starts
-            for length, hashed, entry in self._old_texts[phrases.hint(word)]
-            if said <= entry.time
-        )
 
 
 def folder() -> str:

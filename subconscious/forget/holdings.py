@@ -1,4 +1,4 @@
-"""What some projects hold of a thing that is to be forgotten, for the user to see first."""
+"""Find the turns, memories and notes that a forget entry covers in the projects that it concerns."""
 
 import os
 from collections import defaultdict
@@ -36,23 +36,23 @@ class Match(NamedTuple):
 
 
 class Holdings:
-    """Of the projects with one of `keys`, or with None, of all; and what every project sees."""
+    """All that is held by the projects with one of `keys`, or by all with None, and what every project sees."""
 
     def __init__(self, keys: list[str] | None, settings: Settings) -> None:
         self._keys, self._settings = keys, settings
-        self._reach = of(settings, self._is_own)
+        self._reach = reach(settings, self._is_own)
         staged = [space for space in workspaces.every((workspaces.OPEN,)) if self._is_own(space.keys)]
         self._memory_paths = [source.path for source in self._reach.of_kind("memory")]
         self._memory_paths += [path for space in staged for path in space.proposal_paths()]
         self._memories = memories.load_all(lambda problem: None, self._memory_paths)
 
     def sessions(self) -> Iterator[tuple[Header, list[Turn]]]:
-        """Subagents come last."""
+        """Read the archived sessions, with subagents last."""
         own = [source.path for source in self._reach.of_kind("turn") if self._is_own(source.keys)]
         return read_all(sorted(own, key=lambda path: os.path.basename(path).count(".")))
 
     def turns(self, hidden: Forgotten) -> list[Match]:
-        """A subagent that was started in an exchange is part of it."""
+        """Find the turns that would go. A subagent that was started in an exchange is part of it."""
         found, spans = [], defaultdict[str, list[tuple[str, str]]](list)
         for header, turns in self.sessions():
             is_part = header.agent and turns and any(a <= turns[0].time <= b for a, b in spans[header.session])
@@ -71,7 +71,7 @@ class Holdings:
         return [_of_memory(memory) for memory in self._memories if not quoted.isdisjoint(memory.turns)]
 
     def quoting(self, text: str) -> list[Match]:
-        """A memory's very words, as in the `remember` command that an agent ran."""
+        """Find what holds a memory's very words, such as the `remember` command that an agent ran."""
         if len(text) < _LEAST_QUOTED:
             return []
         entry = forgotten.Entry()
@@ -81,7 +81,7 @@ class Holdings:
         return turns + self.memories(quoted)
 
     def notes(self, hidden: Forgotten, whole: Collection[str]) -> list[Match]:
-        """`whole` are the keys of projects that go altogether, and with them the notes that a host keeps on them."""
+        """Find the note passages that would go. The projects with `whole` keys lose all their host's notes."""
         found, loader = [], Loader(self._settings, forgotten.load())
         names_a_note = any(item.startswith("n") for item in hidden.items)
         for note in self._reach.of_kind("note"):
@@ -104,35 +104,9 @@ class Holdings:
         return self._keys is None or not set(keys).isdisjoint(self._keys)
 
 
-def read_all(paths: Iterable[str]) -> Iterator[tuple[Header, list[Turn]]]:
-    for path in paths:
-        try:
-            yield archive.read(path)
-        except (Problem, FileNotFoundError):
-            continue  # Erasing searches a broken file as plain text.
-
-
-def of_turn(turn: Turn, header: Header) -> Match:
-    project = project_name(header.keys, header.places)
-    return Match("turn", turn.id, project, clip(turn.text, _TEXT_CHARS), own_keys(header))
-
-
-def own_keys(source: Header | Passage | Entry) -> list[str]:
-    return projects.own_keys(source.keys, source.places[-1]) if source.places else source.keys
-
-
-def project_name(keys: list[str], places: list[str]) -> str:
-    return "(every project)" if EVERYWHERE in keys else os.path.basename((places or keys)[-1]) or "/"
-
-
-def _of_memory(memory: Memory) -> Match:
-    project = project_name(memory.keys, memory.places)
-    return Match("memory", memory.id, project, clip(memory.text, _TEXT_CHARS), memory.keys)
-
-
 @dataclass
 class Reach:
-    """`sources` include the notes and global memories. `shards` are the projects' own, and None with no index."""
+    """The files that some projects see, and the projects' own shards, which are None if there is no index."""
 
     sources: list[Entry]
     shards: set[str] | None
@@ -141,8 +115,8 @@ class Reach:
         return [source for source in self.sources if source.kind == kind]
 
 
-def of(settings: Settings, is_concerned: Callable[[list[str]], bool]) -> Reach:
-    """`is_concerned` is given a project's keys."""
+def reach(settings: Settings, is_concerned: Callable[[list[str]], bool]) -> Reach:
+    """List the files of the projects whose keys `is_concerned` accepts, with the notes and global memories."""
     try:
         with manifest.opened(settings) as known:
             layout.shards(settings, [])  # A first update that was cut short has left no catalog.
@@ -156,7 +130,7 @@ def of(settings: Settings, is_concerned: Callable[[list[str]], bool]) -> Reach:
 
 
 def reader(settings: Settings, keys: list[str] | None = None) -> Reader:
-    """Of these keys, or of all. It also sees projects that are excluded by now, which can still be forgotten."""
+    """Open the index for these keys, or for all. It also sees excluded projects, which can still be forgotten."""
     return Reader(settings, _Unfiltered(settings, keys))
 
 
@@ -167,3 +141,29 @@ class _Unfiltered(scope.Scope):
 
     def allows(self, keys: list[str], places: list[str]) -> bool:
         return True
+
+
+def read_all(paths: Iterable[str]) -> Iterator[tuple[Header, list[Turn]]]:
+    for path in paths:
+        try:
+            yield archive.read(path)
+        except (Problem, FileNotFoundError):
+            continue  # Erasing searches a broken file as plain text.
+
+
+def of_turn(turn: Turn, header: Header) -> Match:
+    project = project_name(header.keys, header.places)
+    return Match("turn", turn.id, project, clip(turn.text, _TEXT_CHARS), own_keys(header))
+
+
+def _of_memory(memory: Memory) -> Match:
+    project = project_name(memory.keys, memory.places)
+    return Match("memory", memory.id, project, clip(memory.text, _TEXT_CHARS), memory.keys)
+
+
+def own_keys(source: Header | Passage | Entry) -> list[str]:
+    return projects.own_keys(source.keys, source.places[-1]) if source.places else source.keys
+
+
+def project_name(keys: list[str], places: list[str]) -> str:
+    return "(every project)" if EVERYWHERE in keys else os.path.basename((places or keys)[-1]) or "/"

@@ -14,14 +14,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# Stored hashes depend on how a text is split, so this module shares no rule with `text` and must never change one.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # Accents and vowel signs, which \w lacks.
 # These two are compiled on first use: their wide ranges take long, and most runs have no phrase to find.
-_WORD = f"[{UNSPACED}]+|(?:[^\\W_{UNSPACED}]+|[{_MARKS}])+"
-_IS_UNSPACED = f"[{UNSPACED}]"
+_WORD = f"[{_UNSPACED}]+|(?:[^\\W_{_UNSPACED}]+|[{_MARKS}])+"
+_IS_UNSPACED = f"[{_UNSPACED}]"
 # On a word's shape: retry|Policy, HTTP|Reply, and quokka|2 but not the digits inside a hash.
 _CUT = re.compile(r"(?<=[a0])(?=A)|(?<=A)(?=Aaa)|(?<=[aA]{2})(?=0+(?:$|Aa))")
+_WHOLE_WORD = f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+"
 _MOST_REMEMBERED = 500_000
+
+WordRun = tuple[int, int, str]
+"""A text's length in words, a hint of the first word, and its hash."""
 
 
 class Phrase(NamedTuple):
@@ -59,6 +64,33 @@ class Finder:
         return False
 
 
+class WordRuns:
+    """Finds the texts that 0.1.0 forgot. They are hashed by whole words, so no `Phrase` can be made from one."""
+
+    def __init__(self, salted: Iterable[tuple[str, str, WordRun]]) -> None:
+        self._by_hint: dict[int, list[tuple[int, str, str, str]]] = {}
+        for salt, forgotten_at, (length, first_hint, hashed) in salted:
+            self._by_hint.setdefault(first_hint, []).append((length, hashed, salt, forgotten_at))
+
+    def is_in(self, text: str, said: str = "") -> bool:
+        """With `said`, only a text that was forgotten after that time counts."""
+        if not self._by_hint:
+            return False
+        words = re.findall(_WHOLE_WORD, unicodedata.normalize("NFKC", text).casefold())
+        starts = {word for word in set(words) if hint(word) in self._by_hint}
+        return bool(starts) and any(
+            salted_hash(salt, " ".join(words[position : position + length])) == hashed
+            for position, word in enumerate(words)
+            if word in starts
+            for length, hashed, salt, forgotten_at in self._by_hint[hint(word)]
+            if said <= forgotten_at
+        )
+
+    def was_in(self, text: str, said: str) -> bool:
+        """From the turns that it already had, 0.1.0 also took a text inside an identifier."""
+        return bool(self._by_hint) and self.is_in(" ".join(_Split(text).parts), said)
+
+
 def make(text: str, salt: str) -> Phrase:
     split = _Split(text)
     hashes = sorted(salted_hash(salt, form) for form in split.spellings(0, len(split.letters)))
@@ -67,10 +99,6 @@ def make(text: str, salt: str) -> Phrase:
 
 def letters(text: str) -> str:
     return _Split(text).letters
-
-
-def in_parts(text: str) -> str:
-    return " ".join(_Split(text).parts)
 
 
 def salted_hash(salt: str, text: str) -> str:

@@ -1,12 +1,11 @@
-"""Work out what `forget` would remove, and remove it."""
+"""Work out what `forget` would remove, for the user to see first. Nothing is changed here."""
 
 import itertools
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from subconscious import locks, refresh, state
-from subconscious.forget import erase, forgotten, holdings, repeats
+from subconscious.forget import holdings, repeats
 from subconscious.forget.forgotten import Entry, Forgotten
 from subconscious.forget.holdings import Holdings, Match
 from subconscious.forget.targets import Target
@@ -21,7 +20,7 @@ _MOST_ELSEWHERE = 50
 
 @dataclass
 class Plan:
-    """`repeats` go only if the user agrees. `alike` replies and the projects `elsewhere` are only mentioned."""
+    """What would go. `repeats` go only if the user agrees; `alike` and `elsewhere` are only mentioned."""
 
     entry: Entry = field(default_factory=Entry)
     matches: list[Match] = field(default_factory=list)
@@ -29,9 +28,17 @@ class Plan:
     alike: list[Match] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)
 
+    def agreed(self, *, with_repeats: bool) -> Entry:
+        """Complete the entry with the id of all that matched, by which a later capture or another machine knows it."""
+        entry, matches = self.entry, self.matches + (self.repeats if with_repeats else [])
+        entry.items = sorted({*entry.items, *(match.id for match in matches if match.id)})
+        if not entry.phrases:
+            entry.within = sorted({*entry.within, *map(entry.hash, {key for match in matches for key in match.keys})})
+        return entry
+
 
 def plan_text(text: str, keys: list[str] | None, settings: Settings) -> Plan:
-    """In the project with these keys and in what every project sees, or with None, in all projects."""
+    """Plan to forget a text in the project with these keys and in what every project sees. None means all projects."""
     found = Plan()
     found.entry.add_text(text)
     found.entry.within = list(map(found.entry.hash, keys or ()))
@@ -73,18 +80,6 @@ def plan_targets(targets: list[Target], settings: Settings) -> Plan:
     return found
 
 
-def carry_out(found: Plan, settings: Settings, *, with_repeats: bool) -> None:
-    """The entry gets the id of all that matched, which is how another machine, or a later capture, knows it."""
-    entry, matches = found.entry, found.matches + (found.repeats if with_repeats else [])
-    entry.items = sorted({*entry.items, *(match.id for match in matches if match.id)})
-    if not entry.phrases:
-        entry.within = sorted({*entry.within, *map(entry.hash, {key for match in matches for key in match.keys})})
-    with locks.Held(state.STORE):
-        hidden = Forgotten(forgotten.load().entries | {entry.name: entry})
-        erase.apply_new(settings, hidden)
-        refresh.reindex(settings, hidden, among=())
-
-
 def _only(entry: Entry) -> Forgotten:
     return Forgotten({entry.name: entry})
 
@@ -95,7 +90,7 @@ def _distinct(matches: list[Match], but: Iterable[Match] = ()) -> list[Match]:
 
 
 def _add_repeats(found: Plan, target: Target, held: Holdings, settings: Settings) -> None:
-    """It may have been given under its own id, a passage's, a derived memory's or, in a briefing, its session's."""
+    """The target may have been given under its own id, a passage's, a derived memory's or its session's."""
     ids = {target.name, *(memory.id for memory in held.derived_from(target.turns) if target.kind == "item")}
     for header, turns in held.sessions():
         if holding := repeats.passages_holding(set(target.turns), turns):

@@ -1,6 +1,5 @@
-"""Replies in which an agent repeated an item that we had given it. Left alone, they would bring it back."""
+"""Find the replies in which an agent repeated an item that we had given it. They would bring it back."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,11 +8,10 @@ from subconscious.index import splitting
 from subconscious.records import Turn, exchanges
 from subconscious.store import sessions
 from subconscious.store.archive import Header
-from subconscious.text import cues, terms
+from subconscious.text import cues, sentences, terms
 
 Session = tuple[Header, list[Turn]]
 
-_SENTENCE_END = re.compile(r"[.!?]\s|[\n。]")
 _LEAST_SHARED = 3
 _LEAST_SHARE = 0.6
 
@@ -38,18 +36,18 @@ class Given:
             logged.update(dict.fromkeys(row.get("ids", ()), row["time"]))
 
     def receivers(self, ids: set[str]) -> set[str]:
-        """Of any project, by the names of their files."""
+        """Name the sessions of any project that got one of these ids, as their files do."""
         return {name for name in {*sessions.known(), *self._logged} if self.when(name, ids) is not None}
 
     def when(self, session: str, ids: set[str]) -> str | None:
-        """None if it got none of them."""
+        """Return when the session first got one of these ids, or None if it got none."""
         prompts = sessions.Prompts.read(session)
         times = dict.fromkeys(prompts.shown, "") | prompts.given | self._logged.get(files.safe_name(session), {})
         return min((time for name, time in times.items() if name in ids or name[:10] in ids), default=None)
 
 
 def find(fact: str, ids: set[str], among: Iterable[Session], given: Given) -> tuple[list[Reply], list[Reply]]:
-    """The replies that repeated it, and those that say the same with no sign that they had it from us."""
+    """Return the replies that repeated the fact, and those that say the same with no sign that they had it from us."""
     wanted = _terms(fact)
     alike = [reply for header, turns in among for reply in _saying(wanted, header, turns)]
 
@@ -67,7 +65,7 @@ def find(fact: str, ids: set[str], among: Iterable[Session], given: Given) -> tu
 
 
 def passages_holding(ids: set[str], turns: list[Turn]) -> set[str]:
-    """The ids under which recall may have given those of the turns that have one of these."""
+    """Return the ids under which recall may have given the turns that have these ids."""
     grouped = [exchange for exchange in exchanges(turns) if any(turn.id in ids for turn in exchange)]
     items = [item for exchange in grouped for item in splitting.exchange(exchange)]
     own = {turn.id[:10] for turn in turns if turn.id in ids}
@@ -85,10 +83,10 @@ def _saying(fact: set[str], header: Header, turns: list[Turn]) -> list[Reply]:
 
 
 def _says(fact: set[str], reply: str, asked: set[str]) -> bool:
-    """A sentence on the fact's subject, with something of it that the prompt lacked: a value, or most of its words."""
+    """A reply says a fact if a sentence on its subject adds to the prompt a value of it, or most of its words."""
     if fact.isdisjoint(_terms(reply) - asked - cues.COMMON):
         return False
-    for sentence in map(_terms, _SENTENCE_END.split(reply)):
+    for sentence in map(_terms, sentences.split(reply)):
         shared = sentence & fact
         news = shared - asked - cues.COMMON
         if not news or len(shared | (asked & fact)) < min(_LEAST_SHARED, len(fact)):

@@ -1,4 +1,4 @@
-"""Files among ours that the index never reads or can't parse, and that must not become hiding places."""
+"""Search the files among ours that the index never reads or can't parse. They must not become hiding places."""
 
 import json
 import os
@@ -16,7 +16,7 @@ _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 
 
 def find() -> Iterator[str]:
-    """What editors, sync tools and killed processes leave: backups, conflict copies, old and half-written versions."""
+    """List what editors, sync tools and killed processes leave: backups, conflict copies and half-written files."""
     for root, is_ours in ((memories.folder(), memories.is_memory_file), (archive.folder(), _is_archive_file)):
         for folder, folders, found in os.walk(root):
             folders[:] = [name for name in folders if name != ".git"]
@@ -27,14 +27,14 @@ def find() -> Iterator[str]:
 
 
 def leftovers(*roots: str) -> Iterator[str]:
-    """Half-written files from processes that were killed, in these folders or in all that hold text."""
+    """List the half-written files of killed processes, in these folders or in all that hold text."""
     for root in roots or map(files.home, ("archive", "memories", workspaces.OPEN, workspaces.DONE)):
         for folder, _, found in os.walk(root):
             yield from (f"{folder}/{name}" for name in found if name.startswith(".") and name.endswith(".tmp"))
 
 
 def names_or_holds(path: str, hidden: Forgotten) -> bool:
-    """For a file that can't be parsed."""
+    """Whether a file that can't be parsed is named after something forgotten, or holds a forgotten text."""
     name = os.path.basename(path).lstrip(".").partition(".")[0]
     if name in hidden.items or name in map(files.safe_name, hidden.sessions):
         return True
@@ -49,7 +49,7 @@ def holds_text(path: str, hidden: Forgotten, keys: Sequence[str] = (EVERYWHERE,)
 
 
 def is_in_raw(text: str, hidden: Forgotten, keys: Sequence[str] = (EVERYWHERE,)) -> bool:
-    """Also as JSON writes it."""
+    """Whether a forgotten text is in this one, plainly or as JSON writes it."""
     unescaped = _ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text)
     return hidden.covers_text(text, keys) or (unescaped != text and hidden.covers_text(unescaped, keys))
 
@@ -59,7 +59,7 @@ def _is_archive_file(name: str) -> bool:
 
 
 def _likely_keys(path: str) -> list[str]:
-    """Those of the sessions beside it. A file whose project is unknown may be any project's."""
+    """A file has the keys of the sessions beside it. One whose project is unknown may be any project's."""
     for neighbour in files.walk(os.path.dirname(path), (".txt",)):
         try:
             return archive.read_header(neighbour).keys

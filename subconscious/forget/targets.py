@@ -1,4 +1,4 @@
-"""The things that can be forgotten."""
+"""Work out what the user named to `forget`: a memory, an item, a session, a project or a text."""
 
 import os
 import re
@@ -20,65 +20,6 @@ Kind = Literal["memory", "item", "session", "project", "text"]
 
 LEAST_TEXT = 3
 MOST_TEXT = 2000
-
-
-@dataclass
-class Target:
-    """`name` is a whole id, or else as it was given. `keys` are those of the projects that hold it."""
-
-    kind: Kind
-    name: str
-    keys: list[str] = field(default_factory=list)
-    turns: list[str] = field(default_factory=list)  # that it holds or quotes
-    text: str = ""
-
-
-def of_memory(memory: Memory) -> Target:
-    return Target("memory", memory.id, memory.keys, memory.turns, memory.text)
-
-
-def of_text(text: str) -> Target:
-    if len(text) > MOST_TEXT or len(phrases.letters(text).encode()) < LEAST_TEXT:
-        raise Problem(f"Text to forget must have from {LEAST_TEXT} letters or digits to {MOST_TEXT:,} characters.")
-    return Target("text", text)
-
-
-def project_at(given: str, settings: Settings) -> Target | None:
-    """Only the root or a worktree of a project that we know: `.env` or `/etc` is more likely text."""
-    path, known = os.path.realpath(os.path.expanduser(given)), _known_projects(settings)
-    project = projects.identify(path)
-    keys = known.get(path, set())
-    if project.worktree == path and any(not other.isdisjoint(project.keys) for other in known.values()):
-        keys |= set(project.keys)
-    return Target("project", given, sorted(keys)) if keys else None
-
-
-def project_named(given: str, settings: Settings) -> Target:
-    """By its folder's name, or by any path in it."""
-    known = _known_projects(settings)
-    named = {root: keys for root, keys in known.items() if os.path.basename(root).casefold() == given.casefold()}
-    if len(named) > 1 and not set.intersection(*named.values()):
-        raise Problem(f"{given!r} names several projects ({', '.join(named)}). Give its path.")
-    if named:
-        return Target("project", given, sorted(set.union(*named.values())))
-    if target := project_at(given, settings):
-        return target
-    if not os.path.isdir(path := os.path.expanduser(given)):
-        raise Problem(f"No project matches {given!r}.")
-    return Target("project", given, projects.identify(path).keys)
-
-
-def _known_projects(settings: Settings) -> dict[str, set[str]]:
-    """Each one's keys, by its root. One that has only memories has no places."""
-    with manifest.opened(settings) as known:
-        shards = [shard for name, shard in known.shards().items() if name != layout.SHARED and shard.keys]
-    found: dict[str, set[str]] = {}
-    for shard in shards:
-        root = shard.places[-1] if shard.places else shard.keys[0].removeprefix("dir:")
-        found.setdefault(root, set()).update(projects.own_keys(shard.keys, root))
-    return found
-
-
 _LEAST_PREFIX = 4
 _ID_SHAPES = (
     r"[0-9a-f]{6,11}",  # an item's, or the start of a session's
@@ -90,7 +31,19 @@ _ID_SHAPES = (
 _ID = re.compile("|".join(_ID_SHAPES))
 
 
+@dataclass
+class Target:
+    """One thing to forget. `name` is a whole id, or else as it was given. `keys` are its projects'."""
+
+    kind: Kind
+    name: str
+    keys: list[str] = field(default_factory=list)
+    turns: list[str] = field(default_factory=list)  # that it holds or quotes
+    text: str = ""
+
+
 def resolve(given: list[str], kind: Kind | None, here: Project, settings: Settings) -> list[Target]:
+    """Take each argument for an id, else for a project's path, else for text, unless `kind` says which it is."""
     if kind == "project":
         return [project_named(name, settings) for name in given]
     known = None if kind == "text" else _Ids(here, settings)
@@ -105,7 +58,15 @@ def resolve(given: list[str], kind: Kind | None, here: Project, settings: Settin
     return found
 
 
+def looks_like_an_id(text: str) -> bool:
+    """Tell an id, even a mistyped one, from a word such as `decade`."""
+    name = text.strip().lower()
+    return bool(_ID.fullmatch(name)) and not (name.isalpha() and len(name) < 8)
+
+
 class _Ids:
+    """Looks an id, or its start, up in every project."""
+
     def __init__(self, here: Project, settings: Settings) -> None:
         self._here, self._settings = here, settings
         self._reader = holdings.reader(settings)
@@ -144,7 +105,7 @@ class _Ids:
         return found + [item for item in self._indexed(tags) if all(item.name != fix.name for fix in found)]
 
     def _fixes(self, start: str) -> list[Target]:
-        """Each with the exchange that it was learnt from."""
+        """A fix goes with the exchange that it was learnt from."""
         found = []
         for fix in fixes.with_id(self._reader, start):
             for header, turns in holdings.read_all(self._files_of(fix.episode.session)):
@@ -154,7 +115,7 @@ class _Ids:
         return found
 
     def _indexed(self, tags: list[str]) -> list[Target]:
-        """The item in each project that has it."""
+        """Find the item in each project that has it."""
         found = []
         keys = {key for shard in self._reader.shards for key in shard.keys}
         while tags and (items := self._reader.tagged(tags, ["key:" + key for key in keys], limit=1)):
@@ -181,8 +142,8 @@ class _Ids:
         return [path for path in self._archived if start and path.rpartition("/")[2].startswith(starts)]
 
     def _turns(self, start: str) -> list[Target]:
-        """In this project, by the ids that `forget` itself lists."""
-        own = holdings.of(self._settings, lambda keys: not set(keys).isdisjoint(self._here.keys))
+        """Find this project's turns by the ids that `forget` itself lists."""
+        own = holdings.reach(self._settings, lambda keys: not set(keys).isdisjoint(self._here.keys))
         return [
             Target("item", turn.id, holdings.own_keys(source), [turn.id], turn.text)
             for source in own.of_kind("turn")
@@ -192,15 +153,13 @@ class _Ids:
         ]
 
     def _sessions_of_memories(self, start: str) -> list[Target]:
-        """Its archive file may have been deleted."""
+        """A session whose archive file was deleted is still named by its memories."""
         stored = [*self._staged, *memories.load_all(lambda problem: None)]
         return [Target("session", m.session, m.project) for m in stored if m.session and m.session.startswith(start)]
 
 
-def looks_like_an_id(text: str) -> bool:
-    """`decade` is a word."""
-    name = text.strip().lower()
-    return bool(_ID.fullmatch(name)) and not (name.isalpha() and len(name) < 8)
+def of_memory(memory: Memory) -> Target:
+    return Target("memory", memory.id, memory.keys, memory.turns, memory.text)
 
 
 def _text(given: str, kind: Kind | None) -> Target:
@@ -209,3 +168,45 @@ def _text(given: str, kind: Kind | None) -> Target:
     if not kind and looks_like_an_id(given):
         raise Problem(f"Nothing has the id {given!r}. Nothing was changed. If you mean it as text, add --text.")
     return of_text(given)
+
+
+def of_text(text: str) -> Target:
+    if len(text) > MOST_TEXT or len(phrases.letters(text).encode()) < LEAST_TEXT:
+        raise Problem(f"Text to forget must have from {LEAST_TEXT} letters or digits to {MOST_TEXT:,} characters.")
+    return Target("text", text)
+
+
+def project_named(given: str, settings: Settings) -> Target:
+    """Find a project by its folder's name, or by any path in it."""
+    known = _known_projects(settings)
+    named = {root: keys for root, keys in known.items() if os.path.basename(root).casefold() == given.casefold()}
+    if len(named) > 1 and not set.intersection(*named.values()):
+        raise Problem(f"{given!r} names several projects ({', '.join(named)}). Give its path.")
+    if named:
+        return Target("project", given, sorted(set.union(*named.values())))
+    if target := project_at(given, settings):
+        return target
+    if not os.path.isdir(path := os.path.expanduser(given)):
+        raise Problem(f"No project matches {given!r}.")
+    return Target("project", given, projects.identify(path).keys)
+
+
+def project_at(given: str, settings: Settings) -> Target | None:
+    """Find the known project whose root or worktree this is. `.env` or `/etc` is more likely text."""
+    path, known = os.path.realpath(os.path.expanduser(given)), _known_projects(settings)
+    project = projects.identify(path)
+    keys = known.get(path, set())
+    if project.worktree == path and any(not other.isdisjoint(project.keys) for other in known.values()):
+        keys |= set(project.keys)
+    return Target("project", given, sorted(keys)) if keys else None
+
+
+def _known_projects(settings: Settings) -> dict[str, set[str]]:
+    """Return each project's keys, by its root. One that has only memories has no places."""
+    with manifest.opened(settings) as known:
+        shards = [shard for name, shard in known.shards().items() if name != layout.SHARED and shard.keys]
+    found: dict[str, set[str]] = {}
+    for shard in shards:
+        root = shard.places[-1] if shard.places else shard.keys[0].removeprefix("dir:")
+        found.setdefault(root, set()).update(projects.own_keys(shard.keys, root))
+    return found

@@ -51,6 +51,7 @@ def first_commit(git: str) -> str:
 
 
 def has_commit(git: str, commit: str) -> bool:
+    """Whether a repository holds a commit. Hooks ask this too, and importing subprocess to run git costs 10 ms."""
     if not commit:
         return False
     if os.path.exists(f"{git}/objects/{commit[:2]}/{commit[2:]}"):

@@ -1,8 +1,8 @@
 """What capture relies on the hooks and `doctor` for."""
 
-import json
 import subprocess
 
+from support.checkout import payload
 from support.transcripts import archived, put
 
 FACT = ("why does the kiosk uploader stall overnight?", "The kiosk uploader stalls as the modem drops idle sockets.")
@@ -24,7 +24,7 @@ def test_an_excluded_worktree_that_only_a_hook_saw_stays_out(home):
 def test_hooks_do_nothing_while_the_agent_is_in_an_excluded_folder(home):
     (home.data / "config.toml").write_text('exclude = ["~/code/client"]\n')
     home.env["CLAUDE_PROJECT_DIR"] = str(home.project())
-    home.hook("inject", json.dumps({"session_id": "s", "cwd": str(home.project("client")), "prompt": FACT[0]}))
+    home.hook("inject", payload(home, cwd=str(home.project("client")), prompt=FACT[0]))
     assert "the project is excluded" in home.log()
 
 

@@ -13,7 +13,7 @@ from crash import NEVER_REACHED, at_each_step
 
 from subconscious import files, refresh, settings
 from subconscious.briefing import materials
-from subconscious.forget import forgotten, plan
+from subconscious.forget import erase, forgotten, plan
 from subconscious.index import layout
 from subconscious.index.reader import Reader
 from subconscious.redaction import redactor
@@ -30,7 +30,7 @@ def killed(config, at):
             os.kill(os.getpid(), 9)
 
     sys.addaudithook(audit)
-    plan.carry_out(found, config, with_repeats=False)
+    refresh.reindex(config, erase.carry_out(found.agreed(with_repeats=False), config), among=())
     return NEVER_REACHED
 
 
