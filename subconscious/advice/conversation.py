@@ -6,7 +6,6 @@ Each turn is one line of the script, so that no text can pose as another speaker
 import heapq
 import itertools
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from subconscious.advice import claims
 from subconscious.index import wrappers
@@ -39,7 +38,8 @@ class Conversation:
         return [turn for turn in self.turns if turn.role in MESSAGES]
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     turn: Turn
     text: str
 

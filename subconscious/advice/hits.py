@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from subconscious import files, log, state
 from subconscious.advice import request
@@ -29,7 +29,8 @@ _GREP_SECONDS = 3
 _MOST_GREPPED = 3
 
 
-class Match(NamedTuple):
+@dataclass(frozen=True)
+class Match:
     """A hit, its query, and all that this query found, best first."""
 
     hit: ranking.Hit
@@ -88,7 +89,7 @@ def grep(words: list[str], talk: Conversation, settings: Settings, deadline: flo
 
 
 def _with_change(match: Match, reader: Reader, context: Context, search_further: bool) -> Hit:
-    hit, query, others = match
+    hit, query, others = match.hit, match.query, match.rivals
     if search_further:
         others = others + selection.since(hit, others, query, reader, context)
     newer = amendments.later(hit, others, query, reader)

@@ -6,7 +6,7 @@ The lists of memories and sessions don't depend on the talk, so that a provider'
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from subconscious import files
 from subconscious.advice.conversation import Conversation
@@ -36,7 +36,8 @@ _MARKS = rf"(?:\b(?:see|hits?|sources?):? )*{_MARK}(?:(?:,? |,| and )?{_MARK})*"
 _CODE_OR_MARKS = re.compile(rf"`[^`]*`| ?\({_MARKS}\)|\b(?:according to|per) {_MARKS}[,:] | ?{_MARKS}", re.I)
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     """A passage, and what a request tells of it."""
 
     item: Passage

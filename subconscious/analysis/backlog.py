@@ -3,7 +3,6 @@
 import dataclasses
 import math
 import os
-from typing import NamedTuple
 
 from subconscious import files, locks, log, refresh, state
 from subconscious.analysis import chunks, prompt_file, worker
@@ -32,7 +31,8 @@ class Pending:
     is_named: bool = False  # the user asked for this very one
 
 
-class Size(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Size:
     calls: int
     tokens: int
 

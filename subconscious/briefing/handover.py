@@ -8,6 +8,7 @@ from subconscious.briefing.page import Page, Story
 from subconscious.recall import block
 from subconscious.records import clip
 from subconscious.store import sessions, staging
+from subconscious.text import sentences
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ _QUOTE_OVERHEAD = 100
 _LEAST_WORTH = 0.05
 _MOST_QUOTES = 9  # of one session
 _SUMMARY_CHARS = 400
+_LEAST_REPEATED_CHARS = 25  # A shorter sentence may well be said twice.
 
 
 class Handover:
@@ -57,7 +59,7 @@ class Handover:
         self._count_the_rest()
 
     def after_compaction(self, own: Outline | None) -> None:
-        """What a summary tends to lose: the user's corrections, and the commands that worked."""
+        """Give what a summary tends to lose: the user's corrections, and the commands that worked."""
         self._add_facts(materials.PREFERENCE, leaving=_LAST_SESSION_CHARS if own else 0)
         self._add_traps()
         if own:
@@ -75,7 +77,7 @@ class Handover:
         self._count_the_rest(further=False)
 
     def _add_facts(self, up_to_rank: int, leaving: int) -> None:
-        """Whole, or not at all."""
+        """Add the waiting memories up to a rank, each whole or not at all."""
         left = []
         for fact in self._waiting:
             if fact.rank > up_to_rank or not self._add_fact(fact, leaving + self._spare):
@@ -83,7 +85,7 @@ class Handover:
         self._waiting = left
 
     def _add_fact(self, fact: Fact, leaving: int) -> bool:
-        """Also true if it needs no telling."""
+        """Add a memory if it fits, and tell whether it is dealt with. One whose file has changed needs no telling."""
         if len(fact.text) > self.page.room - leaving:
             return False
         if files.stamp(fact.source) != fact.stamp:
@@ -112,7 +114,7 @@ class Handover:
                 chosen.append(command)
 
     def _tell(self, age: int, rank: int) -> None:
-        """What was asked and how it ended, at length if there is room."""
+        """Tell what a session was asked and how it ended, at length if there is room."""
         for chars, most_files in ((_ENDING_CHARS[rank], _FILES[rank]), (_ENDING_CHARS[-1], 0)):
             story = self._stories[age].copy()
             story.in_full, story.edited = True, story.outline.edited[:most_files]
@@ -127,20 +129,24 @@ class Handover:
                 return
 
     def _add_remarks(self, heading: str, most: int) -> None:
-        """The likeliest to matter for the room that they take. Older ones need more to be chosen."""
+        """Quote the remarks likeliest to matter for the room that they take. Older ones need more to be chosen."""
         ranked = [
             (worth / (1 + _REMARKS_FADE * age) / (len(text) + _QUOTE_OVERHEAD), age, text)
             for age, story in self._stories.items()
             for text, worth in story.outline.remarks
             if worth >= _LEAST_WORTH
         ]
+        quoted: set[str] = set()
         for _, age, text in sorted(ranked, key=lambda row: -row[0]):
             story = self._stories[age]
-            has_room = len(text) < self.page.room - self._spare and len(story.remarks) < most
-            if has_room:
+            if len(text) >= self.page.room - self._spare or len(story.remarks) >= most:
+                continue
+            said = {sentence for sentence in sentences.split(text) if len(sentence) >= _LEAST_REPEATED_CHARS}
+            if quoted.isdisjoint(said):  # A footer that many prompts share is quoted once.
                 story = story.copy()
                 story.remarks.add(text)
-                self._show(heading, story)
+                if self._show(heading, story):
+                    quoted |= said
 
     def _show(self, heading: str, story: Story) -> bool:
         fits = self.page.put(heading, story.age, story.line(), leaving=self._spare)
@@ -163,6 +169,6 @@ def size(settings: Settings) -> int:
 
 
 def _recent(stories: list[Story], worktree: str) -> list[int]:
-    """The ages of the sessions to tell of. The last one in this very worktree matters most."""
+    """List the ages of the sessions to tell of. The last one in this very worktree matters most."""
     here = [story.age for story in stories if story.outline.worktree == worktree and story.outline.ending]
     return list(dict.fromkeys([*here[:1], *range(len(stories))]))[: len(_ENDING_CHARS)]

@@ -9,13 +9,12 @@ from subconscious.records import Record
 from subconscious.store import scope
 
 TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from subconscious.settings import Settings
-    from subconscious.store.projects import Project
-
-    pass
 
 SESSIONS, FACTS, OUTLINES = "sessions.json", "facts.json", "outlines"
+
+
+PROHIBITION, PREFERENCE, REMEMBERED, PROPOSED = range(4)
+"""The ranks of memories: preferences, those that forbid first; then what the user stored; then a model's."""
 
 Remark = tuple[str, float]
 """The user's words, and how likely they are to matter later."""
@@ -58,7 +57,7 @@ class Fact(Record):
         self.type = ""
         self.text = ""
         self.time = ""
-        self.rank = 0  # one of the numbers in `facts`; the lowest are given first
+        self.rank = 0  # from PROHIBITION to PROPOSED; the lowest are given first
         self.turns: list[str] = []
         self.keys: list[str] = []
         self.places: list[str] = []
@@ -67,6 +66,8 @@ class Fact(Record):
 
 
 class Materials:
+    """All that one briefing may draw on."""
+
     def __init__(self) -> None:
         self.outlines: list[Outline] = []  # newest first
         self.commands: list[str] = []
@@ -75,12 +76,8 @@ class Materials:
         self.further_facts = 0  # that no briefing would have room for
 
 
-def outline_file(shard_folder: str, session: str) -> str:
-    return f"{shard_folder}/{OUTLINES}/{files.safe_name(session)}.json"
-
-
 def read(settings: Settings, project: Project) -> Materials:
-    """This project's, and the global memories, however wide recall's scope is set."""
+    """Read this project's materials and the global memories, however wide recall's scope is set."""
     keys, visible = [*project.keys, scope.EVERYWHERE], scope.Scope(settings, project)
 
     def is_visible(item: Outline | Fact) -> bool:
@@ -116,8 +113,12 @@ def own_outline(settings: Settings, project: Project, session: str) -> Outline |
     return next(map(Outline.of, filter(None, saved)), None)
 
 
+def outline_file(shard_folder: str, session: str) -> str:
+    return f"{shard_folder}/{OUTLINES}/{files.safe_name(session)}.json"
+
+
 def newest_first(outlines: list[Outline]) -> list[Outline]:
-    """A session dated well after its file was written had a wrong clock. It goes after those written before it."""
+    """Sort sessions. One dated well after its file was written had a wrong clock, and goes by that file instead."""
 
     def is_sane(outline: Outline) -> bool:
         return outline.last[:10] <= outline.written[:10]
@@ -131,10 +132,11 @@ def newest_first(outlines: list[Outline]) -> list[Outline]:
     return sorted(outlines, key=time, reverse=True)
 
 
-PROHIBITION, PREFERENCE, REMEMBERED, PROPOSED = range(4)
-"""Preferences, those that forbid something first; then what the user stored; then what a model proposed."""
-
-
 def in_order(facts: list[Fact]) -> list[Fact]:
-    """By rank, and the newest of a rank first."""
+    """Sort memories by rank, and the newest of a rank first."""
     return sorted(sorted(facts, key=lambda fact: fact.time, reverse=True), key=lambda fact: fact.rank)
+
+
+if TYPE_CHECKING:
+    from subconscious.settings import Settings
+    from subconscious.store.projects import Project

@@ -1,4 +1,4 @@
-"""From a session's turns to its outline."""
+"""Reduce a session's turns to its outline."""
 
 import os
 from collections import Counter
@@ -19,20 +19,20 @@ _MOST_FILES = 5
 _MOST_COMMANDS = 12
 
 
+def of_file(path: str, hidden: Forgotten) -> Outline:
+    outline = of_turns(*read(path, hidden))
+    outline.written = timestamp(files.stamp(path).modified)
+    return outline
+
+
 def read(path: str, hidden: Forgotten) -> tuple[archive.Header, list[Turn]]:
-    """A session without what is forgotten, and without the wrappers around its prompts."""
+    """Read a session without what is forgotten, and without the tagged blocks around its prompts."""
     header, turns = archive.read(path)
     turns = hidden.kept(turns, header)
     for turn in turns:
         if turn.role == "user":
             turn.text = wrappers.strip(turn.text)
     return header, [turn for turn in turns if turn.text]
-
-
-def of_file(path: str, hidden: Forgotten) -> Outline:
-    outline = of_turns(*read(path, hidden))
-    outline.written = timestamp(files.stamp(path).modified)
-    return outline
 
 
 def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
@@ -54,21 +54,25 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     return outline
 
 
+def _asked(turns: list[Turn]) -> str:
+    """Quote the first prompt that is more than a greeting, or the title of the plan that the session carried out."""
+    openings = [turn for turn in turns if turn.role in ("user", "plan")]
+    first = next((turn for turn in openings if not remarks.is_small_talk(turn.text)), None)
+    if first and first.role == "plan":
+        return clip(first.text.partition("\n")[0].lstrip("# "), _ASKED_CHARS)
+    return clip((first or openings[0]).text, _ASKED_CHARS) if openings else ""
+
+
 def _remarks(turns: list[Turn]) -> list[Remark]:
-    """The likeliest to matter. A message that was sent again with its end mended counts once."""
+    """Keep the remarks likeliest to matter. A message that was sent again with its end mended counts once."""
     latest = {quoted[:40]: (quoted, round(remarks.likelihood(found), 4)) for _, quoted, found in user_words(turns)}
     said = dict(latest.values())
     likeliest = sorted(said, key=said.__getitem__)[-_MOST_REMARKS:]
     return [(quoted, said[quoted]) for quoted in said if quoted in likeliest]
 
 
-def _adds_nothing(exchange: list[Turn], outline: Outline) -> bool:
-    told = f"{outline.asked} {outline.ending}"
-    return all(" ".join(turn.text.split()) in told for turn in exchange if turn.role not in ("ran", "file"))
-
-
 def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]]:
-    """Each of the user's turns, with the part that is worth quoting and its signals."""
+    """Yield each of the user's turns, with the part that is worth quoting and its signals."""
     for before, turn in zip([None, *turns], turns, strict=False):
         role, quoted = before.role if before else "", remarks.point(turn.text) if turn.role == "user" else ""
         if not quoted or (remarks.is_small_talk(quoted) and role != "question"):
@@ -82,19 +86,15 @@ def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]
         yield turn, quoted, found
 
 
-def _asked(turns: list[Turn]) -> str:
-    """The first prompt that is more than a greeting, or the title of the plan that the session carried out."""
-    openings = [turn for turn in turns if turn.role in ("user", "plan")]
-    first = next((turn for turn in openings if not remarks.is_small_talk(turn.text)), None)
-    if first and first.role == "plan":
-        return clip(first.text.partition("\n")[0].lstrip("# "), _ASKED_CHARS)
-    return clip((first or openings[0]).text, _ASKED_CHARS) if openings else ""
-
-
 def _edited(turns: list[Turn]) -> list[str]:
-    """The names of the files that were worked on most, counting later edits for more."""
+    """Name the files that were worked on most, counting later edits for more."""
     work = Counter[str]()
     for at, turn in enumerate(turns):
         if turn.edited:
             work[os.path.basename(turn.edited)] += len(turns) + 2 * at
     return [clip(name, 50) for name, _ in work.most_common(_MOST_FILES)]
+
+
+def _adds_nothing(exchange: list[Turn], outline: Outline) -> bool:
+    told = f"{outline.asked} {outline.ending}"
+    return all(" ".join(turn.text.split()) in told for turn in exchange if turn.role not in ("ran", "file"))

@@ -22,7 +22,7 @@ _TRUNKS = ("", "main", "master")
 
 
 def command_line(commands: list[str]) -> str:
-    """A runner's scripts are listed together, as in "`npm run lint` (also build)"."""
+    """Write the line of commands. A runner's scripts are listed together, as in "`npm run lint` (also build)"."""
     scripts: dict[str, list[str]] = {}
     for command in commands:
         runner, _, script = command.rpartition(" ")
@@ -36,7 +36,7 @@ def command_line(commands: list[str]) -> str:
 
 
 class Story:
-    """What is told of one session. Of its `outline`, only the parts that are set here."""
+    """What is told of one session: of its `outline`, only the parts that are set here."""
 
     def __init__(self, outline: Outline, age: int) -> None:
         self.outline, self.age = outline, age

@@ -12,7 +12,7 @@ from subconscious.store import archive
 
 
 class Past:
-    """`entries` are the project's archive files that the reader's scope allows, newest first."""
+    """A project's history. `entries` are its archive files that the reader's scope allows, newest first."""
 
     def __init__(self, settings: Settings, reader: Reader) -> None:
         own = manifest.sessions(settings, reader.scope.project.keys)
@@ -35,7 +35,7 @@ class Past:
         return self._outlines.get((path, len(turns)))
 
     def materials(self, before: str) -> Materials:
-        """This also turns the reader back to that time."""
+        """Gather the materials as they stood at a time, and turn the reader back to it."""
         begun = [entry for entry, session in self.entries if session.real and session.first < before]
         outlines = [self.outline(entry.path, before) for entry in begun[: preparation.REACH]]
         known = materials.newest_first(list(filter(None, outlines)))

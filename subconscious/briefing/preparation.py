@@ -44,18 +44,25 @@ def prepare(change: Change, hidden: Forgotten) -> None:
         )
 
 
-def fact(item: Passage) -> Fact:
-    found = Fact.of(vars(item))
-    found.type, found.text = item.type, " ".join(item.text.split())
-    if found.type == "preference":
-        found.rank = materials.PROHIBITION if cues.negates(found.text) else materials.PREFERENCE
-    else:
-        found.rank = materials.PROPOSED if item.session else materials.REMEMBERED
-    return found
+def _outlines(change: Change, hidden: Forgotten) -> list[Outline]:
+    """Outline the latest sessions. Each is saved until its session changes, and serves it after a compaction."""
+    changed = {entry.path for entry in change.changed}
+    found: dict[str, Outline] = {}
+    for entry in change.manifest.real_sessions(change.shard.name, REACH):
+        path = materials.outline_file(change.shard.folder, entry.session.id if entry.session else "")
+        if path in found:  # The same session, as another machine archived it.
+            continue
+        saved = {} if entry.path in changed or change.gone else files.read_json(path)
+        found[path] = Outline.of(saved) if saved else outlining.of_file(entry.path, hidden)
+        if not saved:
+            files.write_json(path, found[path])
+    for path in set(files.walk(f"{change.shard.folder}/{materials.OUTLINES}")) - found.keys():
+        files.remove(path)
+    return materials.newest_first(list(found.values()))
 
 
 def thin(outlines: list[Outline]) -> list[Outline]:
-    """Copies with only what a briefing could use. What the user said in several sessions counts for more, once."""
+    """Copy outlines with only what a briefing could use. What was said in several sessions counts for more, once."""
     copies = [Outline.of(vars(outline)) for outline in outlines]
     for copy, kept in zip(copies, _with_repeats_counted(outlines), strict=True):
         copy.remarks, copy.words, copy.commands, copy.named = kept, [], [], []
@@ -67,7 +74,7 @@ def thin(outlines: list[Outline]) -> list[Outline]:
 
 
 def _with_repeats_counted(outlines: list[Outline]) -> Iterator[list[Remark]]:
-    """Each outline's remarks, without those that a later session repeated in much the same words."""
+    """Yield each outline's remarks, without those that a later session repeated in much the same words."""
     said = [[frozenset(words.split()) for words in outline.words] for outline in outlines]
     by_word = defaultdict[str, list[Said]](list)
     for age, own in enumerate(said):
@@ -87,18 +94,11 @@ def _ages_of_alike(words: frozenset[str], by_word: dict[str, list[Said]]) -> set
     return {age for age, shared, size in overlaps if shared >= _ALIKE * (len(words) + size - shared)}
 
 
-def _outlines(change: Change, hidden: Forgotten) -> list[Outline]:
-    """Each is kept in a file of its own until its session changes, and serves that session after a compaction."""
-    changed = {entry.path for entry in change.changed}
-    found: dict[str, Outline] = {}
-    for entry in change.manifest.real_sessions(change.shard.name, REACH):
-        path = materials.outline_file(change.shard.folder, entry.session.id if entry.session else "")
-        if path in found:  # The same session, as another machine archived it.
-            continue
-        saved = {} if entry.path in changed or change.gone else files.read_json(path)
-        found[path] = Outline.of(saved) if saved else outlining.of_file(entry.path, hidden)
-        if not saved:
-            files.write_json(path, found[path])
-    for path in set(files.walk(f"{change.shard.folder}/{materials.OUTLINES}")) - found.keys():
-        files.remove(path)
-    return materials.newest_first(list(found.values()))
+def fact(item: Passage) -> Fact:
+    found = Fact.of(vars(item))
+    found.type, found.text = item.type, " ".join(item.text.split())
+    if found.type == "preference":
+        found.rank = materials.PROHIBITION if cues.negates(found.text) else materials.PREFERENCE
+    else:
+        found.rank = materials.PROPOSED if item.session else materials.REMEMBERED
+    return found

@@ -16,7 +16,7 @@ _MOST_SESSIONS = 4
 
 
 def stories(prompt: str, outlines: list[Outline], worktree: str) -> list[Story]:
-    """Of the time that the prompt names, if anything was done then; otherwise the last ones, starting here."""
+    """Tell of the sessions of the time that the prompt names, or if there are none, of the last, starting here."""
     told = [outline for outline in outlines if outline.ending]
     start, end = _period(prompt)
     then = [outline for outline in told if start <= outline.last < end]
@@ -32,7 +32,7 @@ def _story(outline: Outline, age: int) -> Story:
 
 
 def _period(prompt: str) -> tuple[str, str]:
-    """By the local clock. Empty if the prompt names none."""
+    """Find the start and end of the time that a prompt names, by the local clock. Both are empty if it names none."""
     midnight = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1))
     if cues.YESTERDAY.is_in(prompt):
         return timestamp(midnight - 86400), timestamp(midnight)

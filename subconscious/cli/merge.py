@@ -53,7 +53,7 @@ def merge(
 
 
 def _show(space: Workspace, proposed: list[Memory]) -> bool:
-    """Numbers its proposals on from those in `proposed`. False if one of them can't be read."""
+    """Show a workspace's proposals, numbered on from `proposed`. Return False if one of them can't be read."""
     output.say(f"Session {space.id}, in {space.places[0]}", bold=True)
     try:
         found = space.proposals()
@@ -77,7 +77,7 @@ def _show_one(number: int, memory: Memory) -> None:
 
 
 def _review(proposed: list[Memory]) -> set[str]:
-    """Edit until the user is content. Returns the paths of those to drop."""
+    """Let the user edit until they are content, and return the paths of the proposals to drop."""
     total, broken = len(proposed), set[int]()
     while True:
         typed = typer.prompt("Numbers to drop, e and a number to edit, or Enter to keep all", "", show_default=False)
@@ -94,7 +94,7 @@ def _review(proposed: list[Memory]) -> set[str]:
 
 
 def _numbers(typed: str, total: int) -> list[int] | None:
-    """None unless all of it is numbers and ranges from 1 to `total`."""
+    """Read numbers and ranges from 1 to `total`. Return None if the answer holds anything else."""
     numbers: list[int] = []
     for word in typed.replace(",", " ").split():
         found = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", word)
@@ -105,7 +105,7 @@ def _numbers(typed: str, total: int) -> list[int] | None:
 
 
 def _edit(number: int, path: str) -> bool:
-    """Returns whether the file can still be read."""
+    """Open a proposal in the editor, and tell whether its file can still be read."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     if subprocess.run(f"{editor} {shlex.quote(path)}", shell=True).returncode:  # As git runs it.
         output.warn(f"The editor ({editor}) failed. Set EDITOR, or edit {path} yourself.")

@@ -49,7 +49,7 @@ class _Walk(NamedTuple):
 
 
 def find(quote: str, sources: Sequence[str]) -> Search:
-    """The sources that hold the quote most closely, or the reason why none does."""
+    """Find the sources that hold the quote most closely, or the reason why none does."""
     if len(quote) > MAX_CHARS:
         return Search([], TOO_LONG)
     unlabelled = _LABELS.sub("", unicodedata.normalize("NFC", quote))
@@ -77,7 +77,7 @@ def _is_telling(piece: Sequence[Word]) -> bool:
 
 
 def _follow(pieces: list[tuple[Word, ...]], source: str) -> list[_Walk]:
-    """The pieces between ellipses, each after the one before. Ends at the first that is not there."""
+    """Follow the pieces between ellipses, each after the one before, up to the first that is not there."""
     said, walks = words.split(source), list[_Walk]()
     for piece in pieces:
         after = walks[-1].stop if walks else 0
@@ -109,7 +109,7 @@ def _best_walk(piece: Sequence[Word], said: Sequence[Word], after: int) -> _Walk
 
 
 def _walk(piece: Sequence[Word], said: Sequence[Word], first: int) -> _Walk:
-    """Step through both. About one word in four may be a slip: respelt, left out, or a small one put in."""
+    """Step through a quote and a source. One word in four may be a slip: respelt, left out, or a small one put in."""
     here, there, stop, followed, slips = 0, first, first, 0, 0
     most_slips = 1 + len(piece) // 4
     while here < len(piece) and slips <= most_slips:
@@ -135,7 +135,7 @@ def _walk(piece: Sequence[Word], said: Sequence[Word], first: int) -> _Walk:
 
 
 def _same(quoted: Sequence[Word], spoken: Sequence[Word]) -> tuple[int, int]:
-    """How many words of each spell the same at their start: "roll back" is "rollback", but "2 5" is not "25"."""
+    """Count the words of each that spell the same at their start: "roll back" is "rollback", but "2 5" is not "25"."""
     if spoken and quoted[0].key == spoken[0].key:
         return 1, 1
     for one, other, counts in ((quoted, spoken, (1, 2)), (spoken, quoted, (2, 1))):
@@ -155,7 +155,7 @@ def _hidden_by_gap(source: str, said: Sequence[Word], start: int, stop: int) -> 
 
 
 def _from_negation(source: str, said: Sequence[Word], first: int, earliest: int = 0) -> int:
-    """The negation that comes shortly before this word in its clause, or else the word itself."""
+    """Find the negation that comes shortly before this word in its clause, or else the word itself."""
     for position in reversed(range(max(earliest, first - _NEGATION_REACH), first)):
         if _CLAUSE_END.search(source, said[position].end, said[position + 1].start + 1):
             break
@@ -165,14 +165,14 @@ def _from_negation(source: str, said: Sequence[Word], first: int, earliest: int 
 
 
 def _to_negation(source: str, said: Sequence[Word], stop: int) -> int:
-    """One further, if the clause goes on with a negation, as German and Japanese ones do."""
+    """Go one word further if the clause goes on with a negation, as German and Japanese ones do."""
     if stop == len(said) or said[stop].kind is not Kind.NEGATION:
         return stop
     return stop if _CLAUSE_END.search(source, said[stop - 1].end, said[stop].start + 1) else stop + 1
 
 
 def _own_words(walks: list[_Walk], source: str) -> str:
-    """With any negation that the quote cut off at either end, and with what a short ellipsis left out."""
+    """Give the source's words, with a negation that the quote cut off, and what a short ellipsis left out."""
     said = words.split(source)
     spans = [[said[walk.first].start, said[walk.stop - 1].end] for walk in walks]
     spans[0][0] = said[_from_negation(source, said, walks[0].first)].start
@@ -188,7 +188,7 @@ def _own_words(walks: list[_Walk], source: str) -> str:
 
 
 def _unbroken(source: str, start: int, end: int) -> str:
-    """With the signs that touch its ends, as in `--force` or run()."""
+    """Give a span with the signs that touch its ends, as in `--force` or run()."""
     while start and source[start - 1] in "-_/~@#`*([\"'":
         start -= 1
     while end < len(source) and source[end] in "_/#`*()]\"'":

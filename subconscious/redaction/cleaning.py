@@ -27,7 +27,7 @@ _KEY_BLOCK = re.compile(
 
 
 def plain(text: str) -> str:
-    """Without terminal codes, private sections, key blocks and text that a host or we ourselves put in."""
+    """Take out terminal codes, private sections, key blocks and text that a host or we ourselves put in."""
     text = _as_said(text)
     if "<" in text:
         text = replace(text, _private_spans(text), lambda *_: PRIVATE)
@@ -37,7 +37,7 @@ def plain(text: str) -> str:
 
 
 def private_parts(text: str, unclosed: bool) -> tuple[list[str], str]:
-    """What the private sections say, and the rest of the text."""
+    """Return what the private sections say, and the rest of the text."""
     text = _as_said(text)
     sections: list[str] = []
 
@@ -49,7 +49,7 @@ def private_parts(text: str, unclosed: bool) -> tuple[list[str], str]:
 
 
 def replace(text: str, spans: Iterable[Span], by: Callable[[int, int], str]) -> str:
-    """Spans that overlap are replaced as one."""
+    """Replace spans of a text. Those that overlap are replaced as one."""
     merged: list[list[int]] = []
     for start, end in sorted(spans):
         if merged and start < merged[-1][1]:

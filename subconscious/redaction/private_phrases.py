@@ -15,7 +15,7 @@ from subconscious.redaction.cleaning import Span
 from subconscious.redaction.words import FUNCTION_WORDS
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-"""Thai, Japanese, Chinese and Korean, in which no space marks where a word ends."""
+"""Thai, Japanese, Chinese and Korean. Unlike `scripts.UNSPACED` this lacks Lao, and stored checksums depend on that."""
 _CALENDAR = frozenset(
     """january february march april may june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
@@ -38,7 +38,7 @@ class _Word(NamedTuple):
 
 
 def marks(sections: list[str], public: str) -> set[int]:
-    """A phrase that the same message also says in public is no secret, unless it is a whole section."""
+    """Make the checksums of private sections. A phrase also said in public is no secret, unless it is a section."""
     said = {mark for mark, _ in _phrases(public)}
     found = set()
     for section in sections:

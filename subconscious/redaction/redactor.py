@@ -17,21 +17,13 @@ def redact(text: str, settings: Settings) -> str:
     return redact_cleaned([cleaning.plain(text)], settings)[0]
 
 
-def recognise(texts: list[str]) -> list[Span]:
-    """What our own patterns find. It needs no scanner, so workers can do it while the scanner's rules compile."""
-    text = _BETWEEN.join(texts)
-    lowered = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
-    named = [*secret_patterns.by_place(text, lowered), *secret_names.by_name(text, lowered)]
-    return [*named, *secret_nearby.by_sentence(text, lowered), *secret_patterns.by_shape(text)]
-
-
 def redact_cleaned(texts: list[str], settings: Settings, echoes: Echoes | None = None) -> list[str]:
     """Redact texts that have been through `cleaning.plain`. One scan of them all is much faster than one each."""
     return _redacted(_BETWEEN.join(texts), recognise(texts), settings, echoes or Echoes()) if any(texts) else texts
 
 
 def redact_turns(turns: list[Turn], settings: Settings, echoes: Echoes, recognised: list[Span]) -> list[str]:
-    """The texts of a session's next cleaned turns, redacted in the light of `echoes`, which is brought up to date."""
+    """Redact a session's next cleaned turns in the light of `echoes`, which is brought up to date."""
     if not turns:
         return []
     spans, start = list(recognised), 0
@@ -44,6 +36,14 @@ def redact_turns(turns: list[Turn], settings: Settings, echoes: Echoes, recognis
         start += len(turn.text) + len(_BETWEEN)
     echoes.asked = secret_nearby.asks_for_one(question)
     return _redacted(_BETWEEN.join([turn.text for turn in turns]), spans, settings, echoes)
+
+
+def recognise(texts: list[str]) -> list[Span]:
+    """Find secrets by our own patterns. Workers can do this while the scanner's rules compile."""
+    text = _BETWEEN.join(texts)
+    lowered = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
+    named = [*secret_patterns.by_place(text, lowered), *secret_names.by_name(text, lowered)]
+    return [*named, *secret_nearby.by_sentence(text, lowered), *secret_patterns.by_shape(text)]
 
 
 def _redacted(text: str, recognised: list[Span], settings: Settings, echoes: Echoes) -> list[str]:

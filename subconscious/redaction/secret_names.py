@@ -76,14 +76,14 @@ class _Named:
         return rest.end() if rest else self.end
 
     def _trimmed(self, value: str) -> str:
-        """Without the markup, the rest of a query or connection string, or the punctuation that follows it."""
+        """Cut off the markup, the rest of a query or connection string, or the punctuation that follows a value."""
         stops = ("<" if self.sign == ">" else "") + ("&" if self.before.endswith(("?", "&")) else "")
         prose = "[，、。]" if self.sign == "=" else r"[^\0-\u2fff]"  # Chinese, Japanese or Korean needs no space.
         value = re.split(rf"[{stops}\n]|{prose}|[;,](?=[\w ]+=)", value)[0]
         return value.rstrip(".,;:?)}").removesuffix("**")
 
     def _stands_for_one(self) -> bool:
-        """Code, a label, or the name of a secret that is kept elsewhere: db_password, "Enter password", "db-creds"."""
+        """Tell code, a label, or the name of a secret kept elsewhere: db_password, "Enter password", "db-creds"."""
         if not self.literal and CODE.match(self.value):
             return not (self.sign == ":" and _DOTTED_WORDS.fullmatch(self.value))
         if self.env_style or look(self.value) >= Look.ODD or not _SPEAKS_OF_ONE.search(self.value):
@@ -92,7 +92,7 @@ class _Named:
         return is_variable or " " in self.value or not self.is_password
 
     def _is_phrase(self, more: list[str]) -> bool:
-        """Several words in a row that make no sentence."""
+        """Tell a passphrase: several words in a row that make no sentence."""
         if not (self.sign or self.verb) or not self.value.isalpha() or sum(map(words.is_plain, more)) > 1:
             return False
         is_list = len(more) >= 3 and words.FUNCTION_WORDS.isdisjoint(more) and self.word == "password"

@@ -73,7 +73,7 @@ def _is_suspect(value: str, seen: Look, lead: str, rest: str) -> bool:
 
 
 def _is_about(name: str, lead: str) -> bool:
-    """Unlike "the password is", "the password hasher is" is about a hasher."""
+    """Tell whether a sentence is about a secret. "The password hasher is" is about a hasher."""
     return any(
         word not in ("password", "token", "secret", "key") or not after or after in words.FUNCTION_WORDS - {"and"}
         for word, after in re.findall(rf"({name})(?= ([a-z]+)|)", lead)
@@ -81,13 +81,13 @@ def _is_about(name: str, lead: str) -> bool:
 
 
 def asks_for_one(reply: str) -> bool:
-    """Whether the agent's last words ask for a secret: not "which database should hold the passwords?"."""
+    """Tell whether the agent's last words ask for a secret, unlike "which database should hold the passwords?"."""
     asking = [part for part in reply[-400:].lower().split("\n\n")[-2:] if re.search(_REQUEST, part)]
     return any(re.search(_ASKED_FOR, part) and not re.search(_OTHER_QUESTION, part) for part in asking)
 
 
 def in_answer(answer: str, question: str) -> Iterator[Span]:
-    """A message of a few words has no sentence to go by, only the question before it."""
+    """Find secrets in a message of a few words, which has no sentence to go by, only the question before it."""
     is_short = len(answer) <= 200 and answer.count(" ") < 8
     said = list(re.finditer(r"""[^\s`'"]*[^\s`'".,]""", answer)) if is_short else []
     asked = is_short and asks_for_one(question)

@@ -96,6 +96,6 @@ def by_place(text: str, lowered: str) -> Iterator[Span]:
 
 
 def by_shape(text: str) -> Iterator[Span]:
-    """These patterns are slow, so they are only tried on the few words that are long enough."""
+    """Find keys by their prefixes. The patterns are slow, so they are only tried on words that are long enough."""
     for word in _LONG_WORD.finditer(text.encode("ascii", "replace").translate(_SPACE_OR_X)):
         yield from (found.span() for found in _PREFIXED.finditer(text, *word.span()))

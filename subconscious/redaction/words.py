@@ -1,4 +1,7 @@
-"""The little that redaction knows of human language."""
+"""The words that redaction goes by. They are kept apart from text/cues.py, since they are a guard and no cue.
+
+Stored checksums of private phrases leave out FUNCTION_WORDS, so a change to that list would let such a phrase through.
+"""
 
 FUNCTION_WORDS = frozenset(
     """a an the this that these those my our your his her its their i we you he she it they me us him them who what
@@ -49,7 +52,7 @@ _ENDINGS_OF_ADJECTIVES = (
 
 
 def is_plain(word: str) -> bool:
-    """Whether it would finish "the password is" without giving anything away."""
+    """Tell whether a word would finish "the password is" without giving anything away."""
     word = word.lower()
     is_adjective = len(word) >= 4 and word.replace("-", "", 1).isalpha() and word.endswith(_ENDINGS_OF_ADJECTIVES)
     return is_adjective or word in FUNCTION_WORDS or word in _STATES

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Letter(Record):
-    """`label` and `text` are for the agent."""
+    """A note or a flag. Its `label` and `text` are for the agent."""
 
     FILE = ""
     LIFE_S = 0
@@ -67,7 +67,7 @@ class Mailbox:
         return any(os.path.exists(self.path(kind.FILE)) for kind in (Note, Flag))
 
     def post(self, letter: Letter, started: float) -> bool:
-        """False if a run that started later has already posted, whether or not its letter was taken."""
+        """Post a letter, unless a run that started later has posted one, taken or not. Tell whether it was posted."""
         target = self.path(letter.FILE)
         with locks.Held(state.TALLY):
             if started < files.read_json(target + ".newest").get("started", 0) <= time.time():

@@ -28,7 +28,7 @@ def paths() -> list[str]:
 
 
 def is_memory_file(path: str) -> bool:
-    """Not a sync tool's copy, nor the README of a repository that holds them."""
+    """Tell a memory's file from a sync tool's copy, and from the README of a repository that holds them."""
     name = path.rpartition("/")[2].lower()
     return name.endswith(".md") and ".sync-conflict-" not in name and name != "readme.md"
 
@@ -44,7 +44,7 @@ def load_all(complain: Callable[[Problem], None], among: Iterable[str] | None = 
 
 
 def find(given: str, among: list[Memory]) -> Memory:
-    """The memory with this id, or the only one whose id starts like this."""
+    """Find the memory with this id, or the only one whose id starts like this."""
     found = [memory for memory in among if memory.id == given]
     found = found or [memory for memory in among if given and memory.id.startswith(given)]
     names = sorted({memory.id for memory in found})
@@ -56,7 +56,7 @@ def find(given: str, among: list[Memory]) -> Memory:
 
 
 def save(memory: Memory, into: str = "") -> str:
-    """Refuses what could not be read back."""
+    """Write a memory's file, unless it could not be read back."""
     path, text = path_for(memory.id, into), memory_file.render(memory)
     try:
         memory_file.parse(text, path)

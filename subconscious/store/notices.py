@@ -11,13 +11,13 @@ def post(name: str, text: str) -> None:
 
 
 def clear(name: str) -> None:
-    """The cause is gone, so it is news if it comes back."""
+    """Remove a notice whose cause is gone, so that it is news if it comes back."""
     files.remove(state.NOTICES.path(name))
     files.remove(state.TOLD.path(name))
 
 
 def standing(prefix: str) -> list[str]:
-    """Those whose cause is not gone, whether told or not."""
+    """List the notices whose cause is not gone, whether told or not."""
     texts = []
     for folder in (state.NOTICES, state.TOLD):
         for name in files.names(folder.path()):
@@ -29,7 +29,7 @@ def standing(prefix: str) -> list[str]:
 
 
 def take(headless: bool = False) -> list[str]:
-    """Nobody reads what a headless run shows, so it leaves them waiting."""
+    """Take the notices to show. Nobody reads what a headless run shows, so it leaves them waiting."""
     texts = []
     for name in [] if headless else files.names(state.NOTICES.path()):
         try:

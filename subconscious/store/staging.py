@@ -41,7 +41,7 @@ def add(space: Workspace) -> None:
 
 
 def is_idle(model: str) -> bool:
-    """False if that isn't known."""
+    """Tell whether the model's queue is known to be empty."""
     return bool(files.stamp(state.IDLE_QUEUES.path(files.checksum(model))))
 
 

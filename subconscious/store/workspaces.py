@@ -76,12 +76,12 @@ class Workspace:
 
     @property
     def awaits_merge(self) -> bool:
-        """Also if a merge was interrupted just before moving it."""
+        """A workspace also awaits merge if a merge was interrupted just before moving it."""
         return self.shelf == OPEN and self.status in ("ready", "merged")
 
     @property
     def is_unfinished(self) -> bool:
-        """Whether a worker would come to it by itself."""
+        """A workspace is unfinished if a worker would come to it by itself."""
         return self.status in ("queued", "running", "postponed")
 
     def is_about(self, keys: list[str]) -> bool:
@@ -99,7 +99,7 @@ class Workspace:
         files.write_json(self._dropped_path(), {"dropped": dropped})
 
     def _dropped_path(self) -> str:
-        """Among the chunks, where `forget` looks for a model's words."""
+        """The dropped memories lie among the chunks, where `forget` looks for a model's words."""
         return self.path("chunks", "dropped.json")
 
     def turn_ids(self) -> list[str]:
@@ -125,7 +125,7 @@ class Workspace:
 
 
 def create(space: Workspace, turns: list[str]) -> None:
-    """Gives it its id: a resumed session gets a further one for its new turns. The caller holds the queue's lock."""
+    """Save a new workspace under an id. A resumed session gets a further one. The caller holds the queue's lock."""
     space.id = next(name for name in _names(space.session_id) if not _is_taken(name))
     staging.set_busy(space.model)
     files.write_json(space.path("turns.json"), {"turns": turns}, durable=True)
@@ -162,7 +162,7 @@ def of_session(session: str) -> list[Workspace]:
 
 
 def find(given: str) -> list[Workspace]:
-    """The workspaces of the one session whose id starts like this."""
+    """Find the workspaces of the one session whose id starts like this."""
     spaces = every()
     found = [space for space in spaces if space.session_id == given] or [
         space for space in spaces if given and (space.id.startswith(given) or space.session_id.startswith(given))
@@ -177,7 +177,7 @@ def find(given: str) -> list[Workspace]:
 
 @contextmanager
 def claimed(name: str) -> Iterator[Workspace | None]:
-    """A workspace as it now is, kept from the workers; None if one of them has it. For brief work only."""
+    """Keep a workspace from the workers for some brief work. Yield None if one of them has it."""
     with locks.Held(state.QUEUE):
         yield None if locks.is_taken(state.ANALYSES.path(name)) else load(name)
 

@@ -52,7 +52,7 @@ def prepare(text: str) -> str:
 
 
 def names(text: str) -> list[list[str]]:
-    """The parts of each identifier in the text, such as `claim_event`, `retryPolicy` or `apply-credit`."""
+    """List the parts of each identifier in the text, such as `claim_event`, `retryPolicy` or `apply-credit`."""
     found = []
     for word in dict.fromkeys(text.split()):
         if ("_" in word or "-" in word or not (word.islower() or word.istitle() or word.isupper())) and len(

@@ -95,6 +95,12 @@ def test_a_correction_stays_under_its_session_and_outlasts_small_talk():
     assert text.index("none is a request now") < text.index("never use npm") and "“continue”" not in text
 
 
+def test_a_footer_that_many_prompts_share_is_quoted_once():
+    tasks = ("sort the invoice colours by hue", "bump the copyright year in LICENSE", "shrink the sidebar avatar icons")
+    said = [text for task in tasks for text in (f"{task}. Never touch the vendor folder.", "It is done, as you asked.")]
+    assert briefing(outline(*GIFTS, *said)).count("vendor folder") == 1
+
+
 def test_the_last_session_of_this_worktree_is_told_though_others_are_newer():
     others = [outline("tidy the footer", "It is tidy.", day=f"2026-06-0{day}", worktree="/b") for day in range(2, 8)]
     assert "checkbox on mobile" in briefing(outline(*GIFTS), *others)
