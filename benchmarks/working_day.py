@@ -5,6 +5,7 @@ a reply is followed by `critic.delay_s` of quiet, and never flags, so it is neve
 as cached if that pass sent the same 1,024 tokens or more in the project within the hour. Escalations are left out.
 """
 
+import itertools
 import os
 import time
 from collections import Counter
@@ -16,6 +17,7 @@ from subconscious.briefing.past import Past
 from subconscious.model import call
 from subconscious.recall import prompt as recall
 from subconscious.recall.context import Context
+from subconscious.records import exchanges
 
 DAY = 150
 PROMPTS_PER_PROJECT = 40
@@ -38,20 +40,16 @@ def latest_sessions(past):
     return chosen[::-1]
 
 
-def exchanges(turns):
-    """The (start, end) of each prompt's turns. What the user types into a dialog starts no hook."""
-    starts = [
-        at
-        for at, turn in enumerate(turns)
-        if turn.role == "user" and not (at and turns[at - 1].role in ("question", "refused"))
-    ]
-    return list(zip(starts, [*starts[1:], len(turns)], strict=False))
+def spans(turns):
+    """List the (start, end) of each prompt's turns."""
+    ends = list(itertools.accumulate(map(len, exchanges(turns))))
+    return [(start, end) for start, end in itertools.pairwise([0, *ends]) if turns[start].role == "user"]
 
 
 def runs(turns, settings):
     """Yield (pass, how many of the turns it sees)."""
     last_note = 0
-    for start, end in exchanges(turns):
+    for start, end in spans(turns):
         due = [at for at in (start, end - 1) if seconds(turns[at]) - last_note >= settings.cooldown_ms / 1000]
         if due and not recall.is_too_short(turns[start].text, settings):
             last_note = seconds(turns[due[0]])
@@ -81,7 +79,7 @@ def cost(histories):
         history.enter()
         past, previous = Past(history.settings, history.reader), {}
         for header, turns in latest_sessions(past):
-            prompts += len(exchanges(turns))
+            prompts += len(spans(turns))
             for name, when, text in requests(history, past, header.session, turns):
                 then, sent = previous.get(name, (0, ""))
                 shared = call.estimate(os.path.commonprefix([sent, text]))  # noqa: RUF071  # Not paths.

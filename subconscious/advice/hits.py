@@ -74,7 +74,15 @@ def grep(words: list[str], talk: Conversation, settings: Settings, deadline: flo
     told, own = state.TOLD.path("fff-unavailable"), "" if talk.context.since else talk.session
     seconds = min(_GREP_SECONDS, (deadline - time.monotonic()) / 3)
     try:
-        found = fff.grep(words[: settings.fff.max_terms], settings, talk.reader.scope, seconds, _MOST_GREPPED, own)
+        found = fff.grep(
+            words[: settings.fff.max_terms],
+            settings,
+            talk.reader.scope,
+            seconds,
+            _MOST_GREPPED,
+            own,
+            before=talk.reader.before,
+        )
     except fff.Unavailable as problem:
         if not files.stamp(told):
             files.write(told, "")

@@ -1,4 +1,4 @@
-"""Where the index is, and how its reader and writer spell tags and times.
+"""Where the index is, how its folders are replaced, and how its reader and writer spell tags and times.
 
 Each project has a shard, so that its words are weighed, updated and erased without touching the others'. A shard's
 folder holds its search index, and whatever else is derived from its sources.
@@ -10,7 +10,6 @@ import os
 
 from subconscious import files
 from subconscious.records import Problem, within
-from subconscious.settings import Settings
 from subconscious.store import scope
 
 TYPE_CHECKING = False
@@ -22,32 +21,53 @@ PREFIX = "index-"
 FORMAT = 5
 SHARED = "shared"
 """The shard of notes and global memories."""
+_UNUSED_S = 7 * 86400
+
+
+class Unusable(Problem):
+    """The index is damaged, and can be rebuilt."""
+
+
+class Missing(Unusable):
+    """The index has not been built, or was deleted."""
+
+
+class Watch:
+    """Calls into tantivy go inside `with Watch():`."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        # A panic has no class that can be imported, and is no Exception.
+        if isinstance(error, ValueError | IndexError) or type(error).__name__ == "PanicException":
+            raise Unusable("the index is damaged") from error
 
 
 class Shard:
-    """`keys` are those of all its sources. What is read from it must still pass `Scope.allows`."""
+    """A shard has the `keys` of all its sources. What is read from it must still pass `Scope.allows`."""
 
     def __init__(self, name: str, folder: str, keys: list[str]) -> None:
         self.name, self.folder, self.keys = name, folder, keys
 
 
 def folder(settings: Settings) -> str:
-    """Named for the data folder too: two of those may share a checkout's cache, but never an index."""
+    """The index is named for the data folder too: two of those may share a checkout's cache, but never an index."""
     return f"{settings.cache_dir}/{PREFIX}{FORMAT}-{files.checksum(files.home())}"
 
 
 def catalog_file(settings: Settings) -> str:
-    """Each shard's keys, by its name."""
+    """The catalog holds each shard's keys, by its name."""
     return folder(settings) + "/catalog.json"
 
 
 def grown_file(shard_folder: str) -> str:
-    """For each long note, the stamp that its passages carry and the one that it had when it last grew."""
+    """This file has two stamps for each long note: the one on its passages, and the one from when it last grew."""
     return shard_folder + "/grown.json"
 
 
 def triggers_file(shard_folder: str) -> str:
-    """It exists once a memory of the shard has had a trigger."""
+    """This file exists once a memory of the shard has had a trigger."""
     return shard_folder + "/triggers.json"
 
 
@@ -56,7 +76,7 @@ def search_folder(shard_folder: str) -> str:
 
 
 def shards(settings: Settings, keys: list[str] | None) -> list[Shard]:
-    """Those with one of these keys, or with None, all. Raises `damage.Missing` if there is no index."""
+    """List the shards with one of these keys, or with None, all. With no index, raise `Missing`."""
     catalog, top = files.read_json(catalog_file(settings)), folder(settings)
     if "shards" not in catalog:
         raise Missing("the index is missing")
@@ -69,7 +89,7 @@ def shards(settings: Settings, keys: list[str] | None) -> list[Shard]:
 
 
 def folders_of(settings: Settings, project: Project) -> list[str]:
-    """Its own shards and that of global memories, whatever the scope: other projects have other commands and paths."""
+    """List the project's shards and the shared one, whatever the scope: other projects have other commands."""
     try:
         return [shard.folder for shard in shards(settings, [*project.keys, scope.EVERYWHERE])]
     except Missing:
@@ -96,15 +116,12 @@ def tag_term(tag: str) -> str:
 
 
 def ordinal(time: str) -> int:
-    """A time as a number that sorts the same way."""
+    """Turn a time into a number that sorts the same way."""
     return int("".join([c for c in time[:19] if c in "0123456789"]).ljust(14, "0"))
 
 
-_UNUSED_S = 7 * 86400
-
-
 def discard(path: str) -> None:
-    """Rename first, so that no reader sees half an index."""
+    """Remove a folder. It is renamed first, so that no reader sees half an index."""
     if os.path.lexists(path):
         files.remove(path + ".old")
         os.rename(path, path + ".old")
@@ -112,7 +129,7 @@ def discard(path: str) -> None:
 
 
 def replace(path: str, new: str) -> None:
-    """Between the two renames, readers use the old one."""
+    """Put a new folder in the place of `path`. Between the two renames, readers use the old one."""
     if os.path.lexists(path):
         files.remove(path + ".old")
         os.rename(path, path + ".old")
@@ -132,23 +149,3 @@ def discard_others(settings: Settings, unused_s: float = _UNUSED_S) -> None:
         is_index = name.startswith(PREFIX) and name[len(PREFIX) :][:1].isdigit() and os.path.isdir(path)
         if is_index and path != folder(settings) and not within(os.stat(path).st_mtime, unused_s):
             discard(path)
-
-
-class Unusable(Problem):
-    """The index is damaged, and can be rebuilt."""
-
-
-class Missing(Unusable):
-    """It has not been built, or was deleted."""
-
-
-class Watch:
-    """Calls into tantivy go inside `with Watch():`."""
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        # A panic has no class that can be imported, and is no Exception.
-        if isinstance(error, ValueError | IndexError) or type(error).__name__ == "PanicException":
-            raise Unusable("the index is damaged") from error

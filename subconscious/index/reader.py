@@ -30,12 +30,12 @@ _MOST_HIDDEN = 200
 
 
 def idf(holders: int, size: int) -> float:
-    """BM25's, as tantivy computes it."""
+    """Give BM25's inverse document frequency, as tantivy computes it."""
     return math.log(1 + (max(size - holders, 0) + 0.5) / (holders + 0.5))
 
 
 class Reader:
-    """Every passage that it returns is one that `scope` allows."""
+    """A reader returns only passages that `scope` allows. `stale` tells that it met a source that has changed."""
 
     def __init__(self, settings: Settings, scope: Scope) -> None:
         self.scope = scope
@@ -48,10 +48,11 @@ class Reader:
 
     def _open(self, settings: Settings) -> None:
         self.shards = layout.shards(settings, self.scope.keys)
-        self._parts = [ShardSearch(shard, self.scope.keys) for shard in self.shards]
+        self._parts = [_ShardReader(shard, self.scope.keys) for shard in self.shards]
 
     def rewind(self, before: str) -> None:
-        """For a replay: leave out all from this time on, also when counting words."""
+        """Leave out all from this time on, also when counting words, as a replay must."""
+        self.before = before
         self._frequencies: dict[str, int] = {}
         for part in self._parts:
             part.before = before
@@ -76,7 +77,7 @@ class Reader:
         return self._starting("body", prefix, 40)
 
     def tags_from(self, prefix: str) -> list[str]:
-        """The one tag that starts like this, if there is one."""
+        """Find the one tag that starts like this, if there is one."""
         found = self._starting("tag", layout.tag_term(prefix), 5)
         if len(found) > 1 and prefix not in found:
             raise Problem(f"Several ids start with {prefix.partition(':')[2]!r}. Give more of it.")
@@ -93,7 +94,7 @@ class Reader:
         postings: int = POSTINGS,
         skip: Callable[[Passage], bool] | None = None,
     ) -> list[Passage]:
-        """By BM25, among passages that hold one of the rarer terms and a tag of each `having`.
+        """Find the best passages by BM25, among those with one of the rarer terms and a tag of each `having`.
 
         `without` is a session and the time from which its turns are left out.
         """
@@ -112,7 +113,7 @@ class Reader:
         return _first(found, limit)
 
     def tagged(self, *having: Sequence[str], limit: int, newest: bool = False) -> list[Passage]:
-        """Passages with a tag from each of `having`."""
+        """Find passages with a tag from each of `having`."""
         found = []
         for part in self._parts:
             filters = part.filters(having)
@@ -121,13 +122,13 @@ class Reader:
         return _first(found, limit)
 
     def derived_from(self, turns: list[str]) -> list[Passage]:
-        """The memories, current or retired, that quote these turns."""
+        """Find the memories, current or retired, that quote these turns."""
         if not (self.has("kind:memory") or self.has("kind:retired")):
             return []
         return self.tagged(["from:" + turn for turn in turns], limit=20)
 
     def _by_rarity(self, terms: Iterable[str], limit: int, postings: int) -> tuple[list[str], list[str]]:
-        """The terms that find candidates, and those that only add to their scores."""
+        """Part the terms that find candidates from those that only add to their scores."""
         rare: list[str] = []
         common: list[str] = []
         walked = 0
@@ -139,7 +140,7 @@ class Reader:
             (rare if finds else common).append(term)
         return rare, common
 
-    def _weighted(self, part: ShardSearch, terms: list[str], weights: dict[str, float]) -> Clauses:
+    def _weighted(self, part: _ShardReader, terms: list[str], weights: dict[str, float]) -> Clauses:
         """Each shard's own idf is exchanged for the whole's, so that their scores can be compared."""
         clauses = []
         for term in terms:
@@ -174,37 +175,12 @@ class Reader:
         return any(notes.get(item.source) == [item.stamp, stamp] for notes in grown)
 
 
-def _first(scored: list[tuple[float, Passage]], limit: int) -> list[Passage]:
-    found: dict[str, Passage] = {}
-    for _, item in sorted(scored, key=lambda pair: -pair[0]):
-        found.setdefault(item.id, item)
-    return list(found.values())[:limit]
-
-
-def _open(folder: str) -> tantivy.Index:
-    """Even a reader writes a lock file, so a read-only folder is opened through links to its files."""
-    try:
-        return tantivy.Index.open(folder)
-    except ValueError as error:
-        if "Lockfile" not in str(error):
-            raise
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as links:  # The index keeps its files open.
-        for name in os.listdir(folder):
-            if not name.endswith(".lock"):
-                os.symlink(f"{folder}/{name}", f"{links}/{name}")
-        index = tantivy.Index.open(links)
-        index.config_reader("manual")
-        return index
-
-
-class ShardSearch:
-    """It sees only passages with one of `keys`, and if `before` is set, only those from before that time."""
+class _ShardReader:
+    """One shard's part of a reader sees only passages with one of `keys`, and from before `before` if that is set."""
 
     def __init__(self, shard: layout.Shard, keys: list[str] | None) -> None:
         with layout.Watch():
-            index = _open(layout.search_folder(shard.folder))
+            index = _open_index(layout.search_folder(shard.folder))
             self._searcher, self._schema = index.searcher(), index.schema
         self.total = self._searcher.num_docs
         self.before = ""
@@ -220,7 +196,7 @@ class ShardSearch:
         return self._count(self.word(term)) if self.before and holders else holders
 
     def count(self, field: str, term: str) -> int:
-        """At any time."""
+        """Count the passages of any time that hold the term, even replaced ones that tantivy has not yet dropped."""
         if (field, term) not in self._counts:
             with layout.Watch():
                 self._counts[field, term] = self._searcher.doc_freq(field, term)
@@ -243,7 +219,7 @@ class ShardSearch:
         return Query.const_score_query(later, 0)
 
     def filters(self, having: Sequence[Sequence[str]]) -> Clauses | None:
-        """For passages with a tag of each group. None if there can be none."""
+        """Make clauses for passages with a tag of each group, or None if there can be none."""
         clauses = []
         for tags in [*having, *self._key_tags]:
             query = self._any(tags)
@@ -259,7 +235,7 @@ class ShardSearch:
         return [(Occur.MustNot, own.and_must_match(self.since(since, 1)) if since else own)]
 
     def search(self, clauses: Clauses, limit: int, order: str | None) -> Iterator[tuple[float, Passage]]:
-        """Best first. It goes on past `limit`, in case hidden or repeated passages crowd the top."""
+        """Yield the best first. The search goes on past `limit`, in case hidden or repeated passages crowd the top."""
         query, offset, page = Query.boolean_query(clauses), 0, max(1, min(limit, self.total))
         with layout.Watch():
             while offset < limit + _MOST_HIDDEN:
@@ -283,3 +259,28 @@ class ShardSearch:
             query = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, self.since(self.before))])
         with layout.Watch():
             return int(self._searcher.search(query, 1, True).count)  # type: ignore[attr-defined]  # Its stub lacks it.
+
+
+def _first(scored: list[tuple[float, Passage]], limit: int) -> list[Passage]:
+    found: dict[str, Passage] = {}
+    for _, item in sorted(scored, key=lambda pair: -pair[0]):
+        found.setdefault(item.id, item)
+    return list(found.values())[:limit]
+
+
+def _open_index(folder: str) -> tantivy.Index:
+    """Even a reader writes a lock file, so a read-only folder is opened through links to its files."""
+    try:
+        return tantivy.Index.open(folder)
+    except ValueError as error:
+        if "Lockfile" not in str(error):
+            raise
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as links:  # The index keeps its files open.
+        for name in os.listdir(folder):
+            if not name.endswith(".lock"):
+                os.symlink(f"{folder}/{name}", f"{links}/{name}")
+        index = tantivy.Index.open(links)
+        index.config_reader("manual")
+        return index

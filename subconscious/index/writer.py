@@ -47,7 +47,7 @@ class Update:
 
 @dataclass
 class _Work:
-    """For one shard. `fresh` means that it is built aside, so that prompts keep using the old one meanwhile."""
+    """The work on one shard. `fresh` means that it is built aside, so that prompts keep using the old one meanwhile."""
 
     fresh: bool = False
     gone: list[Entry] = field(default_factory=list)
@@ -55,7 +55,23 @@ class _Work:
     waiting: list[tuple[Source, Entry | None]] = field(default_factory=list)
 
 
+class _ShardWriter:
+    def __init__(self, writer: tantivy.IndexWriter, entry: ShardEntry) -> None:
+        self._writer, self._entry = writer, entry
+
+    def delete(self, path: str, positions: range) -> None:
+        for position in positions:
+            self._writer.delete_documents_by_term("tag", layout.position_tag(path, position))
+        self._entry.count -= len(positions)
+
+    def add(self, documents: list[Document]) -> None:
+        for body, tags, when, data in documents:
+            self._writer.add_document(tantivy.Document(body=body, tag=tags, time=when, data=data))
+        self._entry.count += len(documents)
+
+
 def is_current(settings: Settings, *, with_sessions: bool) -> bool:
+    """Tell whether the index holds every memory and note, and optionally every session, as it is now."""
     try:
         with manifest.opened(settings) as known:
             layout.shards(settings, [])
@@ -199,13 +215,7 @@ class Writer:
             layout.discard(live)
         self._known.commit()
 
-    def _replace(
-        self,
-        writer: "ShardWriter",
-        shard: ShardEntry,
-        loaded: Loaded,
-        documents: list[Document],
-    ) -> None:
+    def _replace(self, writer: _ShardWriter, shard: ShardEntry, loaded: Loaded, documents: list[Document]) -> None:
         entry, old = loaded.entry, self._known.get(loaded.entry.path)
         if old and old.shard == entry.shard:
             writer.delete(entry.path, range(loaded.first, old.count))
@@ -227,51 +237,39 @@ class Writer:
             files.write_json(layout.catalog_file(self._settings), catalog)
 
 
-def _note_growth(folder: str, changed: list[Entry], gone: list[Entry]) -> None:
-    old = files.read_json(layout.grown_file(folder))
-    paths = {entry.path for entry in (*changed, *gone)}
-    new = {path: stamps for path, stamps in old.items() if path not in paths}
-    new |= {entry.path: [entry.start.first_stamp, entry.stamp] for entry in changed if entry.start}
-    if new != old:
-        files.write_json(layout.grown_file(folder), new)
-
-
 def _prepare(loader: Loader, job: tuple[Source, Entry | None]) -> Prepared:
     loaded = loader.load(*job)
-    documents, loaded.passages = list(map(document, loaded.passages)), []
+    documents, loaded.passages = list(map(_document, loaded.passages)), []
     return loaded, documents
 
 
-def document(item: Passage) -> Document:
-    """The part of the work that can be done in another process."""
+def _document(item: Passage) -> Document:
+    """Prepare a passage for tantivy. This part of the work can be done in another process."""
     tags = list(map(layout.tag_term, _tags(item)))
     return terms.prepare(item.searchable), tags, layout.ordinal(item.time), item.encode()
 
 
-class ShardWriter:
-    def __init__(self, writer: tantivy.IndexWriter, entry: ShardEntry) -> None:
-        self._writer, self._entry = writer, entry
-
-    def delete(self, path: str, positions: range) -> None:
-        for position in positions:
-            self._writer.delete_documents_by_term("tag", layout.position_tag(path, position))
-        self._entry.count -= len(positions)
-
-    def add(self, documents: list[Document]) -> None:
-        for body, tags, when, data in documents:
-            self._writer.add_document(tantivy.Document(body=body, tag=tags, time=when, data=data))
-        self._entry.count += len(documents)
+def _tags(item: Passage) -> Iterable[str]:
+    yield from (layout.position_tag(item.source, item.position), "id:" + item.id, "kind:" + item.kind)
+    yield from ("key:" + key for key in item.keys)
+    if item.kind == "turn":
+        yield "session:" + item.session
+        said = sentences.split(item.typed)
+        yield from map(layout.sentence_tag, said if len(said) > 1 else ())
+    elif item.kind != "note":
+        yield "type:" + item.type
+        yield from ("from:" + turn for turn in item.turns)
 
 
 @contextmanager
-def _writing(folder: str, entry: ShardEntry, size: int) -> Iterator[ShardWriter]:
-    """Commits at the end, and brings `entry` up to date. `size` is about how many bytes will be added."""
+def _writing(folder: str, entry: ShardEntry, size: int) -> Iterator[_ShardWriter]:
+    """Open a shard, commit at the end, and bring `entry` up to date. `size` is about how many bytes will be added."""
     path = layout.search_folder(folder)
     files.make_folder(path)
     index = _open(path)
     writer = index.writer(_HEAP, max(1, min(os.cpu_count() or 1, 8) // 2) if size > parallel.WORTH_IT else 1)
     try:
-        yield ShardWriter(writer, entry)
+        yield _ShardWriter(writer, entry)
         writer.commit()
     finally:
         writer.wait_merging_threads()
@@ -281,6 +279,27 @@ def _writing(folder: str, entry: ShardEntry, size: int) -> Iterator[ShardWriter]
     for name in os.listdir(path):
         os.chmod(f"{path}/{name}", 0o600)
     entry.files = _stamps(path)
+
+
+def _open(path: str) -> tantivy.Index:
+    schema = tantivy.SchemaBuilder()
+    schema.add_text_field("body", tokenizer_name=terms.TOKENIZER, index_option="freq")
+    schema.add_text_field("tag", tokenizer_name="raw", index_option="basic")
+    schema.add_integer_field("time", fast=True)
+    schema.add_bytes_field("data", stored=True)
+    index = tantivy.Index(schema.build(), path)
+    index.config_reader("manual")
+    index.register_tokenizer(terms.TOKENIZER, terms.ANALYZER)
+    return index
+
+
+def _note_growth(folder: str, changed: list[Entry], gone: list[Entry]) -> None:
+    old = files.read_json(layout.grown_file(folder))
+    paths = {entry.path for entry in (*changed, *gone)}
+    new = {path: stamps for path, stamps in old.items() if path not in paths}
+    new |= {entry.path: [entry.start.first_stamp, entry.stamp] for entry in changed if entry.start}
+    if new != old:
+        files.write_json(layout.grown_file(folder), new)
 
 
 def _is_intact(folder: str, entry: ShardEntry) -> bool:
@@ -305,27 +324,3 @@ def _derived_files(folder: str) -> dict[str, int]:
 
 def _stamps(path: str) -> dict[str, str]:
     return {name: str(files.stamp(f"{path}/{name}")) for name in files.names(path)}
-
-
-def _open(path: str) -> tantivy.Index:
-    schema = tantivy.SchemaBuilder()
-    schema.add_text_field("body", tokenizer_name=terms.TOKENIZER, index_option="freq")
-    schema.add_text_field("tag", tokenizer_name="raw", index_option="basic")
-    schema.add_integer_field("time", fast=True)
-    schema.add_bytes_field("data", stored=True)
-    index = tantivy.Index(schema.build(), path)
-    index.config_reader("manual")
-    index.register_tokenizer(terms.TOKENIZER, terms.ANALYZER)
-    return index
-
-
-def _tags(item: Passage) -> Iterable[str]:
-    yield from (layout.position_tag(item.source, item.position), "id:" + item.id, "kind:" + item.kind)
-    yield from ("key:" + key for key in item.keys)
-    if item.kind == "turn":
-        yield "session:" + item.session
-        said = sentences.split(item.typed)
-        yield from map(layout.sentence_tag, said if len(said) > 1 else ())
-    elif item.kind != "note":
-        yield "type:" + item.type
-        yield from ("from:" + turn for turn in item.turns)

@@ -61,8 +61,9 @@ def grep(
     not_session: str = "",
     enough: int = 1000,
     warn: Callable[[str], None] = lambda text: None,
+    before: str = "",
 ) -> list[Passage]:
-    """Passages that hold a pattern: those with the rarest patterns first, then the newest."""
+    """Find passages that hold a pattern: the rarest patterns first, then the newest. A replay sets `before`."""
     end = time.monotonic() + seconds
     patterns = [word for word in dict.fromkeys(patterns) if word.strip() and "\n" not in word]
     roots, own = _roots(settings, scope), f"/{files.safe_name(not_session)}." if not_session else "\0"
@@ -86,6 +87,7 @@ def grep(
             break
         source = unseen.get(path) or _source(path, roots, settings)
         passages = loader.load(source).passages if source else []
+        passages = [item for item in passages if not before or item.time < before]
         fitting = [item for item in passages if weight(item.searchable) and scope.allows(item.keys, item.places)]
         useful += any(item.id not in found for item in fitting)
         found |= {item.id: item for item in fitting}

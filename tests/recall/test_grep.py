@@ -10,7 +10,9 @@ from support.calls import needs_fff
 from support.checkout import run
 from support.home import wait_for
 
-from subconscious.recall import fff_child
+from subconscious import settings
+from subconscious.recall import fff, fff_child
+from subconscious.store import projects, scope
 
 
 @pytest.fixture(params=[pytest.param("fff", marks=needs_fff), "scan"])
@@ -116,3 +118,15 @@ def test_an_interpreter_that_hangs_is_ended_and_the_note_is_still_written(home, 
     home.session("where is libquokka kept?", "In vendor.").stop()
     wait_for(lambda: not home.processes())
     assert "fff did not answer" in home.log() and len(model.requests) == 1
+
+
+def test_a_replay_finds_nothing_from_later_days(home, monkeypatch):
+    for name, value in home.env.items():
+        monkeypatch.setenv(name, value)
+    for month in ("06", "08"):
+        home.session("which daemon is it?", f"It is zorblink{month}.", date=f"2026-{month}-01")
+    home.run("index")
+    config = settings.load()
+    visible = scope.Scope(config, projects.identify(str(home.project())))
+    found = fff.grep(["zorblink"], config, visible, seconds=30, most_files=1, before="2026-07-01")
+    assert [item.text for item in found] == ["It is zorblink06."]
