@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.home import SAMPLES
-from support.rollouts import THREAD, call, event, result, rollout, said
+from support.rollouts import THREAD, call, event, imported, result, rollout, said
 
 from subconscious.hosts import codex
 from subconscious.hosts.rows import Memo
@@ -128,12 +128,6 @@ def test_an_older_fork_stores_nothing_twice(history):
     copied = [{"type": "session_meta", "payload": {"id": THREAD, "cwd": "/work/app"}}, *talk]
     rollout(history, [*copied, said("user", "two")], FORK, [30, 30, 30, 30, 35], forked_from_id=THREAD)
     assert history.turns() == ["user: one", "assistant: 1", "user: two"]
-
-
-def imported(number, *texts):
-    turn = {"turn_id": f"external-import-turn-{number}"}
-    talk = [said("user", texts[0]), *(said("assistant", text) for text in texts[1:])]
-    return [event(type="task_started", **turn), *talk, event(type="task_complete", **turn)]
 
 
 def test_of_an_imported_session_only_what_follows_in_codex_is_kept(history, read):

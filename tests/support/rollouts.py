@@ -33,3 +33,9 @@ def result(id, output):
 
 def event(**fields):
     return {"type": "event_msg", "payload": fields}
+
+
+def imported(number, *texts):
+    turn = {"turn_id": f"external-import-turn-{number}"}
+    talk = [said("user", texts[0]), *(said("assistant", text) for text in texts[1:])]
+    return [event(type="task_started", **turn), *talk, event(type="task_complete", **turn)]
