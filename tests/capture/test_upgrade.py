@@ -99,7 +99,7 @@ def test_a_store_of_0_2_0_keeps_its_ids_and_loses_only_imports_and_denied_calls(
         (history.data / "state/capture.db").unlink()
     assert sorted(history.turns()) == sorted(UPGRADED + ONLY_IN_0_2_0)
     lost = sorted(text for key, text in before.items() if key not in ids())
-    assert lost == ["Imported.", "Only imported.", "PreToolUse:Bash hook error: no", "git push", "walrus", "walrus"]
+    assert lost == ["Imported.", "Only imported.", "PreToolUse:Bash hook error: no", "git push", "walrus"]
     assert [turn.text for turn in archive.turns_of("error")[1] if turn.passed] == ["make all"]
 
 
