@@ -44,7 +44,7 @@ def serve(name: str, work: Callable[[settings.Settings], object]) -> NoReturn:
 
 
 def missing_library(error: ModuleNotFoundError) -> str:
-    """As after a `git pull` that brought a new dependency."""
+    """The message for a library that is missing, as after a `git pull` that brought a new dependency."""
     script = f"{files.ROOT}/install.sh"
     cure = f"run {script}" if os.path.exists(script) else "install it again"
     return f"subconscious needs {error.name}, which its environment lacks. To finish the upgrade, {cure}."

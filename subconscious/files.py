@@ -77,7 +77,7 @@ def walk(root: str, suffixes: tuple[str, ...] = ("",), *, follow_links: bool = F
 
 
 def make_folder(path: str) -> None:
-    """Like makedirs, but every new level is private."""
+    """Make a folder and its parents, each for this user alone."""
     if not os.path.isdir(path):
         make_folder(os.path.dirname(os.path.abspath(path)))
         os.makedirs(path, 0o700, exist_ok=True)
@@ -167,7 +167,7 @@ def to_json(value: object) -> str:
 
 
 def read_json(path: str) -> dict[str, Any]:
-    """One of our own records. A missing or damaged one reads as empty."""
+    """Read one of our own records. A missing or damaged one reads as empty."""
     try:
         with open(path, "rb") as file:
             value = parse_json(file.read() or b"{}")  # One that is also a lock begins empty.

@@ -71,7 +71,7 @@ def is_taken(path: str) -> bool:
 
 
 def wait_for(path: str, *, shared: bool = False) -> int:
-    """Like `take`, for a lock that others hold only for an instant."""
+    """Block until a lock that others hold only for an instant is free, and return its descriptor."""
     descriptor = files.open_private(path, os.O_RDWR)
     fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
     return descriptor

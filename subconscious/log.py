@@ -41,7 +41,7 @@ def paths() -> list[str]:
 
 
 def write(actor: str, message: str, **details: object) -> None:
-    """One line for people and one for tools. Pass ids, counts and reasons, never a prompt's text."""
+    """Log one line for people and one for tools. Pass ids, counts and reasons, never a prompt's text."""
     message = "".join(c if c.isprintable() else "?" for c in clip(message, 600))
     line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {actor:<8} {files.safe_name(_session)[:8] if _session else '-':<8} "
     record = {"time": timestamp(), "pass": actor, "session": _session, "message": message, **details}
@@ -101,7 +101,7 @@ def read_lines(path: str) -> list[str]:
 
 
 def replace_lines(path: str, lines: list[str]) -> None:
-    """In place, so that `tail -f` keeps following."""
+    """The file is rewritten in place, so that `tail -f` keeps following."""
     if (descriptor := _open(path)) is not None:
         with open(descriptor, "ab") as file:
             file.truncate(0)
@@ -109,7 +109,7 @@ def replace_lines(path: str, lines: list[str]) -> None:
 
 
 def _open(path: str) -> int | None:
-    """Only a plain file of our own: in /tmp, anyone can plant a link or a pipe under this name."""
+    """Open only a plain file of our own: in /tmp, anyone can plant a link or a pipe under this name."""
     try:
         descriptor = files.open_private(path, os.O_RDWR | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError:

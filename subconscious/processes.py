@@ -34,7 +34,7 @@ def set_deadline(seconds: float) -> None:
 
 
 def detach() -> bool:
-    """True in a new process that outlives the host, False in the caller.
+    """Return True in a new process that outlives the host, False in the caller.
 
     Hosts kill a hook's children, new session or not, so fork twice; and they wait for its streams, so drop those.
     """
@@ -73,7 +73,7 @@ def spawn(command: list[str], given: bytes, keep: list[int]) -> None:
 
 
 def _feed(given: bytes) -> None:
-    """Through a pipe, because it is not redacted; and from another process, because a pipe holds little."""
+    """Input comes through a pipe, because it is not redacted, and from another process, because a pipe holds little."""
     source, sink = os.pipe()
     if detach():
         os.close(source)

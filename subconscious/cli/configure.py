@@ -78,7 +78,7 @@ def _values(key: str, text: str, defaults: dict[str, object]) -> dict[str, objec
 
 
 def _with_folder(key: str, path: str, defaults: dict[str, object]) -> list[str]:
-    """Added to the saved ones: if it replaced them, excluding one project would let the last one in."""
+    """A folder is added to the saved ones: if it replaced them, excluding one project would let the last one in."""
     saved = settings.convert(key, settings.read_file(settings.user_file()).get(key, []), defaults, settings.user_file())
     is_pattern = key.endswith("exclude") and not path.startswith(("./", "../")) and not os.path.exists(path)
     if not is_pattern and not path.startswith("~"):

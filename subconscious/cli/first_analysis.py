@@ -82,7 +82,7 @@ def _ask_which(projects: list[list[Pending]]) -> list[list[Pending]]:
 
 
 def _watch(names: list[str]) -> None:
-    """Until all are done, or no worker is left to do them."""
+    """Wait until all analyses are done, or no worker is left to do them."""
     output.aside("Ctrl-C leaves it running in the background.")
     with output.progress() as progress:
         while True:

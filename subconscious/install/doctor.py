@@ -42,7 +42,7 @@ class Result:
 
 
 class Remark(Problem):
-    """Worth knowing, but nothing is broken."""
+    """A check found something worth knowing, but nothing is broken."""
 
 
 def run_checks(*, with_call: bool) -> Iterator[Result]:

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 
 from subconscious import files
+from subconscious.hosts.hook_lines import MARKER
 from subconscious.records import Problem
 
-MARKER = "fff-subconscious"
 OWNED = f"{MARKER} manages this file."
 UNCHANGED = "Nothing was changed."
 

@@ -61,7 +61,7 @@ def _is_ours(entry: object) -> bool:
 
 
 def entries(settings: "Row") -> list[Entry]:
-    """Those that are ours."""
+    """Our entries in these settings."""
     return [
         Entry(name, string(group, "matcher"), entry["command"])
         for name, groups in table(settings, "hooks").items()
@@ -72,7 +72,7 @@ def entries(settings: "Row") -> list[Entry]:
 
 
 def positions(settings: "Row") -> list[str]:
-    """Of our entries, as EVENT:GROUP:ENTRY."""
+    """The position of each of our entries, as EVENT:GROUP:ENTRY."""
     return [
         f"{name}:{group_number}:{number}"
         for name, groups in table(settings, "hooks").items()
@@ -110,13 +110,13 @@ def _with(settings: "Row", wanted: list[Entry]) -> "Row":
 
 
 def _pruned(settings: "Row") -> str:
-    """For comparing. As text, because Python holds true equal to 1."""
+    """The settings without empty events, for comparing. They are text, because Python holds true equal to 1."""
     hooks = {name: groups for name, groups in table(settings, "hooks").items() if groups}
     return json.dumps(settings | {"hooks": hooks}, sort_keys=True)
 
 
 def _dump(settings: "Row", old: str | None) -> str:
-    """With the old file's indentation and line ends, so that a diff of the user's dotfiles shows only our entries."""
+    """The new text keeps the old indentation and line ends, so that the user's diff shows only our entries."""
     indent = re.search(r'\n([ \t]+)"', old or "")
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
     text = text.encode(errors="backslashreplace").decode()  # Half a surrogate pair can only be written as an escape.

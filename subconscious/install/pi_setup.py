@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from subconscious import files
 from subconscious.events import table
+from subconscious.hosts.hook_lines import MARKER
 from subconscious.hosts.pi import NAME, config_folder
 from subconscious.hosts.rows import string
 from subconscious.install import edits, launch
@@ -25,7 +26,7 @@ def sample(event: str, session: str, cwd: str) -> "Row":
 
 
 def plan(wanted: bool) -> list[edits.Change]:
-    """A copy rather than an import, so that pi still starts when the checkout is gone."""
+    """The extension is a copy rather than an import, so that pi still starts when the checkout is gone."""
     if wanted and edits.is_foreign(_path()):
         raise Problem(f"{_path()} is another extension. {edits.UNCHANGED} Rename it and run again.")
     return edits.own_file(_path(), _extension(*launch.pins()) if wanted else None)
@@ -90,4 +91,4 @@ def _packages() -> dict[str, str]:
 
 
 def _is_ours(root: str) -> bool:
-    return files.read_json(root + "/package.json").get("name") == edits.MARKER
+    return files.read_json(root + "/package.json").get("name") == MARKER

@@ -86,5 +86,5 @@ def resume(endpoint: str = "") -> None:
 
 
 def _pause_file(endpoint: str) -> str:
-    """One for each, so that a terminal with a good key doesn't end the pause of one without."""
+    """Each endpoint and key has a pause, so that a terminal with a good key doesn't end the pause of one without."""
     return state.BACKOFF.path(endpoint)

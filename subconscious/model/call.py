@@ -22,7 +22,7 @@ class Backend(Protocol):
 
 
 def estimate(text: str) -> int:
-    """Tokens, on the high side, for any script."""
+    """The text's tokens, on the high side, for any script."""
     return window.size(text) // window.BYTES_PER_TOKEN + 1
 
 
@@ -35,7 +35,7 @@ def paused(settings: Settings) -> str:
 
 
 def refusals(settings: Settings) -> list[str]:
-    """For each pass whose latest request was refused, why."""
+    """The reason for each pass whose latest request was refused."""
     return notices.standing(f"refused-{_fingerprint(settings)}-")
 
 
@@ -150,7 +150,7 @@ def _paid_for(settings: Settings, purpose: str, request: Request) -> Completion:
 
 
 def _fingerprint(settings: Settings) -> str:
-    """Changes when the user fixes the URL, model or key, which ends a back-off. Too short to give a key away."""
+    """A fingerprint changes with the URL, model or key, which ends a back-off. It is too short to give a key away."""
     model = settings.model
     parts = (model.provider, model.base_url, model.name, endpoint.key(model))
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:6]

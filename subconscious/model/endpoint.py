@@ -28,7 +28,7 @@ def describe(model: Model) -> str:
 
 
 def origin(url: str) -> str:
-    """Scheme, host and port: who gets the key. Empty if the URL can't be called."""
+    """The scheme, host and port, which say who gets the key. A URL that can't be called has none."""
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

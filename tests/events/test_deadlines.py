@@ -64,5 +64,5 @@ def test_the_log_has_every_frame_and_none_of_the_text(home, inside):
         log.failure("inject", error)
     (line,) = home.unexpected_failures()
     assert "JSONDecodeError" in line and "walrus" not in line
-    assert all(f"{name}.py:" in line for name in ("json/decoder", "json/__init__", "tests/test_deadlines"))
+    assert all(f"{name}.py:" in line for name in ("json/decoder", "json/__init__", "events/test_deadlines"))
     home.expect_failure("JSONDecodeError")
