@@ -64,7 +64,9 @@ def write_for_0_2_0(history):
         [user("build"), *bash("make", "Exit code 2\nerror: ibis is down", True), *bash("make all")], "error", USR
     )
     history.claude([user("keep <b>this</b>"), *bash("make it", "error: no rule", True), agent("<i>Kept</i>.")], "stays")
-    history.claude([user("push"), *bash("git push", "PreToolUse:Bash hook error: no", True)], "denied")
+    history.claude(
+        [user("push"), *bash("make check"), *bash("git push", "PreToolUse:Bash hook error: no", True)], "denied"
+    )
     rollout(history, [*imported(1, "walrus", "Imported."), said("user", "said in Codex")])
     rollout(history, imported(1, "walrus", "Only imported."), "01a00000-0000-7000-8000-000000000002")
 

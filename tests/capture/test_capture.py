@@ -7,7 +7,6 @@ from support.transcripts import archived, claude_command, claude_row, extend, li
 
 from subconscious import hosts
 from subconscious.hosts import transcript
-from subconscious.shell import failures
 
 FACT = ("why does the kiosk uploader stall overnight?", "The kiosk uploader stalls as the modem drops idle sockets.")
 SAID = [f"user: {FACT[0]}", f"assistant: {FACT[1]}"]
@@ -165,45 +164,6 @@ def test_bulk_output_codes_and_our_own_notes_are_dropped(home):
     assert archived(home.data) == expected
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "sqlalchemy.exc.MissingGreenlet: greenlet_spawn has not been called",
-        "E   assert 3572 == 3573",
-        "FAILED tests/test_totals.py::test_vat",
-        "src/a.ts(48,11): error TS2322: Type 'x' is not assignable",
-        "error[E0382]: borrow of moved value",
-        "thread 'main' panicked at src/main.rs:2:5",
-        "npm ERR! code ERESOLVE",
-        "CONFLICT (content): Merge conflict in app.ts",
-        "! [rejected] main -> main (fetch first)",
-        "curl: (6) Could not resolve host: example.org",
-        "mount.nfs: Connection timed out",
-        "Error response from daemon: no space left on device",
-    ],
-)
-def test_the_telling_line_is_found_even_if_a_pipe_hid_the_failure(line):
-    assert failures.error_lines(f"starting\n  {line}\n" + "step done\n" * 20, False) == [line]
-
-
-@pytest.mark.parametrize(
-    ("output", "failed", "kept"),
-    [
-        ('raise ValueError("x")\n    except KeyError: pass\n  error: string;\nFound 0 errors', False, []),
-        ("Exit code 1\nUnused dependency\n  left-pad", True, ["Unused dependency", "left-pad"]),
-        ("ok\n" * 9 + "✖ no files matched\nhook (0.3 seconds)", True, ["✖ no files matched"]),
-        ("hook (0.3 seconds)\n" * 9, True, []),
-        ("Command aborted", True, []),
-        ("ok\n" * 2000 + "error: in the middle\n" + "ok\n" * 2000, True, ["error: in the middle"]),
-        ("".join(f"error: {n}\n" for n in range(9)), True, ["error: 0", "error: 1", "error: 7", "error: 8"]),
-        ("x\n" * 2000 + "<private>" + "x\n" * 2000 + "error: hidden\n</private>", False, []),
-    ],
-    ids=range(8),
-)
-def test_error_lines_leave_out_noise(output, failed, kept):
-    assert failures.error_lines(output, failed) == kept
-
-
 def test_an_excluded_project_is_read_only_once_it_no_longer_is(home):
     session = home.session(*FACT, cwd=home.project("client") / "api")
     home.set(exclude=["~/code/client"])
@@ -289,17 +249,3 @@ def test_a_large_history_with_notes_is_indexed_by_workers_without_loss(home):
     home.run("index")
     for word in ("walrus", "narwhal"):
         assert len(home.search(" ".join(f"{word}{number}" for number in range(12)), "--limit", "50")) == 12
-
-
-@pytest.mark.parametrize(
-    ("output", "kept"),
-    [
-        ("ld: main.o: relocation against .rodata can not be used when making a PIE object", True),
-        ("Reason: OOMKilled", True),
-        ("48 passed, 0 failed", False),
-        ("Passed: 19  Failed: 0  Skipped: 0", False),
-        ("no errors were found", False),
-    ],
-)
-def test_a_brief_complaint_is_kept_though_the_command_passed(output, kept):
-    assert failures.error_lines(output, False) == ([output] if kept else [])

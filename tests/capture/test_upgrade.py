@@ -30,7 +30,7 @@ UPGRADED = [
 
 
 ONLY_IN_0_2_0 = [
-    "user: said in Codex", "user: push",
+    "user: said in Codex", "user: push", "ran: make check",
     "user: keep <b>this</b>", "ran: make it", "error: error: no rule", "assistant: <i>Kept</i>.",
     "user: build", "ran: make", "ran: make all",
 ]  # fmt: skip
@@ -100,7 +100,7 @@ def test_a_store_of_0_2_0_keeps_its_ids_and_loses_only_imports_and_denied_calls(
     assert sorted(history.turns()) == sorted(UPGRADED + ONLY_IN_0_2_0)
     lost = sorted(text for key, text in before.items() if key not in ids())
     assert lost == ["Imported.", "Only imported.", "PreToolUse:Bash hook error: no", "git push", "walrus"]
-    assert [turn.text for turn in archive.turns_of("error")[1] if turn.passed] == ["make all"]
+    assert [turn.text for turn in archive.turns_of("denied")[1] if turn.passed] == ["make check"]
 
 
 @pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
