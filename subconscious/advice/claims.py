@@ -43,8 +43,8 @@ def condense(text: str, limit: int) -> str:
 def _of_action(turn: Turn) -> list[str]:
     if turn.role == "ran":
         return [
-            " ".join(commandline.unquoted(step))
-            for step in commandline.work(turn.text)[:2] or commandline.steps(turn.text)[:1]
+            " ".join(call.without_message())
+            for call in commandline.work(turn.text)[:2] or commandline.calls(turn.text)[:1]
         ]
     return [turn.edited] if turn.edited else []
 

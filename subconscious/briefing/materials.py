@@ -37,7 +37,6 @@ class Outline(Record):
         self.words: list[str] = []  # each remark's telling ones, with spaces between
         self.edited: list[str] = []
         self.commands: list[str] = []  # that worked, the latest first
-        self.named: list[str] = []  # commands that were only spoken of
         self.ending = ""
         self.told_whole: list[str] = []  # ids of the replies whose exchange has nothing to add to `asked` and `ending`
 
@@ -91,11 +90,11 @@ def read(settings: Settings, project: Project) -> Materials:
         found.outlines += filter(is_visible, outlines)
         if all(map(is_visible, outlines)):  # These are drawn from all of them.
             found.commands += [command for command in sessions.get("commands", ()) if command not in found.commands]
-        traps = [trap for trap in lookup.traps(shard.folder) if visible.allows(trap.project_keys, trap.places)]
-        found.traps += [(trap.id, trap.text) for trap in traps]
         found.facts += filter(is_visible, map(Fact.of, facts.get("facts", ())))
         found.further_facts += facts.get("further", 0)
         retired += facts.get("retired", ())
+    traps = lookup.traps([shard.folder for shard in shards])
+    found.traps = [(trap.id, trap.text) for trap in traps if visible.allows(trap.project_keys, trap.places)]
     by_session = {outline.session: outline for outline in found.outlines}
     for session, outdated in retired:
         if session in by_session:

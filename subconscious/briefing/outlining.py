@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from subconscious import files
 from subconscious.briefing import commands, endings, remarks
 from subconscious.briefing.materials import Outline, Remark
-from subconscious.fixes import safeguards
 from subconscious.forget.forgotten import Forgotten
 from subconscious.index import wrappers
 from subconscious.records import Turn, clip, exchanges, timestamp
+from subconscious.shell import harm
 from subconscious.store import archive
+from subconscious.text import cues, sentences
 
 _ASKED_CHARS = 130
 _MOST_REMARKS = 20
@@ -45,8 +46,7 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     outline.remarks = _remarks(turns)
     outline.words = [" ".join(sorted(remarks.telling_words(quoted))) for quoted, _ in outline.remarks]
     outline.edited = _edited(turns)
-    outline.commands = commands.that_worked(turns)[:_MOST_COMMANDS]
-    outline.named = commands.named(turns)[:_MOST_COMMANDS]
+    outline.commands = commands.that_worked(turns, header.worktree)[:_MOST_COMMANDS]
     grouped = exchanges(turns)
     if reply := endings.last_reply(grouped):
         outline.ending = endings.gist(reply.text)
@@ -77,7 +77,7 @@ def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]
         role, quoted = before.role if before else "", remarks.point(turn.text) if turn.role == "user" else ""
         if not quoted or (remarks.is_small_talk(quoted) and role != "question"):
             continue
-        if (ways := safeguards.ways_round(quoted)) and safeguards.request_for(ways, [quoted]):
+        if any(harm.waives_a_safeguard(part) and not cues.negates(part) for part in sentences.split(quoted)):
             continue  # Leave that was given once would read as standing.
         interrupts = role in ("refused", "ran", "file", "error")
         found = remarks.signals(turn.text, quoted, opens=not before, interrupts=interrupts, answers=role == "question")

@@ -2,7 +2,7 @@
 
 from subconscious.briefing import commands, materials, outlining, preparation
 from subconscious.briefing.materials import Materials, Outline
-from subconscious.fixes import survey
+from subconscious.fixes import lookup
 from subconscious.forget import forgotten
 from subconscious.index import layout, manifest
 from subconscious.index.reader import Reader
@@ -40,8 +40,11 @@ class Past:
         outlines = [self.outline(entry.path, before) for entry in begun[: preparation.REACH]]
         known = materials.newest_first(list(filter(None, outlines)))
         found = Materials()
-        found.outlines, found.commands = preparation.thin(known), commands.habits(known)
-        traps, visible = survey.traps_before(self.folders, before), self._reader.scope
+        found.outlines, found.commands = (
+            preparation.thin(known),
+            commands.habits([outline.commands for outline in known]),
+        )
+        traps, visible = lookup.traps(self.folders, before), self._reader.scope
         found.traps = [(trap.id, trap.text) for trap in traps if visible.allows(trap.project_keys, trap.places)]
         self._reader.rewind(before)
         found.facts = list(map(preparation.fact, self._reader.tagged(["kind:memory"], limit=10_000)))

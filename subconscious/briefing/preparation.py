@@ -29,7 +29,7 @@ def prepare(change: Change, hidden: Forgotten) -> None:
     kinds = {entry.kind for entry in (*change.changed, *change.gone)}
     if "turn" in kinds:
         outlines = _outlines(change, hidden)
-        habits = commands.habits(outlines)
+        habits = commands.habits([outline.commands for outline in outlines])
         files.write_json(
             f"{change.shard.folder}/{materials.SESSIONS}", {"outlines": thin(outlines), "commands": habits}
         )
@@ -65,7 +65,7 @@ def thin(outlines: list[Outline]) -> list[Outline]:
     """Copy outlines with only what a briefing could use. What was said in several sessions counts for more, once."""
     copies = [Outline.of(vars(outline)) for outline in outlines]
     for copy, kept in zip(copies, _with_repeats_counted(outlines), strict=True):
-        copy.remarks, copy.words, copy.commands, copy.named = kept, [], [], []
+        copy.remarks, copy.words, copy.commands = kept, [], []
     older = copies[_TOLD_IN_FULL:]
     best = sorted((remark for copy in older for remark in copy.remarks), key=lambda remark: -remark[1])[:_OLDER_REMARKS]
     for copy in older:

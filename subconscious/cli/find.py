@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import typer
 
 from subconscious.cli import output, shared
+from subconscious.fixes import listing
 from subconscious.forget import forgotten
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
 from subconscious.recall import block, excerpts, fff, surroundings
-from subconscious.recall import fixes as found_fixes
 from subconscious.recall import query as queries
 from subconscious.recall import search as searching
 from subconscious.records import Problem, clip, count
@@ -40,11 +40,11 @@ def search(
             if name.startswith("type:") and name[5:] not in _TYPES and not reader.tagged([name], limit=1):
                 raise Problem(f"--kind takes {', '.join(KINDS)}, fix or a memory's type, not {name[5:]!r}.")
         asked = queries.build(reader, " ".join(query), [], literal=True)
-        solved = found_fixes.search(reader, " ".join(query), start)[:limit] if "fix" in kinds else []
+        solved = listing.search(reader, " ".join(query), start)[:limit] if "fix" in kinds else []
         hits = searching.run(reader, asked, limit, tags, start)[: limit - len(solved)] if tags or not kinds else []
         if as_json:
             rows = [{**_fields(hit.item), "score": round(hit.score, 3)} for hit in hits]
-            return output.dump([*map(found_fixes.fields, solved), *rows])
+            return output.dump([*map(listing.fields, solved), *rows])
         for fix in solved:
             output.say(fix.label + (f", in {fix.episode.places[-1]}" if all_projects else ""), bold=True)
             output.say(output.indent(fix.text))
@@ -70,9 +70,9 @@ def show(
     config = shared.ready()
 
     def work(reader: Reader) -> None:
-        for fix in [] if reader.has("id:" + id) else found_fixes.with_id(reader, id)[:1]:
+        for fix in [] if reader.has("id:" + id) else listing.with_id(reader, id)[:1]:
             output.say(f"fix, {fix.date}, id {fix.id} (session {fix.episode.session})", bold=True)
-            return output.say(found_fixes.in_full(fix))
+            return output.say(listing.in_full(fix))
         for item in reader.tagged(["id:" + id], limit=1) or reader.tagged(reader.tags_from("id:" + id), limit=1):
             if item.kind == "retired":
                 memory = memories.read(item.source)

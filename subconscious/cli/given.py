@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from subconscious import log
+from subconscious.fixes import listing
 from subconscious.forget import forgotten
 from subconscious.index.reader import Reader
-from subconscious.recall import fixes
 from subconscious.records import Turn, clip, count
 from subconscious.store import archive
 
@@ -59,7 +59,7 @@ class Journal:
             return [f"{count(row['chars'], 'character')}, at {row['occasion']}"]
         names = row.get("ids", [])
         if row["kind"] == "fix":
-            return [f"{fix.text} ({fix.id})" for fix in fixes.with_id(self._reader, names[0])[:1]]
+            return [f"{fix.text} ({fix.id})" for fix in listing.with_id(self._reader, names[0])[:1]]
         items = self._reader.tagged(["id:" + name for name in names], limit=4 * len(names))
         lines = [
             f"{clip(item.text or item.asked, _ITEM_CHARS)} ({item.id})" for item in items if item.kind != "retired"

@@ -1,6 +1,7 @@
 """remember, retire and memories."""
 
 import difflib
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ import typer
 from subconscious import log
 from subconscious.analysis import by_hand
 from subconscious.cli import output, shared
+from subconscious.fixes import listing
 from subconscious.forget import forgotten
 from subconscious.records import Problem, clip
 from subconscious.store import memories as store
@@ -53,16 +55,19 @@ def _meant_type(kind: str) -> str:
     return next(iter(shortened + difflib.get_close_matches(kind, memory_file.TYPES, cutoff=0.7)), "")
 
 
-def retire(ids: Annotated[list[str], typer.Argument(help="Memories' ids, or the start of each.")]) -> None:
-    """Stop recalling these memories. Their files stay."""
-
+def retire(ids: Annotated[list[str], typer.Argument(help="Ids of memories or fixes, or the start of each.")]) -> None:
+    """Stop telling the agent of these memories or fixes. Nothing is erased."""
     config = shared.ready()
     stored = visible_memories(scope.Scope(config, shared.here(), wide=True))
-    named = {memory.id: memory for memory in (store.find(name, stored) for name in ids)}
+    fixes = {name: shared.reading(config, partial(listing.with_id, prefix=name), wide=True) for name in ids}
+    named = {memory.id: memory for memory in (store.find(name, stored) for name in ids if not fixes[name])}
     by_hand.retire([memory for memory in stored if memory.id in named], config)
     for memory in named.values():
         done = "Already retired" if memory.superseded_by else "Retired"
         output.say(f"{done} {memory.id}: {clip(memory.text, 200)}")
+    for fix in (fix for found in fixes.values() for fix in found):
+        listing.retire(fix)
+        output.say(f"Retired fix {fix.id}: {fix.text}")
 
 
 def memories(

@@ -30,7 +30,7 @@ class Reminders:
         self._settings, self._project = settings, project
 
     def add_fix(self, fix: Fix) -> None:
-        line = f"subconscious recalled a fix: {clip(fix.headline, _LINE_CHARS)} [{fix.id}]"
+        line = f"subconscious recalled a fix: {clip(fix.cure, _LINE_CHARS)} [{fix.id}]"
         if self._delivery.add_reminder(fix.id, fix.label, fix.text, line):
             self._record("fix", fix.id, fix.shown_as)
 

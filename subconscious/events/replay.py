@@ -7,7 +7,7 @@ from subconscious.briefing import handover
 from subconscious.briefing.materials import Outline
 from subconscious.briefing.past import Past
 from subconscious.fixes import lookup
-from subconscious.fixes.episode import Episode
+from subconscious.fixes.casebook import Episode
 from subconscious.index.reader import Reader
 from subconscious.recall import block
 from subconscious.recall import prompt as recall

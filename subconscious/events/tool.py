@@ -15,8 +15,8 @@ from subconscious.triggers import firing, matching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from subconscious.fixes.casebook import Episode
     from subconscious.fixes.choice import Fix
-    from subconscious.fixes.episode import Episode
     from subconscious.records import Answer, Event
     from subconscious.settings import Settings
     from subconscious.store.mailbox import Mailbox

@@ -1,33 +1,34 @@
-"""Which of the past episodes of an error to tell of, if any, and in what words."""
+"""Which fix an error gets, if any, and in what words; and which fixes are a project's traps."""
 
 from __future__ import annotations
 
-import re
+import time
 
-from subconscious.fixes import changes
-from subconscious.fixes.episode import CHANGED, EDITED, EXPLAINED, FIXED, STEP, Episode
-from subconscious.records import clip, count
-from subconscious.shell import commandline, failures, signatures
+from subconscious.fixes import objections, shapes
+from subconscious.fixes.casebook import EDITED, FIXED, Casebook, Episode
+from subconscious.records import clip, count, timestamp
+from subconscious.shell import commandline, failures, harm, signatures
 
-LEAST_SHARE = 0.5
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
 ID_CHARS = 10
+_LEAST_SHARE = 0.5  # of an old error's lines, for it to have come again
 _MOST_SHOWN_AS = 5
-_PROVEN_TIMES = 3  # From then on, what the agent said on one of those occasions adds nothing.
-_FIX_CHARS, _FAILED_CHARS, _ERROR_CHARS = 150, 50, 90
-_CHANGE_OF_FOLDER = re.compile(r"^cd [^&;|]+(?:&&|;) +")
-_LOG_TIME = re.compile(r"^\[?\d{4}-\d\d-\d\d[T ][\d:.,]+Z?\]? +")
+_FAILED_CHARS, _ERROR_CHARS = 60, 90
+_LEAST_SESSIONS, _MOST_TRAPS, _RECENT_EPISODES = 2, 8, 150
 
 
 class Fix:
-    """`episode` is the latest in which it worked. `ids` are of all that solved this error, the latest first."""
+    """One way in which an error was solved. `episode` is the latest in which it worked, and `met` all of that error."""
 
     def __init__(self, worked: list[Episode], met: list[Episode]) -> None:
-        self.episode = max(worked, key=lambda episode: (bool(episode.explanation), episode.time))
-        self.id, self.date = self.episode.id[:ID_CHARS], max(episode.time for episode in worked)[:10]
-        self.times = len(worked)
+        self.episode = max(worked, key=_recency)
+        self.id, self.date, self.times = self.episode.id[:ID_CHARS], self.episode.time[:10], len(worked)
         self.sessions = len({episode.session for episode in met})
-        latest_first = sorted(met, key=lambda episode: episode.time, reverse=True)
-        self.ids = [episode.id[:ID_CHARS] for episode in latest_first if episode.outcome in FIXED]
+        self.ids = [one.id[:ID_CHARS] for one in sorted(met, key=_recency, reverse=True) if one.outcome == FIXED]
+        self.present = ""  # the command that has just failed
 
     @property
     def shown_as(self) -> list[str]:
@@ -36,114 +37,116 @@ class Fix:
 
     @property
     def label(self) -> str:
-        verb = "explained" if self.episode.outcome == EXPLAINED else "worked"
-        return f"fix, {verb} {count(self.times, 'time')}, last {self.date}, id {self.id}"
+        doubt = "" if self.episode.is_harmless else ", not known to be harmless"
+        return f"fix{doubt}, worked {count(self.times, 'time')}, last {self.date}, id {self.id}"
 
     @property
     def text(self) -> str:
-        episode = self.episode
-        explanation = "" if episode.fix and self.times >= _PROVEN_TIMES else episode.explanation
-        failure = f'`{self._failed(_FAILED_CHARS)}` failed: "{self._error(_ERROR_CHARS)}".'
-        parts = [failure, self._cure(), explanation and f'The agent said: "{explanation}"']
-        parts.append(episode.request and f'The user asked for that then: "{episode.request}"')
-        return " ".join(filter(None, parts))
+        return f'`{self._failed()}` failed: "{self._error()}". {self.cure}'
 
     @property
-    def headline(self) -> str:
-        return self.episode.fix[0] if self.episode.fix else self.episode.explanation
-
-    @property
-    def brief(self) -> str:
+    def cure(self) -> str:
+        """A command is given as it ran, if it asks no more of the agent than it meant to do. Else only what changed."""
         episode = self.episode
-        failure = f'`{self._failed(_FAILED_CHARS // 2)}`: "{self._error(_ERROR_CHARS * 2 // 3)}".'
-        return f"{failure} {self._cure()}" if episode.fix else f'{failure} The agent said: "{episode.explanation}"'
+        passed, found = episode.command_that_passed, [(shapes.AFTER, step) for step in episode.steps]
+        is_general = shapes.is_harmless(passed) and shapes.names_no_file(passed)
+        is_meant = (
+            is_general or shapes.has_same_aim(self.present, episode.command)
+        ) and not episode.command.startswith("cd ")
+        if not episode.is_same_work or (episode.differences and is_meant and commandline.can_be_quoted(passed)):
+            dropped = "".join([f", without {text}" for how, text in episode.differences if how == shapes.WITHOUT])
+            return f"What worked{dropped}: " + ", then ".join([f"`{text}`" for text in (*episode.steps, passed)]) + "."
+        return "It passed " + ", and ".join([f"{how} `{text}`" for how, text in found + episode.differences]) + "."
 
-    def _failed(self, chars: int) -> str:
-        """From its first step of note, as a `cd` and the project's path could take all the room."""
-        command = self.episode.command
-        if "cd:" not in self.episode.error:
-            command = _CHANGE_OF_FOLDER.sub("", command)
-        return clip(self._relative(command).removesuffix(" 2>&1"), chars)
+    def _failed(self) -> str:
+        """The whole of a short and harmless command, and of any other only its name."""
+        aim, command = shapes.aim(self.episode.command), self.episode.command
+        typed = command[aim[0].step.start : aim[-1].step.end] if aim else command
+        is_fit = len(typed) <= _FAILED_CHARS and commandline.can_be_quoted(typed) and shapes.is_harmless(typed)
+        if is_fit or not aim:
+            return typed if is_fit else "cd"
+        return aim[0].program if harm.warns(aim[0].head) else aim[0].head
 
-    def _error(self, chars: int) -> str:
-        return clip(self._relative(_LOG_TIME.sub("", self.episode.error)), chars)
-
-    def _relative(self, text: str) -> str:
-        for place in sorted(filter("/".__ne__, self.episode.places), key=len):
-            text = re.sub(rf"(?<![\w./-]){re.escape(place)}/", "", text)
-        return text
-
-    def _cure(self) -> str:
-        episode = self.episode
-        commands = ", then ".join(f"`{_shortened(command, episode.command)}`" for command in episode.fix)
-        if not commands or episode.outcome == STEP:
-            return commands and f"It passed after {commands}."
-        dropped = [word for word in episode.change.split(changes.DROPPED) if word.startswith("-")]
-        only_dropped = dropped and episode.change.startswith(changes.DROPPED)
-        return f"What worked{f', without {dropped[0].strip()}' if only_dropped else ''}: {commands}."
-
-
-def _shortened(command: str, failed: str) -> str:
-    """A long command is shown up to a little past where it first differs, without long lists of files."""
-    command = re.sub(r"\b(kill(?: -\w+)?)(?: \d+)+", r"\1 PID", command)  # That number is another process's by now.
-    if len(command) <= _FIX_CHARS:
-        return command
-    *first, last = command.split(" && ")
-    shared = max(_same_start(last, step) for step in failed.split(" && "))
-    needed = _FIX_CHARS if last in failed else max(_FIX_CHARS, shared + _FIX_CHARS // 3)
-    return " && ".join([*(clip(step, _FIX_CHARS // 2) for step in first), clip(last, needed)])
+    def _error(self) -> str:
+        """Without a log's time and the project's path, which could take all the room."""
+        line = self.episode.error
+        if line.lstrip("[")[:4].isdigit() and line.lstrip("[")[4:5] == "-":
+            line = line[len("2026-01-01 00:00") :].partition(" ")[2]
+        for place in sorted([place for place in self.episode.places if place != "/"], key=len):
+            line = line.replace(place + "/", "")
+        return clip(line, _ERROR_CHARS)
 
 
-def _same_start(one: str, other: str) -> int:
-    pairs = list(zip(one, other, strict=False))
-    return next((position for position, (a, b) in enumerate(pairs) if a != b), len(pairs))
-
-
-def likeness(episode: Episode, keys: set[str], command: str) -> tuple[float, float]:
-    """The share of the episode's lines that came again: as they were, and also counting those with other names."""
-    exact = sum(line[0] in keys for line in episode.keys)
-    if not changes.share_a_step(episode.command, command):
-        return exact / len(episode.keys), exact / len(episode.keys)
-    return exact / len(episode.keys), sum(not keys.isdisjoint(line) for line in episode.keys) / len(episode.keys)
-
-
-def choose(episodes: list[Episode], keys: set[str], command: str) -> Fix | None:
-    """The fix that held most often, unless this error was more often a matter of editing the code."""
-    alike = {episode: likeness(episode, keys, command) for episode in episodes}
-    same = [episode for episode in episodes if alike[episode][0] >= LEAST_SHARE]
-    similar = [episode for episode in episodes if alike[episode][1] >= LEAST_SHARE]
-    if any(episode.outcome in FIXED for episode in same):
-        return _best(same)
-    return _best(similar)
-
-
-def _best(met: list[Episode]) -> Fix | None:
-    fixed = [episode for episode in met if episode.outcome in FIXED]
-    if len(fixed) < sum(episode.outcome == EDITED for episode in met):
-        return None
-    ways: dict[tuple[bool, str], list[Episode]] = {}
-    for episode in fixed:
-        ways.setdefault((bool(episode.fix), episode.change), []).append(episode)
-
-    def held(worked: list[Episode]) -> int:
-        return len(worked) - sum(worked[0].change in episode.tried for episode in met if worked[0].change)
-
-    def merit(worked: list[Episode]) -> tuple[bool, int, str]:
-        return bool(worked[0].fix), held(worked), max(episode.time for episode in worked)
-
-    best = max((worked for worked in ways.values() if held(worked) > 0), key=merit, default=None)
-    return Fix(best, met) if best else None
+def for_error(book: Casebook, keys: set[str], command: str, usable: Callable[[Episode], bool]) -> Iterator[Fix]:
+    """The harmless fixes for the error with these keys that the user never objected to, the best first."""
+    for fix in _ranked(_same_error(list(filter(usable, book.with_keys(keys))), keys, command)):
+        episode, fix.present = fix.episode, command
+        fits = shapes.carries_over(episode.differences, episode.command, command)
+        if fits and _is_in_use(episode.tools, book, command) and not _was_objected_to(episode, book):
+            yield fix
 
 
 def is_beside_the_point(fix: Fix, command: str, output: str, failed: bool) -> bool:
-    """Whether the known error is only a part of an ordinary failure, or the command already does what the fix did."""
+    """Whether the command already does what the fix did, or the known error is only a part of an ordinary failure."""
     episode = fix.episode
-    if episode.outcome == CHANGED and any(changes.is_same(worked, command) for worked in episode.fix[:1]):
+    if episode.differences and all((text in command) != (how == shapes.WITHOUT) for how, text in episode.differences):
         return True
-    lines = failures.error_lines(output, failed)
-    if not (commandline.checks_code(command) or failures.is_in_code("\n".join(lines))):
-        return False
     known = {key for line in episode.keys for key in line}
-    telling = {line: keys for line in lines for keys in signatures.keys([line], command)}
+    telling = {line: keys for line in failures.error_lines(output, failed) for keys in signatures.keys([line], command)}
     matched = [line for line, keys in telling.items() if not known.isdisjoint(keys)]
-    return bool(telling) and all(map(failures.is_in_code, matched)) and 2 * len(matched) <= len(telling)
+    return bool(matched) and all(map(failures.is_in_code, matched)) and 2 * len(matched) <= len(telling)
+
+
+def traps(book: Casebook) -> list[Fix]:
+    """The fixes for errors that several sessions met with a tool that is still in use, the most met first."""
+    found: dict[str, Fix] = {}
+    covered: set[str] = set()
+    for episode in book.fixed(_RECENT_EPISODES):
+        if not episode.is_harmless or episode.id[:ID_CHARS] in covered:
+            continue
+        keys = {key for line in episode.keys for key in line}
+        fix = next(for_error(book, keys, episode.command, bool), None)
+        covered.update(fix.ids if fix else ())
+        if fix and fix.sessions >= _LEAST_SESSIONS and _is_in_use(commandline.tools(episode.command), book):
+            fix.present = ""
+            rival = found.setdefault(fix.episode.change, fix)  # Several errors may have one cure.
+            found[fix.episode.change] = max(rival, fix, key=lambda one: one.sessions)
+    return sorted(found.values(), key=lambda fix: (fix.sessions, _recency(fix.episode)), reverse=True)[:_MOST_TRAPS]
+
+
+def _same_error(episodes: list[Episode], keys: set[str], command: str) -> list[Episode]:
+    """Those whose lines came again word for word, or failing that, with other names under a similar command."""
+    exact = [one for one in episodes if sum(line[0] in keys for line in one.keys) >= _LEAST_SHARE * len(one.keys)]
+    if any(episode.is_harmless for episode in exact):
+        return exact
+    alike = [
+        one for one in episodes if sum(not keys.isdisjoint(line) for line in one.keys) >= _LEAST_SHARE * len(one.keys)
+    ]
+    return [one for one in alike if one in exact or shapes.share_a_step(one.command, command)]
+
+
+def _ranked(met: list[Episode]) -> list[Fix]:
+    """The ways that held most often come first. None does if this error was more often a matter of editing the code."""
+    ways: dict[str, list[Episode]] = {}
+    for episode in met:
+        if episode.is_harmless:
+            ways.setdefault(episode.change, []).append(episode)
+    if sum(map(len, ways.values())) < sum(episode.outcome == EDITED for episode in met):
+        return []
+    held = {change: len(worked) - sum(change in one.tried for one in met) for change, worked in ways.items()}
+    found = [Fix(worked, met) for change, worked in ways.items() if held[change] > 0]
+    return sorted(found, key=lambda fix: (held[fix.episode.change], _recency(fix.episode)), reverse=True)
+
+
+def _recency(episode: Episode) -> str:
+    """A time in the future came from a wrong clock, and counts as long ago."""
+    return episode.time if episode.time < timestamp(time.time() + 86400) else ""
+
+
+def _is_in_use(tools: list[str], book: Casebook, command: str = "") -> bool:
+    return set(tools) <= book.tools_in_use().union(commandline.tools(command))
+
+
+def _was_objected_to(episode: Episode, book: Casebook) -> bool:
+    standing = [one.text for one in book.objections() if one.lasts or one.time > episode.time]
+    return bool(episode.objected) or objections.is_named(episode.names, " . ".join(standing))

@@ -1,70 +1,192 @@
-"""Read a session's turns for failures, and for what solved each."""
+"""Read a session for its failures and what solved each, and for what the user objected to."""
 
-import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from subconscious.fixes import safeguards
-from subconscious.fixes.attempts import FOLLOWED_TURNS, Attempts, Run
-from subconscious.fixes.episode import EXPLAINED, OPEN, Episode
+from subconscious.fixes import objections, shapes
+from subconscious.fixes.casebook import EDITED, FIXED, Episode, Objection
+from subconscious.fixes.shapes import AFTER, WITHOUT, Difference
 from subconscious.records import Turn
-from subconscious.shell import commandline, signatures
+from subconscious.shell import commandline, failures, harm, signatures
+from subconscious.text import cues
+from subconscious.triggers import matching
 
-_NEVER_RAN = re.compile(r"<tool_use_error>|Permission to use|The user doesn't want|\[Request interrupted")
-_MISUSE = re.compile(r"(?i)\b(?:illegal|invalid|unknown|unrecognized|unexpected) (?:option|argument|flag)|command not")
+_FOLLOWED_TURNS, _FOLLOWED_COMMANDS = 40, 8
+_MOST_STEPS = 3  # After more there is no telling which one did it.
+_OBJECTION_TURNS = 6  # Later than this after a fix, "don't do that" is about something else.
+_LONGEST_MESSAGE = 2000  # A longer one is pasted.
 
 
-def episodes(turns: list[Turn]) -> Iterator[Episode]:
+class _Run(NamedTuple):
+    turn: Turn
+    error: str
+    keys: list[list[str]]
+    passed: bool
+
+
+def episodes(turns: list[Turn], worktree: str) -> Iterator[Episode]:
     """Those that nothing solved are kept too: they show which errors are ordinary, and which fixes fail."""
-    runs = _runs(turns)
-    followed: set[int] = set()
-    for run in runs.values():
-        if run.keys and run.position not in followed and _is_worth_following(run):
-            episode = _begin(run)
-            attempts = Attempts(episode, run)
-            attempts.follow(turns[run.position + 1 : run.position + FOLLOWED_TURNS], runs)
-            followed |= attempts.repeats
-            _withhold_ways_round(episode, turns, run.position)
+    runs, repeats = _runs(turns), set[int]()
+    for position, run in runs.items():
+        if run.keys and position not in repeats:
+            episode = Episode()
+            episode.id, episode.time, episode.command, episode.keys = (
+                run.turn.id,
+                run.turn.time,
+                run.turn.text,
+                run.keys,
+            )
+            episode.error = next(line for line in run.error.split("\n") if signatures.keys([line], run.turn.text))
+            _follow(episode, position, turns, runs, repeats)
+            commands = "\n".join([*episode.steps, episode.command_that_passed])
+            episode.is_harmless = episode.is_harmless and shapes.keeps_its_target(episode.command, commands, worktree)
             yield episode
 
 
-def _runs(turns: list[Turn]) -> dict[int, Run]:
-    runs = {}
-    for position, turn in enumerate(turns):
-        if turn.role != "ran":
+def objections_in(turns: list[Turn]) -> Iterator[Objection]:
+    """What the user forbade in words, for good, and the commands that they refused, until one works again."""
+    for before, turn in zip([None, *turns], turns, strict=False):
+        if turn.role == "user" and len(turn.text) <= _LONGEST_MESSAGE:
+            if forbidden := objections.forbidden_in(turn.text):
+                yield Objection(turn.time, forbidden, lasts=True)
+        elif turn.role == "refused" and before and before.role == "ran":
+            yield Objection(turn.time, objections.spelt(before.text), lasts=False)
+
+
+def _runs(turns: list[Turn]) -> dict[int, _Run]:
+    """The commands that ran, by position. Before passes were marked, one with no error had to count as passed."""
+    is_marked, runs = any(turn.passed for turn in turns), {}
+    for position, (turn, result) in enumerate(zip(turns, [*turns[1:], None], strict=True) if turns else ()):
+        if turn.role != "ran" or (result and result.role == "refused"):
             continue
-        result = turns[position + 1] if position + 1 < len(turns) else turn
-        if result.role == "error" and not _NEVER_RAN.match(result.text):
-            runs[position] = Run(turn, position, result.text, signatures.keys(result.text.split("\n"), turn.text))
-        elif result.role not in ("error", "refused"):
-            runs[position] = Run(turn, position)
+        error = result.text if result and result.role == "error" else ""
+        passed = turn.passed or not (is_marked or error or result is None)
+        runs[position] = _Run(turn, error, signatures.keys(error.split("\n"), turn.text) if error else [], passed)
     return runs
 
 
-def _is_worth_following(run: Run) -> bool:
-    """A look that finds nothing is an answer, and errors in what it prints are not its own."""
-    return bool(commandline.work(run.turn.text) or _MISUSE.search(run.error))
+def _follow(episode: Episode, start: int, turns: list[Turn], runs: dict[int, _Run], repeats: set[int]) -> None:
+    """Go on from a failure until its work is done again, the code is edited or the user speaks."""
+    failure, steps, commands = runs[start], list[_Run](), 0
+    for position in range(start + 1, min(start + _FOLLOWED_TURNS, len(turns))):
+        turn, run = turns[position], runs.get(position)
+        commands += run is not None
+        if turn.role in ("user", "task") or commands > _FOLLOWED_COMMANDS:
+            return
+        if _is_edit(turn) and not (run and shapes.share_a_step(episode.command, turn.text)):
+            episode.outcome = EDITED if failures.is_in_code(failure.error) else episode.outcome
+            return
+        if not run:
+            continue
+        changed = shapes.differences(episode.command, turn.text, failure.error)
+        if _fails_alike(run, failure):
+            repeats.add(position)
+            episode.tried += [_identity(_differences(steps) + (changed or []))]
+            steps = []
+        elif changed is not None or _is_another_try(episode.command, turn.text):
+            if run.passed:
+                _solve(episode, failure, steps, run, changed)
+                episode.objected = _objection_time(turns[position + 1 : position + 1 + _OBJECTION_TURNS])
+            return
+        elif _may_have_helped(run):
+            steps.append(run)
 
 
-def _begin(run: Run) -> Episode:
-    episode = Episode()
-    episode.id, episode.time, episode.command, episode.keys = run.turn.id, run.turn.time, run.turn.text, run.keys
-    episode.error = next(line for line in run.error.split("\n") if signatures.keys([line], run.turn.text))
-    return episode
+def _is_edit(turn: Turn) -> bool:
+    if turn.role == "ran":
+        return any(call.edits for call in commandline.calls(turn.text))
+    return turn.role == "file" and matching.changes_files(turn.text.partition(" ")[0])
 
 
-def _withhold_ways_round(episode: Episode, turns: list[Turn], position: int) -> None:
-    """One that the failed command already took is not what solved it, but showing the fix would still pass it on."""
-    ways = safeguards.ways_round("\n".join([*episode.fix, episode.explanation]))
-    if not ways:
+def _fails_alike(run: _Run, other: _Run) -> bool:
+    return not {key for line in run.keys for key in line}.isdisjoint(key for line in other.keys for key in line)
+
+
+def _is_another_try(failed: str, later: str) -> bool:
+    """Whether it runs the failed command's last program for the same task, in whatever way."""
+    return not {call.head for call in shapes.aim(failed)[-1:]}.isdisjoint(call.head for call in shapes.aim(later))
+
+
+def _may_have_helped(run: _Run) -> bool:
+    """Reading and checking change nothing, and neither does a harmless command that failed."""
+    calls = commandline.calls(run.turn.text)
+    if calls and all(call.program == "cd" for call in calls):
+        return not run.error
+    is_idle = all(call.only_reads or harm.checks(call) for call in calls)
+    return not is_idle and not (run.error and shapes.is_harmless(run.turn.text))
+
+
+def _solve(episode: Episode, failure: _Run, steps: list[_Run], run: _Run, changed: list[Difference] | None) -> None:
+    if len(steps) > _MOST_STEPS or not (steps or changed != []):
         return
-    end = next((n for n in range(position, len(turns)) if episode.fix and turns[n].text == episode.fix[-1]), position)
-    request = safeguards.request_for(ways, [turn.text for turn in turns[:end] if turn.role == "user"])
-    if request is not None:
-        episode.request = request
-        return
-    is_beside_the_point = ways <= safeguards.ways_round(episode.command) and not safeguards.ways_round(
-        episode.explanation
-    )
-    episode.fix, episode.change = [], ""
-    episode.explanation = episode.explanation if is_beside_the_point else ""
-    episode.outcome = EXPLAINED if episode.explanation else OPEN
+    runs_other_code = changed is None or any(text.startswith("cd ") for _, text in changed)
+    if runs_other_code and failures.is_in_code(failure.error):
+        return  # Other tests that pass say nothing about these.
+    episode.outcome = FIXED
+    episode.steps, episode.command_that_passed = [step.turn.text for step in steps], run.turn.text
+    episode.differences = changed or []
+    episode.is_same_work = changed is not None
+    is_prepared = all(step.turn.passed and shapes.prepares(step.turn.text) for step in steps)
+    found = _differences(steps) + episode.differences
+    episode.is_harmless = episode.is_same_work and run.turn.passed and is_prepared and all(map(_is_whole, found))
+    episode.change = _identity(found) if episode.is_same_work else run.turn.text
+    episode.tried = [change for change in episode.tried if change != episode.change]
+    episode.names, episode.tools = _names(found, episode.command), _tools(episode)
+    _narrow_keys(episode, failure.error)
+
+
+def _differences(steps: list[_Run]) -> list[Difference]:
+    return [(AFTER, step.turn.text) for step in steps]
+
+
+def _is_whole(difference: Difference) -> bool:
+    return commandline.can_be_quoted(difference[1])
+
+
+def _identity(found: list[Difference]) -> str:
+    """The same for two episodes that were solved in one way, however the output was filtered."""
+    tasks = {
+        " ".join(call.words) if how == AFTER else f"{how} {text}"
+        for how, text in found
+        for call in shapes.aim(text) or commandline.calls(text)
+    }
+    return "; ".join(sorted(tasks))
+
+
+def _names(found: list[Difference], failed: str) -> list[str]:
+    """The words by which a person would speak of the fix, and not of the command that failed."""
+    names, known = [], {word for step in commandline.steps(failed) for word in step.words}
+    for how, text in found:
+        if how == WITHOUT:
+            names.append(f"{how} {text}")
+        for call in [] if how == WITHOUT else shapes.aim(text) or commandline.calls(text):
+            if call.program == "cd":
+                names += [" ".join([*call.words, *other.words]) for other in shapes.aim(failed)[:1]]
+                continue
+            assigned = [part for variable in call.variables for part in variable.replace("=", " ", 1).split()]
+            started = [call.head, *call.runner] if how == AFTER else call.step.words
+            packages = call.operands[1:] if harm.installs(call) or call.program == "rm" else []
+            names += [name for name in (*assigned, *started, *packages) if name not in known]
+    spelt = [objections.spelt(name) for name in names if name not in ("run", "exec", "1", "true")]
+    return [name for name in dict.fromkeys(spelt) if len(name) > 1]
+
+
+def _tools(episode: Episode) -> list[str]:
+    commands = [*episode.steps, *([episode.command_that_passed] if episode.differences else [])]
+    return sorted({tool for command in commands for tool in commandline.tools(command)})
+
+
+def _narrow_keys(episode: Episode, error: str) -> None:
+    """Which tests a missing service takes down differs from run to run, and one package is no cure for another."""
+    causes = [line for line in error.split("\n") if not failures.is_in_code(line)]
+    episode.keys = signatures.keys(causes, episode.command) or episode.keys
+    calls = [call for command in (*episode.steps, episode.command_that_passed) for call in commandline.calls(command)]
+    names_a_package = any(harm.installs(call) and call.words[-2:-1] != ["-r"] and call.operands[1:] for call in calls)
+    if names_a_package or any(how == WITHOUT for how, _ in episode.differences):
+        episode.keys = [line[:1] for line in episode.keys]
+
+
+def _objection_time(following: list[Turn]) -> str:
+    """When the user's next words turned the fix down, if they did, even without naming it."""
+    said = next((turn for turn in following if turn.role == "user"), None)
+    return said.time if said and cues.objects(said.text[:_LONGEST_MESSAGE]) else ""

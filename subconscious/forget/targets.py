@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from subconscious import files
+from subconscious.fixes import listing
 from subconscious.forget import holdings, phrases
 from subconscious.index import layout, manifest
-from subconscious.recall import fixes
 from subconscious.records import Problem, exchanges
 from subconscious.settings import Settings
 from subconscious.store import archive, memories, projects, workspaces
@@ -107,7 +107,7 @@ class _Ids:
     def _fixes(self, start: str) -> list[Target]:
         """A fix goes with the exchange that it was learnt from."""
         found = []
-        for fix in fixes.with_id(self._reader, start):
+        for fix in listing.with_id(self._reader, start):
             for header, turns in holdings.read_all(self._files_of(fix.episode.session)):
                 grouped = [[turn.id for turn in exchange] for exchange in exchanges(turns)]
                 holding = [ids for ids in grouped if fix.episode.id in ids]

@@ -39,6 +39,7 @@ _FAULT_IN_CODE = re.compile(
 _KEYWORDS = ("raise ", "except ", "def ", "class ", "return ", "if ", "throw ", "catch")
 _CODE_STARTS = (*_KEYWORDS, "//", ">>>", "$ ", *"#|\"'*")
 _CODE_ENDS = (";", "{", ",", "(")
+_REHEARSALS = ("--dry", "--help", "--collect-only", "--just-print")
 _ENDS_IF_FAILED, _ENDS_IF_PASSED = 20_000, 1500
 _SHORT_OUTPUT_LINES = 8
 _BRIEF_LINES, _BRIEF_CHARS = 3, 400
@@ -52,8 +53,37 @@ def own_errors(command: str, output: str, failed: bool) -> list[str]:
 
 
 def shows_success(command: str, output: str) -> bool:
-    """Whether a command that ended with status 0, and printed no error line, can be taken to have passed."""
-    return not (commandline.may_hide_failure(command) and _complaints(_ends(output, _ENDS_IF_PASSED)))
+    """Whether a command that ended with status 0, and printed no error line, was seen to pass.
+
+    Its status must be that of its work. Behind a pipe it isn't, and then the end of its output must show no trouble.
+    """
+    calls = [call for call in commandline.calls(command) if not call.step.is_inner]
+    first = next((at for at, call in enumerate(calls) if _does_work(call)), 0)
+    if any(call.step.in_background or call.step.is_conditional for call in calls) or _is_rehearsal(command):
+        return False
+    if any(call.step.joint not in ("&&", "|") for call in calls[first + 1 :]):
+        return False
+    filters = [call for call in calls if call.step.joint == "|" and call.only_reads]
+    if filters and any(call.step.is_muted or call.step.writes for call in calls):
+        return False
+    is_in_sight = all(_shows_the_end(call, output) for call in filters)
+    return is_in_sight and not (commandline.may_hide_failure(command) and _complaints(_ends(output, _ENDS_IF_PASSED)))
+
+
+def _does_work(call: commandline.Call) -> bool:
+    return not call.only_reads and call.program not in ("export", "source", ".", "set")
+
+
+def _is_rehearsal(command: str) -> bool:
+    return any(option.startswith(_REHEARSALS) for call in commandline.calls(command) for option in call.options)
+
+
+def _shows_the_end(call: commandline.Call, output: str) -> bool:
+    """Whether this filter let the last lines through, where a failure would be told."""
+    if call.program == "head":
+        most = next((int(word.lstrip("-n")) for word in call.words if word.lstrip("-n").isdecimal()), 10)
+        return output.strip().count("\n") + 1 < most
+    return call.program in ("tail", "cat")
 
 
 def error_lines(output: str, failed: bool) -> list[str]:

@@ -24,6 +24,7 @@ _SAYS_NOTHING = frozenset(
     want actual assert assertion assertionerror tobe toequal tocontain true false
     """.split()  # noqa: SIM905
 )
+_SOURCE_FILES = (".py", ".js", ".ts", ".go", ".rs", ".rb", ".java", ".c")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _WRAPPING = "\"'`‘’“”()[]{}<>,.:;!?*=-|$#"
 _QUOTES = tuple("\"'`‘“")
@@ -67,7 +68,8 @@ def keys(lines: list[str], command: str) -> list[list[str]]:
 
 def _keys_of(line: str, typed: set[str]) -> list[str]:
     exact, loose = [], []
-    for raw in _words(_message(line))[:_MOST_WORDS]:
+    words = _words(_message(line))
+    for raw in words[:_MOST_WORDS]:
         word = raw.strip(_WRAPPING)
         if word.startswith("/") and word.translate(_NO_DIGITS) in typed:
             exact.append(word.rstrip("/").rpartition("/")[2])  # It is what the error is about.
@@ -78,10 +80,23 @@ def _keys_of(line: str, typed: set[str]) -> list[str]:
                 loose.append(word)
     if not _tells(exact) or all(word in typed or _is_stock(word) for word in exact):
         return []
-    found = [files.checksum(" ".join(exact))]
+    ports = _ports(words) if "conn" in line or "addr" in line else []
+    found = [files.checksum(" ".join(exact + ports))]
     if _tells(loose) and len(loose) > 2:
-        found.append(LOOSE + files.checksum(" ".join(loose)))
+        found.append(LOOSE + files.checksum(" ".join(loose + ports)))
     return found
+
+
+def _ports(words: list[str]) -> list[str]:
+    """In a line about a connection, the port says which service it is about. A file's line number is no port."""
+    found = []
+    for before, raw in zip(["", *words], words, strict=False):
+        host, mark, port = raw.strip(_WRAPPING).replace("port=", "port:").rpartition(":")
+        is_address = bool(mark) and ("//" in host or "/" not in host) and not host.endswith(_SOURCE_FILES)
+        port = port.partition("/")[0]
+        if port.isdecimal() and (is_address or before.strip(_WRAPPING) == "port" or raw.startswith(":")):
+            found.append(port)
+    return found[-1:]
 
 
 def _words(text: str) -> list[str]:

@@ -44,6 +44,15 @@ CORRECTING = Cue("""
 instead, rather, wrong, again, told you, i said, statt, plutôt, en vez, em vez, вместо
 じゃな, 違う, のに, 不对, 别, 아니
 """)
+_FORBIDDING = Cue("""
+never, do not, dont, should not, shouldnt, must not, mustnt, stop, avoid, no more, instead of, rather than, not allowed
+forbidden, prohibited, banned, nie, niemals, verboten, jamais, interdit*, nunca, prohibid*, proibid*
+никогда, нельзя, запрещ*, 禁止, 厳禁, ないで, しない, 使わない, やめ, ダメ, だめ
+不要, 不得, 不准, 不许, 别用, 别再, 금지, 지 마, 지마
+""")
+_REFUSING = Cue("no, nope, undo, revert, nein, non, não, нет, いいえ, 違う, 不, 아니")
+_REFERRING_BACK = Cue("it, that, this, them, those, それ, 这个, 那个")
+RECOMMENDING = Cue("use, run, prefer, always, just use, please use, we use, nimm, utilise, usa, используй")
 OBJECTING = Cue("nope, wait, hmm*, actually, but, why, nein, non")
 AGREEING = Cue("""
 ok, okay, yes, yeah, yea, yep, great, good, nice, perfect, sure, thank, thanks, ja, oui, sí, sim, да
@@ -231,6 +240,20 @@ SHORT_FORMS: dict[str, str]  # each short form's full word, and the other way ro
 def negates(text: str) -> bool:
     """Tell whether the text denies or forbids something. A name such as `--no-verify` does not."""
     return NEGATING.is_in(text)
+
+
+def forbids(text: str) -> bool:
+    """Tell whether the text rules something out, which "the server is not running" does not."""
+    return _FORBIDDING.is_in(text)
+
+
+def objects(reply: str) -> bool:
+    """Tell whether a reply turns down what was just done, without having to name it."""
+    return _REFUSING.opens(reply) or (forbids(reply[:100]) and refers_back(reply[:100]))
+
+
+def refers_back(text: str) -> bool:
+    return _REFERRING_BACK.is_in(text)
 
 
 def is_question(sentence: str) -> bool:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from subconscious.shell import commandline
+from subconscious.text import cues, words
 
 FILE, COMMAND, ERROR = 1, 2, 3
 _PUNCTUATION = "!\"#$%&'()+,-./:;<=>@[\\]^_`{|}~‘’“”"
-_APART = str.maketrans(_PUNCTUATION + "*?", " " * (len(_PUNCTUATION) + 2))
 _APART_BUT_WILDCARDS = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
-_UNSPACED = "\u2e80"
 _READING_TOOLS = ("read", "grep", "glob", "ls", "find", "view", "notebookread")
+_PRINTERS = ("echo", "printf")
 _COMMAND_CHARS = 2000
 
 
@@ -17,26 +17,30 @@ class Action:
     """What was run, the files that were edited, relative to the project, and the lines of any error."""
 
     def __init__(self, command: str = "", paths: list[str] | None = None, errors: list[str] | None = None) -> None:
-        self.steps = [commandline.unquoted(step) for step in commandline.steps(command[:_COMMAND_CHARS].lower())]
+        self.calls = commandline.calls(command[:_COMMAND_CHARS])
         self.paths = [path.lower() for path in paths or ()]
         self.errors = " ".join(" ".join(errors or []).split())
 
     def words(self) -> set[str]:
-        return set(words(" ".join([*map(" ".join, self.steps), *self.paths, self.errors])))
+        return set(
+            words.split(
+                " ".join(
+                    [
+                        *[" ".join(call.step.variables + call.step.words).lower() for call in self.calls],
+                        *self.paths,
+                        self.errors,
+                    ]
+                )
+            )
+        )
 
     def weight(self, trigger: str) -> int:
         """0 unless it sets the trigger off. An error says more than a command, and that more than a file."""
-        if holds(self.errors, trigger):
+        if words.holds(self.errors, trigger):
             return ERROR
-        if any(_runs(step, trigger) for step in self.steps if not commandline.only_looks(step) or " " in trigger):
+        if any(_runs(call, trigger) for call in self.calls):
             return COMMAND
         return FILE if any(_names(path, trigger) for path in self.paths) else 0
-
-
-def words(text: str) -> list[str]:
-    """Those of scripts that have spaces, even where they touch text of one that has none."""
-    spaced = text if text.isascii() else "".join([c if c < _UNSPACED else " " for c in text])
-    return spaced.translate(_APART).split()
 
 
 def anchor(trigger: str) -> str:
@@ -45,34 +49,29 @@ def anchor(trigger: str) -> str:
     return max(whole, key=len, default="")
 
 
-def holds(text: str, phrase: str) -> bool:
-    """As whole words, in scripts that have them."""
-    position = -1
-    while (position := text.find(phrase, position + 1)) >= 0:
-        end = position + len(phrase)
-        if not (_joins(text[position - 1 : position], phrase[0]) or _joins(phrase[-1], text[end : end + 1])):
-            return True
-    return False
-
-
-def _joins(left: str, right: str) -> bool:
-    return all(character.isalnum() and character < _UNSPACED for character in (left, right))
-
-
-def _runs(step: list[str], trigger: str) -> bool:
-    """`git push` is also in `git -C app push`, and `terraform apply` in `terraform -chdir=infra apply`."""
-    line, plain = " ".join(step), commandline.without_folder(step)
-    without_options = [word for word in plain if not word.startswith("-")]
-    if any(holds(form, trigger) for form in (line, " ".join(plain), " ".join(without_options))):
+def _runs(call: commandline.Call, trigger: str) -> bool:
+    """`git push` is also in `git -C app push`. A step that only reads must be named with its program."""
+    plain = [word.lower() for word in call.without_message()]
+    if call.only_reads and (call.program in _PRINTERS or " " not in trigger or not trigger.startswith(call.program)):
+        return False
+    typed = [word.lower() for word in (*call.variables, *call.wrappers, *call.runner)] + plain[1:]
+    forms = [" ".join(form) for form in (typed, plain, [word for word in plain if not word.startswith("-")])]
+    if any(words.holds(form, trigger) for form in forms):
         return True
     if not _is_glob(trigger):
         return False
-    return _fits(f" {line}", f"* {trigger}*") if " " in trigger else any(_names(word, trigger) for word in step)
+    if " " in trigger:
+        return any(_fits(f" {form}", f"* {trigger}*") for form in forms)
+    return any(_names(word, trigger) for word in typed)
+
+
+def _refuses(clause: str) -> bool:
+    return cues.negates(clause) or cues.WITHOUT.is_in(clause)
 
 
 def _names(path: str, trigger: str) -> bool:
     if not path or not _is_glob(trigger):
-        return holds(path, trigger)
+        return words.holds(path, trigger)
     patterns = {trigger, trigger.replace("**/", "")}
     return trigger in path or any(
         _fits(f"/{path}", pattern) or _fits(f"/{path}", f"*/{pattern}") for pattern in patterns
@@ -108,7 +107,6 @@ _LEADING = frozenset(
     please now ok okay yes also just can could would you lets let s go ahead and then re run the
     """.split()  # noqa: SIM905
 )
-_REFUSING = frozenset(("not", "no", "dont", "never", "without"))
 _LEAST_QUOTED_CHARS = 6
 
 
@@ -122,19 +120,19 @@ class Request:
             text = text.replace(mark, "\0")
         # A long text mentions all sorts of actions in passing.
         self._is_short = len(prompt) <= _SHORT_CHARS
-        clauses = map(words, text.split("\0")) if self._is_short else ()
-        self._clauses = [clause for clause in clauses if clause and _REFUSING.isdisjoint(clause)]
+        clauses = map(words.split, text.split("\0")) if self._is_short else ()
+        self._clauses = [clause for clause in clauses if clause and not _refuses(" ".join(clause))]
 
     def weight(self, trigger: str) -> int:
         """0 unless the prompt asks for it, or quotes it, as it does an error."""
         program, _, rest = trigger.partition(" ")
-        named = words(rest)
+        named = words.split(rest)
         wanted = [word for word in named if word not in _FILLER]
         is_command = program.isalnum() and bool(wanted) and len(named) <= 3 and not rest.startswith("-")
         if is_command and any(_asks(clause, wanted, "create" in named) for clause in self._clauses):
             return 2
         is_quotable = len(trigger) >= _LEAST_QUOTED_CHARS and not trigger.isalpha()
-        return int(is_quotable and (self._is_short or len(named) > 2) and holds(self._text, trigger))
+        return int(is_quotable and (self._is_short or len(named) > 2) and words.holds(self._text, trigger))
 
 
 def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:

@@ -35,7 +35,11 @@ def fact(text, kind="preference", session="", day="2026-06-01"):
 def briefing(*outlines, memories=(), limit=3000):
     found = Materials()
     ordered = newest_first(list(outlines))
-    found.outlines, found.commands, found.facts = preparation.thin(ordered), commands.habits(ordered), list(memories)
+    found.outlines, found.commands, found.facts = (
+        preparation.thin(ordered),
+        commands.habits([one.commands for one in ordered]),
+        list(memories),
+    )
     made = handover.Handover(found, limit)
     made.at_start("new", "/app")
     return made.page.text()

@@ -1,6 +1,7 @@
 """Sessions in which commands fail and get fixed."""
 
-from subconscious.records import Turn, clip
+from subconscious.records import Turn
+from subconscious.shell import failures
 from subconscious.store import archive
 from support.transcripts import claude_command, claude_row, lines, put
 
@@ -10,14 +11,22 @@ SOLVED = [("pnpm build", OSSL.format(71)), ("cat package.json", ""), (LEGACY, ""
 
 
 def turns(script, day=1):
-    """A script's entries are "role: text", or a command with its error lines as the archive has them."""
-    said = []
+    """A script's entries are "role: text", or a command with its error lines; with none, it was seen to pass."""
+    found = []
+
+    def add(role, text, passed=False):
+        time = f"2026-06-{day:02}T10:00:{len(found):02}.000Z"
+        found.append(Turn(archive.make_id(f"{day}.{len(found)}"), time, role, text, passed=passed))
+
     for entry in script:
-        said += (
-            [entry.split(": ", 1)] if isinstance(entry, str) else [("ran", clip(entry[0], 300)), ("error", entry[1])]
-        )
-    time = f"2026-06-{day:02}T10:00:{{:02}}.000Z".format
-    return [Turn(archive.make_id(f"{day}.{n}"), time(n), role, text) for n, (role, text) in enumerate(said) if text]
+        if isinstance(entry, str):
+            add(*entry.split(": ", 1))
+            continue
+        command, error = entry
+        add("ran", command, not error and failures.shows_success(command, ""))
+        if error:
+            add("error", error)
+    return found
 
 
 def store(home, name, commands, cwd=None):
