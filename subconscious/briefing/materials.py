@@ -42,7 +42,7 @@ class Outline(Record):
 
     def strike(self, outdated: str) -> None:
         """Take out the words that a superseded memory came from."""
-        from subconscious.recall.knowledge import cut_outdated
+        from subconscious.recall.outdated import cut_outdated
 
         self.remarks = [(text, worth) for text, worth in self.remarks if cut_outdated(text, outdated) == text]
         self.asked, self.ending = cut_outdated(self.asked, outdated), cut_outdated(self.ending, outdated)

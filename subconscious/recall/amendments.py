@@ -1,13 +1,12 @@
-"""Follow a hit to what came after it: the next words, and the later passage that changed it."""
+"""Find the later passage that changed what a hit says, by a small fitted model."""
 
 from __future__ import annotations
 
+import itertools
 import math
 
 from subconscious import weights
-from subconscious.index import layout
 from subconscious.recall import query as queries
-from subconscious.recall import ranking
 from subconscious.text import cues, sentences, terms
 
 TYPE_CHECKING = False
@@ -17,36 +16,23 @@ if TYPE_CHECKING:
     from subconscious.recall.ranking import Hit
 
 _MOST_NAMES = 5
-_SHORT_REQUEST = 15  # terms
-_ENDING = cues.RETIRING | cues.MOVING
-
-
-def beside(hit: Hit, step: int, query: Query, reader: Reader) -> Hit | None:
-    """What was said just before (-1) or next (1). The fix for a diagnosis often comes next."""
-    tags = [layout.position_tag(hit.item.source, hit.item.position + step)] if hit.item.kind == "turn" else []
-    found = reader.tagged(tags, limit=1)
-    return ranking.Hit(found[0], query) if found else None
 
 
 def search_terms(hit: Hit, reader: Reader) -> dict[str, float]:
-    """For finding a change, which is often told in the old statement's words rather than the prompt's."""
+    """Choose terms for finding a change, which is often told in the old statement's words, not the prompt's."""
     matched = {term: 1.0 for term in hit.strengths if term not in cues.COMMON}
     rest = [term for term in dict.fromkeys(hit.terms) if term not in matched and term not in cues.COMMON]
-    rest = sorted(rest, key=lambda term: (-hit.terms.count(term), term not in _names(hit), -len(term)))[
-        : 2 * _MOST_NAMES
-    ]
+    names = _names(hit)
+    rest = sorted(rest, key=lambda term: (-hit.terms.count(term), term not in names, -len(term)))[: 2 * _MOST_NAMES]
     recurring = sorted([term for term in rest if reader.frequency(term) > 1], key=reader.frequency)
     return matched | dict.fromkeys(recurring[:_MOST_NAMES], 0.7)
 
 
 def later(hit: Hit, hits: list[Hit], query: Query, reader: Reader) -> Hit | None:
-    """The later passage that most likely changed what `hit` says."""
+    """Pick the later passage that most likely changed what `hit` says."""
     newer = successors(hit, hits)
-    restated = [other for other in newer if _restates(hit, other)]
-    if restated:
-        return max(restated, key=lambda other: other.item.time)
     likelihood = {other: weights.score(weights.CHANGE, signals(hit, other, query, reader)) for other in newer}
-    likely = [other for other in newer if likelihood[other] > 0] or _ending_its_answer(hit, newer, query)
+    likely = [other for other in newer if likelihood[other] > 0] or _retiring(hit, newer, query)
     return max(likely, key=likelihood.__getitem__, default=None)
 
 
@@ -72,56 +58,27 @@ def signals(hit: Hit, other: Hit, query: Query, reader: Reader) -> dict[str, flo
     }
 
 
-def _restates(hit: Hit, other: Hit) -> bool:
-    """The same statement but for a word or two, as in "three times" and "five times"."""
-    one, two = set(hit.stated), set(other.stated)
-    return bool(one ^ two) and len(one & two) >= max(3, 1.5 * len(one ^ two))
-
-
 def _names(hit: Hit) -> set[str]:
-    """Terms that it writes as names: of a tool, a service or an identifier."""
+    """Collect the terms that a hit writes as names: of a tool, a service or an identifier."""
     words = [word for sentence in sentences.split(hit.item.text) for word in sentence.split()[1:]]
     return set(terms.of(" ".join([word for word in words if not word.islower() or "_" in word or "`" in word])))
 
 
 def _changed_terms(hit: Hit) -> set[str]:
-    """Those in its sentences that tell of a change."""
+    """Collect the terms of a hit's sentences that tell of a change."""
     parts = [set(terms.of(text)) for text in sentences.split(f"{hit.item.asked}\n{hit.item.text}")]
     return {term for found in parts if not cues.CHANGING.isdisjoint(found) for term in found}
 
 
-def _ending_its_answer(hit: Hit, newer: list[Hit], query: Query) -> list[Hit]:
-    """Those that tell the end of a thing that the hit gives as its answer. They need share no word with the prompt."""
-    newer = [other for other in newer if not _ENDING.isdisjoint(other.stated)]
-    answer = _answer(hit, query) if newer else set()
-    mentioning = [other for other in newer if not answer.isdisjoint(other.stated)]
-    return [other for other in mentioning if (ended := answer & _retired_terms(other)) and ended & _things(hit, other)]
+def _retiring(hit: Hit, newer: list[Hit], query: Query) -> list[Hit]:
+    """Keep those that end a thing which the hit names, as "removed Celery" does. They may share no other word."""
+    newer = [other for other in newer if not cues.RETIRING.isdisjoint(other.stated)]
+    answers = _names(hit) - query.weights.keys() if newer else set()
+    return [other for other in newer if not answers.isdisjoint(_beside_retiring(other))]
 
 
-def _answer(hit: Hit, query: Query) -> set[str]:
-    """What its best matching sentence adds to the prompt. Lower case keeps a name such as MongoDB in one piece."""
-    parts = [set(terms.of(text.lower())) for text in sentences.split(hit.item.text)]
-    best = max(parts, key=lambda found: len(found & hit.strengths.keys()), default=set())
-    return best - query.weights.keys() - cues.STOP - cues.COMMON - _ENDING
-
-
-def _things(hit: Hit, other: Hit) -> set[str]:
-    """Proper names in either, and what the user named in the short request that led to `other`."""
-    parts = sentences.split(f"{hit.item.text}\n{other.item.text}")
-    words = [word.rstrip(",;:.") for sentence in parts for word in sentence.split()[1:]]
-    proper = terms.of(" ".join([word.lower() for word in words if word.isalnum() and word[0].isupper()]))
-    return {*proper, *(other.asked if other.item.opens and len(other.asked) <= _SHORT_REQUEST else ())}
-
-
-def _retired_terms(hit: Hit) -> set[str]:
-    """What it tells the end of: "dropped Celery", "Celery is gone", "moved from Celery to"."""
-    found = set()
-    for sentence in sentences.split(hit.item.text.lower()):
-        said = terms.of(sentence)
-        if "from" in said[:-1] and not cues.MOVING.isdisjoint(said):
-            found.add(said[said.index("from") + 1])
-        content = [term for term in said if term not in cues.STOP]
-        for at, term in enumerate(content):
-            if term in cues.RETIRING:
-                found.update(content[max(at - 1, 0) : at + 2])
-    return found
+def _beside_retiring(hit: Hit) -> set[str]:
+    said = [term for term in hit.stated if term in cues.RETIRING or not (term in cues.STOP or term in cues.COMMON)]
+    return {
+        term for pair in itertools.pairwise(said) if not cues.RETIRING.isdisjoint(pair) for term in pair
+    } - cues.RETIRING

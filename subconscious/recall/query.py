@@ -19,7 +19,7 @@ MOST_TERMS = 24
 _MOST_BORROWED = 10
 _MOST_RESPELLED = 4
 _PRIOR_PASSAGES = 100
-_PROJECT_NAME, _FRAME, _PART, _COMMON = 0.4, 0.4, 0.5, 0.8  # What such a term's information is multiplied by.
+_PROJECT_NAME, _PART, _COMMON = 0.4, 0.5, 0.8  # What such a term's information is multiplied by.
 _BORROWED = (0.9, 0.45)  # From the last message, and the one before.
 
 
@@ -53,16 +53,13 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
     talk = [boilerplate.without(wrappers.strip(turn.text)[-1500:], shared) for turn in history]
     query = Query(text if literal else _without_folders(text), math.log(reader.size + _PRIOR_PASSAGES))
     query.boilerplate = shared
-    lines = [line.strip() for line in query.text.split("\n")]
-    said = terms.of("\n".join([line for line in lines if not _is_frame(line)]))
+    said = terms.of(query.text)
     query.weights = _weigh(query, reader, said, 1.0)
-    frames = terms.of("\n".join([line for line in lines if _is_frame(line)]))
-    query.weights |= _weigh(query, reader, frames, _FRAME if said else 1.0)
     _weigh_names(query, reader)
     if literal and not query.weights:  # A search by hand may be for nothing but small words.
         query.weights = dict.fromkeys(said, 1.0)
     query.weights |= {term: information(reader, term) for term in _small_names(query.text)}
-    query.is_question = cues.wants_an_answer(lines[0]) or "?" in query.text[-100:]
+    query.is_question = cues.wants_an_answer(query.text.strip().partition("\n")[0]) or "?" in query.text[-100:]
     query.looks_back = query.is_question and not cues.LOOKING_BACK.isdisjoint(said)
     query.in_talk = set(terms.of(" ".join(talk))) - cues.STOP
     if history and _is_follow_up(said):
@@ -113,15 +110,6 @@ def _small_names(text: str) -> list[str]:
     return [
         term for term in terms.of(" ".join(named)) if term in cues.STOP and len(term) > 1 and term not in cues.STRESSED
     ]
-
-
-def _is_frame(line: str) -> bool:
-    """A stack trace's frames say where an error passed, and its message says what it is."""
-    return (
-        line.startswith("Traceback (")
-        or (line.startswith("File ") and ", line " in line)
-        or (line.startswith("at ") and line.rstrip(")")[-1].isdigit() and ":" in line)
-    )
 
 
 def _weigh(query: Query, reader: Reader, said: list[str], share: float) -> dict[str, float]:

@@ -179,9 +179,10 @@ obsolete superseded correction
 jetzt geändert umgestellt ersetzt statt désormais remplacé ahora cambié agora troquei
 тепер замен 改为 改成 现在 変更 변경
 """,
-    "MOVING": "moved migrated switched ported",
+    # Beside a name, these tell its end.
     "RETIRING": """
 removed replaced dropped ditched ripped rid uninstalled retired deprecated abandoned scrapped gone longer instead
+moved migrated switched ported
 entfernt ersetzt statt supprimé remplacé retiré eliminé reemplacé quité removi substituí
 убра удал замен 删除 移除 替换 弃用 削除 廃止 제거
 """,
@@ -224,7 +225,6 @@ STOP: frozenset[str]
 COMMON: frozenset[str]
 CONCLUDING: frozenset[str]
 CHANGING: frozenset[str]
-MOVING: frozenset[str]
 RETIRING: frozenset[str]
 REPORTING: frozenset[str]
 REFERRING: frozenset[str]

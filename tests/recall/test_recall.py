@@ -233,7 +233,6 @@ def test_a_fact_is_found_among_thousands_of_passages_that_share_its_common_words
     ("template", "prompt", "values"),
     [
         ("The avatar upload limit is {}.", "what is the avatar upload limit?", ["10 MB", "25 MB", "40 MB"]),
-        ("Der Versand läuft über {}.", "worüber läuft der Versand der Pakete?", ["Hermes", "Packeta"]),
         ("We {} the vendor folder.", "do we commit the vendor folder?", ["commit", "do not commit"]),
     ],
 )
@@ -275,3 +274,28 @@ def test_among_several_memories_a_past_turn_scores_lower(known):
     among_four = score()
     known.run("remember", "The badger report is due on Fridays.")
     assert among_four - score() == pytest.approx(weights.MARGIN["turn_among_memories"], abs=0.05)
+
+
+def test_a_later_statement_in_another_language_comes_with_the_old_one(home):
+    asked = "worüber läuft der Versand der Pakete?"
+    home.session(asked, "Der Versand läuft über Hermes.")
+    home.session("remind me please", "Der Versand läuft über Packeta.", date="2026-07-01")
+    home.run("index")
+    assert "Packeta" in home.session().prompt(asked)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "speaks"),
+    [
+        (AGAIN, True),
+        ("where were we?", True),
+        ("push", True),
+        ("write a haiku about rain", False),
+        (f"<system_instruction>{AGAIN}</system_instruction>\nthanks", False),
+    ],
+    ids=["match", "recap", "trigger", "nothing", "wrapper"],
+)
+def test_why_gives_the_very_note_that_the_hook_does(known, prompt, speaks):
+    known.run("remember", "--when", "git push", "Tell the night shift first.")
+    note = known.session().prompt(prompt)
+    assert bool(note) == speaks and known.json("why", prompt)["note"] == note

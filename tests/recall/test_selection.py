@@ -1,4 +1,4 @@
-"""What recall takes for knowledge, how it follows a change, and what it leaves unchanged."""
+"""Which passages a prompt gets, how a change is followed, and what is left as it was written."""
 
 import pytest
 
@@ -67,34 +67,49 @@ def test_a_denial_can_be_an_answer(ask, reply):
     assert reply in ask(asked, (asked, reply))
 
 
-@pytest.mark.parametrize("form", ["{}", "can you {}?", "please {}"])
-def test_a_routine_request_does_not_get_its_old_result(ask, form):
-    request = "run the migration script on staging"
-    assert ask(form.format(request), (request, "The migration script ran on staging: 14 rows updated.")) == ""
-
-
-def test_a_polite_question_is_no_routine_request(ask):
-    done = ("run the migration script on staging", "The migration script ran on staging: 14 rows updated.")
-    assert "14 rows" in ask("can you tell me how the migration script ran on staging?", done)
-
-
 @pytest.mark.parametrize(
-    ("request_then", "reply", "is_told"),
+    ("asked", "reply"),
     [
-        ("mark it in the review table of audit.md as done", "Item 2 is marked as complete in the review table.", False),
-        ("mark it as done in the review table", "Marked. The review table is generated, so edit rows.yaml.", True),
-        ("mark it as done in the review table", "Marked in the review table with `tick --done`.", True),
-        ("always mark the row as done in the review table", "The row is marked in the review table.", True),
+        ("does the purge job write to the audit table?", "It leaves no record, since it runs as a raw delete."),
+        ("監査テーブルに削除ジョブは記録されますか？", "削除ジョブの実行者は監査テーブルからは分かりません。"),
     ],
 )
-def test_a_reply_that_only_tells_a_like_request_back_is_routine(ask, request_then, reply, is_told):
-    note = ask("okay mark the parser row as done in the audit review table", (request_then, reply))
-    assert bool(note) == is_told
+def test_an_answer_that_sounds_like_not_knowing_is_given(ask, asked, reply):
+    assert reply in ask(asked, (asked, reply))
 
 
-def test_a_pasted_log_is_no_knowledge(ask):
-    log = "\n".join(f"[12:00:{n:02}] kiosk-uploader: retry={n} status=503 (modem 0x{n:04x})" for n in range(40))
-    assert "status=503" not in ask("why does the kiosk uploader retry with the modem?", (log,))
+def test_a_bare_no_is_not_hidden_by_an_older_yes(ask):
+    asked = "does the kiosk keep a login session?"
+    assert "not any more" in ask(asked, (asked, "Yes, the kiosk keeps a login session."), (asked, "No, not any more."))
+
+
+FOOTERS = [
+    "\n\nSent from my Shipyard tablet",
+    ". Use pnpm here. Never touch the vendor folder.",
+    "\n返信は簡潔な敬語でお願いします。",
+]
+CHORES = ("tidy the imports", "bump the year", "sort the colours")
+
+
+@pytest.mark.parametrize("footer", FOOTERS)
+def test_text_on_every_prompt_is_no_match_and_is_not_quoted_back(ask, footer):
+    ask("", *[(chore + footer, "That is in place.") for chore in CHORES], (FACT[0] + "\n" + footer, FACT[1]))
+    assert ask("write a haiku about rain" + footer) == ""
+    note = ask(QUESTION + "\n" + footer)
+    assert "250" in note and footer[-10:] not in note
+
+
+def test_a_pasted_rule_is_found_and_quoted_once(ask, home):
+    rule = "Never touch the vendor folder."
+    replies = ["The kiosk uploader must retry twice.", "The kiosk uploader has a modem.", "The kiosk uploader is old."]
+    ask("", *[(f"{chore} of the kiosk uploader\n{rule}", reply) for chore, reply in zip(CHORES, replies, strict=True)])
+    note = ask("what do we know of the kiosk uploader's modem and retry?")
+    assert note.count("\n- [") > 1 and note.count(rule) == 1
+    assert any(rule in text for text in home.search("vendor folder"))
+
+
+def test_a_question_that_was_asked_often_still_matches(ask):
+    assert "250" in ask(f"Hello. {FACT[0]}", *[(f"Hello. {FACT[0]}", FACT[1])] * 4)
 
 
 @pytest.mark.parametrize(("old", "new"), [("three times", "five times"), ("before noon", "after noon")])
