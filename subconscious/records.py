@@ -46,7 +46,7 @@ class Turn:
         if self.role != "file":
             return ""
         tool, _, path = self.text.partition(" ")
-        return path if any(word in tool.lower() for word in ("edit", "write", "patch")) else ""
+        return path if is_editing_tool(tool) else ""
 
     @property
     def one_line(self) -> str:
@@ -56,6 +56,10 @@ class Turn:
     def __reduce__(self) -> tuple[type[Turn], tuple[object, ...]]:
         """Capture's workers send these back by the hundred thousand, and the default way to pickle slots is slow."""
         return Turn, (self.id, self.time, self.role, self.text, self.branch, self.call, self.passed)
+
+
+def is_editing_tool(tool: str) -> bool:
+    return any(word in tool.lower() for word in ("edit", "write", "patch"))
 
 
 def exchanges(turns: list[Turn]) -> list[list[Turn]]:

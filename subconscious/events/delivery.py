@@ -43,15 +43,6 @@ class Delivery:
         if note := box.take(mailbox.Note):
             self._add_note(note)
 
-    def add_reminder(self, name: str, label: str, text: str, line: str) -> bool:
-        """A fix or a triggered memory, if there is room for it. `line` is for the user."""
-        if not self.block.add(label, text):
-            return False
-        self.ids.append(name)
-        if self._settings.announce:
-            self._answer.lines.append(block.printable(line))
-        return True
-
     def add_lines(self, lines: list[block.Line]) -> None:
         """Add what recall found, as far as it fits and the model's note has not said it."""
         news = [line for line in lines if not (line.kind == "match" and self._note and _repeats(line, self._note))]
@@ -61,12 +52,13 @@ class Delivery:
             prompts.briefed_ids = [name for name in prompts.briefed_ids if name not in line.shown_as]
             if line.kind != "recap":
                 self.ids.append(line.id)
-            if line.kind != "trigger":
+            if line.kind in ("recap", "match"):
                 self._headlines.append(headline)
                 continue
-            self.record("trigger", ids=[line.id])
+            self.record(line.kind, ids=[line.id])
             if self._settings.announce:
-                self._answer.lines.append(f"subconscious recalled: {block.printable(headline)}")
+                what = " a fix" if line.kind == "fix" else ""
+                self._answer.lines.append(f"subconscious recalled{what}: {block.printable(headline)}")
 
     def record(self, kind: str, **details: object) -> None:
         """For `why` and `report`."""

@@ -10,6 +10,7 @@ import os
 from subconscious import locks
 from subconscious.fixes import lookup
 from subconscious.index import layout
+from subconscious.records import is_editing_tool
 from subconscious.store import scope, sessions
 from subconscious.triggers import firing, matching
 
@@ -17,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.fixes.casebook import Episode
     from subconscious.fixes.choice import Fix
+    from subconscious.recall.block import Line
     from subconscious.records import Answer, Event
     from subconscious.settings import Settings
     from subconscious.store.mailbox import Mailbox
@@ -50,12 +52,12 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
 
 
 def _edited(event: Event, project: Project) -> list[str]:
-    """The host may know the project by a link to its folder."""
-    if not matching.changes_files(event.tool):
+    """The files that the call changed, from the project's top, which the host may know by a link."""
+    if not is_editing_tool(event.tool):
         return []
     paths = [os.path.join(event.cwd, os.path.expanduser(path)) for path in event.paths]
     real = [os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)) for path in paths]
-    return [matching.edited(event.tool, path, project.worktree) for path in real]
+    return [path.removeprefix(project.worktree + "/") for path in real]
 
 
 def _is_news(episode: Episode, event: Event, settings: Settings, project: Project) -> bool:
@@ -90,15 +92,25 @@ def _deliver(
     """Also returns the ids that the agent now has."""
     from subconscious import log
     from subconscious.events.delivery import Delivery
-    from subconscious.events.reminders import Reminders
+    from subconscious.recall.block import Line
 
     delivery, before = Delivery(event, settings, project, prompts), len(prompts.shown)
-    reminders = Reminders(delivery, event, settings, project, prompts)
     if box:
         delivery.add_mail(box)
     if fix:
-        reminders.add_fix(fix)
-    reminders.add_memories(memories)
+        delivery.add_lines([Line("fix", fix.id, fix.label, fix.text, fix.cure, fix.shown_as)])
+    if memories:
+        delivery.add_lines(_triggered(memories, settings, project))
     if delivery.ids or delivery.mail:
         log.write("tool", f"delivered {', '.join([*delivery.mail, *delivery.ids])}", ids=delivery.ids)
     return delivery.answer(), prompts.shown[before:]
+
+
+def _triggered(ids: list[str], settings: Settings, project: Project) -> list[Line]:
+    from subconscious.index.reader import Reader  # A fix alone needs no index.
+    from subconscious.recall import triggered
+
+    try:
+        return triggered.lines(ids, Reader(settings, scope.Scope(settings, project)))
+    except layout.Unusable:
+        return []  # Recall at a prompt meets the same damage, and has it mended.

@@ -9,7 +9,6 @@ from subconscious.fixes.shapes import AFTER, WITHOUT, Difference
 from subconscious.records import Turn
 from subconscious.shell import commandline, failures, harm, signatures
 from subconscious.text import cues
-from subconscious.triggers import matching
 
 _FOLLOWED_TURNS, _FOLLOWED_COMMANDS = 40, 8
 _MOST_STEPS = 3  # After more there is no telling which one did it.
@@ -95,7 +94,7 @@ def _follow(episode: Episode, start: int, turns: list[Turn], runs: dict[int, _Ru
 def _is_edit(turn: Turn) -> bool:
     if turn.role == "ran":
         return any(call.edits for call in commandline.calls(turn.text))
-    return turn.role == "file" and matching.changes_files(turn.text.partition(" ")[0])
+    return bool(turn.edited)
 
 
 def _fails_alike(run: _Run, other: _Run) -> bool:

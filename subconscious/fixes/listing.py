@@ -38,7 +38,7 @@ def retire(fix: Fix) -> None:
 def in_full(fix: Fix) -> str:
     episode = fix.episode
     parts = [("Failed", episode.command), ("Error", episode.error), *(("Then", step) for step in episode.steps)]
-    return "\n".join(f"{name}: {text}" for name, text in (*parts, ("Passed", episode.command_that_passed)))
+    return "\n".join(f"{name}: {text}" for name, text in (*parts, ("Worked", episode.command_that_passed)))
 
 
 def fields(fix: Fix) -> dict[str, object]:

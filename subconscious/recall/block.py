@@ -28,7 +28,7 @@ class Line:
 
     def __init__(
         self,
-        kind: Literal["trigger", "recap", "match"],
+        kind: Literal["fix", "trigger", "recap", "match"],
         id: str,
         label: str,
         text: str,
@@ -47,10 +47,10 @@ class Block:
         self._lines: list[str] = []
         self.room = limit - len(wrap([self._opening]))
 
-    def add(self, label: str, text: str) -> bool:
+    def add(self, label: str, text: str, *, may_cut: bool = True) -> bool:
         line = inert(f"- [{label}] {text}" if label else text)
         if len(line) >= self.room:
-            if self._lines or self.room < len(label) + _LEAST:
+            if self._lines or not may_cut or self.room < len(label) + _LEAST:
                 return False
             line = clip(line, self.room - 1)
         self._lines.append(line)
@@ -58,8 +58,8 @@ class Block:
         return True
 
     def add_lines(self, lines: list[Line]) -> list[Line]:
-        """Add those that fit, and return them."""
-        return [line for line in lines if self.add(line.label, line.text)]
+        """Add those that fit, and return them. Half of a command or a rule would be another one."""
+        return [line for line in lines if self.add(line.label, line.text, may_cut=line.kind in ("recap", "match"))]
 
     def text(self) -> str:
         return wrap([self._opening, *self._lines]) if self._lines else ""

@@ -169,8 +169,8 @@ def may_hide_failure(command: str) -> bool:
 
 
 def arguments(command: str) -> list[str]:
-    """Every word that may name a file or folder: arguments, the values after an `=`, and where output goes."""
-    words = [word for step in steps(command) for word in (*step.variables, *step.words, *step.writes)]
+    """Every word that may name a file or folder: arguments, the values after an `=`, and redirections."""
+    words = [word for step in steps(command) for word in (*step.variables, *step.words, *step.reads, *step.writes)]
     return words + [word.partition("=")[2] for word in words if "=" in word]
 
 

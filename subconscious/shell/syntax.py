@@ -26,6 +26,7 @@ class Step:
         self.variables: list[str] = []  # that are set for it, as NAME=VALUE
         self.words: list[str] = []
         self.writes: list[str] = []  # the files that its output goes to
+        self.reads: list[str] = []  # the files that its input comes from
         self.is_muted = False  # some of its output is thrown away
         self.is_inner = False  # it is inside `$(...)`, or the script of `sh -c`
         self.is_conditional = False  # it is part of an `if`, a loop or a negation, which decides the exit status
@@ -105,6 +106,8 @@ class _Reader:
         target = self._word()
         if mark in ("<<", "<<-"):
             self._documents.append(target)
+        elif mark == "<":
+            self._step.reads.append(target)
         elif target == _NOWHERE and ">" in mark:
             self._step.is_muted = True
         elif ">" in mark and not (mark == ">&" and target in ("1", "2", "-")):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from subconscious import files
 from subconscious.index import layout
+from subconscious.records import is_editing_tool
 from subconscious.triggers import matching
 
 TYPE_CHECKING = False
@@ -97,7 +98,7 @@ def _as_action(role: str, text: str, worktree: str) -> matching.Action:
     if role == "ran":
         return matching.Action(text)
     tool, _, path = text.partition(" ")
-    return matching.Action(paths=[matching.edited(tool, path, worktree)])
+    return matching.Action(paths=[path.removeprefix(worktree + "/")] if is_editing_tool(tool) else [])
 
 
 _NAME = "recent-actions.json"

@@ -8,7 +8,6 @@ from subconscious.text import cues, words
 FILE, COMMAND, ERROR = 1, 2, 3
 _PUNCTUATION = "!\"#$%&'()+,-./:;<=>@[\\]^_`{|}~‘’“”"
 _APART_BUT_WILDCARDS = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
-_READING_TOOLS = ("read", "grep", "glob", "ls", "find", "view", "notebookread")
 _PRINTERS = ("echo", "printf")
 _COMMAND_CHARS = 2000
 
@@ -86,15 +85,6 @@ def _fits(text: str, pattern: str) -> bool:
     from fnmatch import fnmatchcase
 
     return fnmatchcase(text, pattern.replace("[", "[[]"))  # Brackets are far more often a route's name than a set.
-
-
-def edited(tool: str, path: str, worktree: str) -> str:
-    """The file that a tool changed, if any, without the folders above the project, which are in every path."""
-    return path.removeprefix(worktree + "/") if changes_files(tool) else ""
-
-
-def changes_files(tool: str) -> bool:
-    return tool.lower() not in _READING_TOOLS
 
 
 _READ_CHARS, _SHORT_CHARS = 4000, 300

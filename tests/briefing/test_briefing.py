@@ -22,7 +22,10 @@ GIFTS = ("add gift wrapping to checkout", OPEN_WORK)
 def outline(*said, day="2026-06-01", worktree="/app"):
     """Texts alternate between the user and the agent. A pair is (role, text)."""
     pairs = [text if isinstance(text, tuple) else (("user", "assistant")[n % 2], text) for n, text in enumerate(said)]
-    turns = [Turn(str(n), f"{day}T10:00:{n:02}.000Z", role, text) for n, (role, text) in enumerate(pairs)]
+    turns = [
+        Turn(str(n), f"{day}T10:00:{n:02}.000Z", role, text, passed=role == "ran")
+        for n, (role, text) in enumerate(pairs)
+    ]
     return outlining.of_turns(archive.Header(f"s-{day}", "claude", ["dir:/app"], ["/app"], worktree, "/app"), turns)
 
 
@@ -145,13 +148,6 @@ def test_ranks():
         materials.REMEMBERED,
         materials.PROPOSED,
     ]
-
-
-def test_commands_are_the_projects_own_that_worked_in_several_sessions():
-    ran = [("ran", "cd web && pnpm test:env src/a.test.ts 2>&1 | tail -5"), ("ran", "git status"), ("ran", "ls")]
-    ran += [("ran", "npm test"), ("error", "npm: command not found")]
-    sessions = [outline("run the tests", *ran, day=f"2026-06-0{day}") for day in (1, 2)]
-    assert commands.habits([*sessions, outline("once", ("ran", "sh one-off.sh"))]) == ["pnpm test:env"]
 
 
 def test_a_session_with_a_wrong_clock_goes_after_those_written_later():

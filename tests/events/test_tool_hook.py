@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import work
+from support.checkout import payload
 from support.home import ROOT
 from support.work import LEGACY, OSSL, SOLVED
 
@@ -46,7 +47,10 @@ def test_a_fix_comes_once_in_a_context_and_no_tool_text_is_kept(home):
     solved(home, "old")
     session = home.session()
     assert LEGACY in fails(session)
-    assert session.shown.startswith(f"subconscious recalled a fix: {LEGACY} [") and "\n" not in session.shown
+    assert (
+        session.shown.startswith(f"subconscious recalled a fix: What worked: `{LEGACY}`. [")
+        and "\n" not in session.shown
+    )
     assert fails(session) == "" and session.shown == ""
     session.prompt("carry on with the spring release")
     assert fails(session) == ""
@@ -153,10 +157,10 @@ def test_a_call_that_gets_nothing_stays_light_and_logs_nothing(home):
     session = home.session()
     session.start()
     result = {"tool_name": "Bash", "tool_input": {"command": "make | tail"}, "error": "make: no rule for this target"}
-    payload = json.dumps({"session_id": session.id, "cwd": str(session.cwd), **result})
+    given = payload(home, session.id, **result)
     before = home.log()
     command = [sys.executable, "-I", "-S", "-X", "importtime", ROOT / "hooks/tool.py", "claude", "1", ROOT, *sys.path]
-    done = subprocess.run(command, env=home.env, input=payload, capture_output=True, text=True)
+    done = subprocess.run(command, env=home.env, input=given, capture_output=True, text=True)
     modules = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "subconscious.triggers.firing" in modules and not modules & {"tantivy", "sqlite3", "json", "re", "signal"}
     assert done.stdout == "" and home.log() == before

@@ -27,6 +27,10 @@ def fired_by(action, folders, shown=()):
         ("gh pr create", Action("git push && gh  pr create --fill"), True),
         ("git push", Action("git -C app push origin"), True),
         ("terraform apply", Action("terraform -chdir=infra apply"), True),
+        ("psql", Action("cat m.sql | psql -h prod"), True),
+        ("terraform apply", Action("echo 'terraform apply'"), False),
+        ("git push", Action("bash -c 'sudo /usr/bin/git push'"), True),
+        ("gh pr view", Action("gh pr view 3"), True),
         ("Git Push", Action("cd app\ngit push"), True),
         ("git push", Action('git commit -m "explain git push"'), False),
         ("git push", Action("git pushy"), False),
@@ -50,11 +54,6 @@ def fired_by(action, folders, shown=()):
 )
 def test_a_trigger(tmp_path, when, action, fires):
     assert fired_by(action, saved(tmp_path, when)) == ["m0"] * fires
-
-
-def test_only_an_edit_names_a_file_and_only_below_the_project():
-    assert matching.edited("Edit", "/home/src/app/a.py", "/home/src/app") == "a.py"
-    assert matching.edited("read", "/home/src/app/a.py", "/home/src/app") == ""
 
 
 @pytest.mark.parametrize(
