@@ -111,3 +111,40 @@ def test_model_exclude_follows_each_rows_folder(history, folder):
     assert "250" in history.seen_from(app.parent / folder)
     assert "250" not in history.seen_from(app.parent / folder, for_model=True) | history.seen_from(app, for_model=True)
     assert str(app.parent / folder) in archive.turns_of("one")[0].places
+
+
+REACHING = [
+    "make -C ../client sync", "npm --prefix=../client run sync", "tool --any-option ~/code/client/quokka.txt",
+    "make && cd .. && ./client/sync.sh", 'cat "$HOME/code/client/a b" | wc', "DIR=../client make", "cc -I../client/inc a.c",
+    "docker run -v ../client:/src image", "make > ../client/log", "ls ../hotfix/src", "make -C link", "cd ..; ls client",
+    "cd .. && cd client", "wc < ../client/a", "bash -c 'make -C ../client'", "echo $(cat ../client/a)",
+]  # fmt: skip
+STAYING = ["make client", "curl https://example.com/client/a", "ls ../client-docs", "git commit -m 'the client'"]
+
+
+def beside_a_client(history):
+    app, client = history.repository("app"), history.repository("client")
+    history.git(client, "worktree", "add", "../hotfix")
+    (app / "link").symlink_to(client)
+    return app
+
+
+@pytest.mark.parametrize("glob", ["~/code/client", "client"])
+def test_a_command_that_names_any_path_in_an_excluded_project_is_left_out(history, glob):
+    app = beside_a_client(history)
+    history.set(exclude=[glob])
+    rows = [row for command in REACHING for row in bash(command, "Error: quokka is unreachable", True)]
+    history.claude([user("sync"), *rows, *(row for command in STAYING for row in bash(command))], cwd=app)
+    assert history.turns() == ["user: sync", *(f"ran: {command}" for command in STAYING)]
+    assert [path for path in history.data.rglob("*") if path.is_file() and b"quokka" in path.read_bytes()] == []
+    history.set(exclude=[])
+    assert {f"ran: {command}" for command in REACHING} <= set(history.turns())
+
+
+def test_such_a_command_keeps_its_session_from_the_model(history):
+    app = beside_a_client(history)
+    history.set(model_exclude=["~/code/client"])
+    for number, command in enumerate(REACHING + STAYING):
+        history.claude(bash(command), f"s{number}", app)
+    assert history.seen_from(app) == {*REACHING, *STAYING}
+    assert history.seen_from(app, for_model=True) == set(STAYING)
