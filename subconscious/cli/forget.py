@@ -7,6 +7,7 @@ import typer
 
 from subconscious import locks, refresh, state
 from subconscious.cli import output, shared
+from subconscious.fixes import listing
 from subconscious.forget import erase, holdings, targets
 from subconscious.forget import plan as forgetting
 from subconscious.forget.holdings import Match
@@ -60,6 +61,8 @@ def forget(
         _show(plan.repeats)
     output.confirm("Forget it for good?", yes)
     with_repeats = bool(plan.repeats) and (yes or typer.confirm("Forget the repeats too?", default=True))
+    for fix in plan.fixes:
+        listing.retire(fix)
     with locks.Held(state.STORE):
         hidden = erase.carry_out(plan.agreed(with_repeats=with_repeats), config)
         refresh.reindex(config, hidden, among=())

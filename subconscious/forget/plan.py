@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from subconscious.fixes.choice import Fix
 from subconscious.forget import holdings, repeats
 from subconscious.forget.forgotten import Entry, Forgotten
 from subconscious.forget.holdings import Holdings, Match
@@ -27,6 +28,7 @@ class Plan:
     repeats: list[Match] = field(default_factory=list)
     alike: list[Match] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)
+    fixes: list[Fix] = field(default_factory=list)  # to retire, or other sessions would teach them again
 
     def agreed(self, *, with_repeats: bool) -> Entry:
         """Complete the entry with the id of all that matched, by which a later capture or another machine knows it."""
@@ -59,7 +61,7 @@ def plan_targets(targets: list[Target], settings: Settings) -> Plan:
     single = [target for target in targets if target.kind in ("memory", "item")]
     whole = [key for target in targets if target.kind == "project" for key in target.keys]
     keys = [key for target in targets for key in target.keys]
-    found, held = Plan(), Holdings(keys, settings)
+    found, held = Plan(fixes=[target.fix for target in targets if target.fix]), Holdings(keys, settings)
     entry = found.entry
     entry.within, entry.projects = list(map(entry.hash, keys)), list(map(entry.hash, whole))
     entry.items = [name for target in single for name in (target.name, *target.turns)]

@@ -7,6 +7,7 @@ from typing import Literal
 
 from subconscious import files
 from subconscious.fixes import listing
+from subconscious.fixes.choice import Fix
 from subconscious.forget import holdings, phrases
 from subconscious.index import layout, manifest
 from subconscious.records import Problem, exchanges
@@ -40,6 +41,7 @@ class Target:
     keys: list[str] = field(default_factory=list)
     turns: list[str] = field(default_factory=list)  # that it holds or quotes
     text: str = ""
+    fix: Fix | None = None  # if the item is one
 
 
 def resolve(given: list[str], kind: Kind | None, here: Project, settings: Settings) -> list[Target]:
@@ -111,7 +113,7 @@ class _Ids:
             for header, turns in holdings.read_all(self._files_of(fix.episode.session)):
                 grouped = [[turn.id for turn in exchange] for exchange in exchanges(turns)]
                 holding = [ids for ids in grouped if fix.episode.id in ids]
-                found += [Target("item", fix.id, holdings.own_keys(header), ids, fix.text) for ids in holding]
+                found += [Target("item", fix.id, holdings.own_keys(header), ids, fix.text, fix) for ids in holding]
         return found
 
     def _indexed(self, tags: list[str]) -> list[Target]:

@@ -45,7 +45,7 @@ class Reading(Generic[Kept]):
 
 
 def identify(path: str) -> Owner | None:
-    """Host, session and start folder, read from as few rows as it takes. None if it is no known transcript."""
+    """Read a transcript's host, session and start folder from its first rows. None if it is no known transcript."""
     known = hosts.every()
     with open(path, "rb") as file:
         for row, _ in itertools.islice(_rows(file), HEADER_ROWS):

@@ -63,7 +63,7 @@ def header_for(session: str, host: str, project: Project, agent: str = "", headl
 
 
 def with_places(header: Header, more: Iterable[str]) -> Header:
-    """The first place stays where the session began, and the last the project's root."""
+    """Add places to a header. The first stays where the session began, and the last the project's root."""
     new = [place for place in dict.fromkeys(more) if place not in header.places]
     if not new:
         return header
@@ -108,7 +108,7 @@ def read_header(path: str) -> Header:
 
 
 def by_session(folders: Iterable[str] | None = None) -> dict[str, list[str]]:
-    """The files in these project folders, or in all, by their name up to the machine's mark."""
+    """List the files in these project folders, or in all, by their name up to the machine's mark."""
     found: dict[str, list[str]] = {}
     for project in [f"{folder()}/{name}" for name in files.names(folder())] if folders is None else folders:
         for name in files.names(project):
@@ -118,7 +118,7 @@ def by_session(folders: Iterable[str] | None = None) -> dict[str, list[str]]:
 
 
 def note_files(session: str, found: Iterable[str]) -> None:
-    """Spares `parts_of` listing the archive."""
+    """Record a live session's files, which spares `parts_of` listing the archive."""
     known = files.read_json(state.FILED.path(session)).get("files")
     present = sorted(path for path in {*(known or ()), *found} if os.path.exists(path))
     if present != known:
@@ -139,7 +139,7 @@ def parts_of(session: str, among: list[str] | None = None) -> list[tuple[Header,
 
 
 def turns_of(session: str, among: list[str] | None = None) -> tuple[Header | None, list[Turn]]:
-    """All of `parts_of`, under the header of the largest with the places of all."""
+    """Merge all of `parts_of`, under the header of the largest with the places of all."""
     parts = parts_of(session, among)
     return _merged(parts) if parts else (None, [])
 
@@ -165,7 +165,7 @@ def parse_header(data: bytes, path: str) -> Header:
 
 
 def parse_turns(data: bytes, start: int = 0, *, only: str = "") -> list[tuple[int, Turn]]:
-    """Each turn from `start` on, or those of one role, with its offset."""
+    """Parse each turn from `start` on, or those of one role, with its offset."""
     headings, wanted = list(_HEADING.finditer(data, start)), only.encode()
     found = []
     for heading, end in zip(headings, [h.start() for h in headings[1:]] + [len(data)], strict=False):

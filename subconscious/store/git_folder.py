@@ -29,7 +29,7 @@ def common(git: str) -> str:
 
 
 def worktrees(git: str) -> list[str]:
-    """The linked ones, also those that were deleted and that git has not yet pruned."""
+    """List the linked worktrees, also those that were deleted and that git has not yet pruned."""
     entries = [f"{git}/worktrees/{name}" for name in files.names(git + "/worktrees")]
     pointers = [os.path.join(entry, read(entry + "/gitdir").strip()) for entry in entries]
     return [os.path.realpath(os.path.dirname(pointer)) for pointer in pointers if pointer.endswith("/.git")]
@@ -44,7 +44,7 @@ def birth(git: str) -> tuple[int, int]:
 
 
 def first_commit(git: str) -> str:
-    """The oldest that HEAD is known to have been at. It survives copying, and moves on as git prunes its log."""
+    """Return the oldest commit in HEAD's log. It survives copying, and moves on as git prunes the log."""
     words = read(git + "/logs/HEAD", 200).split(" ")
     commit = words[1] if len(words) > 2 else ""
     return commit if len(commit) in (40, 64) and not commit.strip("0123456789abcdef") else ""
@@ -73,7 +73,7 @@ def _is_packed(index: str, name: bytes) -> bool:
 
 
 def origin_key(git: str, root: str) -> str:
-    """The same for every way to spell the remote, and free of credentials. Empty if there is none."""
+    """Return a key for the remote that is the same for all its spellings and free of credentials, or nothing."""
     url = _origin(read(git + "/config")).removeprefix("file://")
     if not url:
         return ""

@@ -55,7 +55,7 @@ def identify(folder: str) -> Project:
 
 
 def remember(project: Project) -> None:
-    """Writes only what has changed. If that fails, the project is still known by its path and origin."""
+    """Record a repository, if it has changed. If that fails, the project is still known by its path and origin."""
     if not os.path.isdir(project.git):
         return
     seen = _sight(project.root, project.git)
@@ -70,7 +70,7 @@ def remember(project: Project) -> None:
 
 
 def remember_former(root: str, keys: list[str], until: float) -> None:
-    """For history from before repositories were remembered: the project at `root` had these keys `until` then."""
+    """Note that the project at `root` had these keys `until` then, if another repository has since taken its path."""
     project, origins = identify(root), [key for key in keys if key.startswith("origin:")]
     born = git_folder.birth(project.git)[0] / 1e9
     if project.root == root and born > until and origins and origins[0] not in project.keys:
@@ -82,7 +82,7 @@ def remember_former(root: str, keys: list[str], until: float) -> None:
 
 
 def own_keys(keys: list[str], root: str) -> list[str]:
-    """Without those of a folder above the project, which its turns also have if their session began there."""
+    """Drop the keys of a folder above the project, which its turns also have if their session began there."""
     return [key for key in keys if not f"dir:{root}".startswith(key.partition("/#")[0].rstrip("/") + "/")] or keys
 
 
@@ -126,7 +126,7 @@ def _is_same(before: _Sighting, now: _Sighting, git: str) -> bool:
 
 
 def _moved_by_copying(git: str) -> _Sighting | None:
-    """As a move to another disk is. While the original is still there, a copy is a project of its own."""
+    """Find a repository that was copied here and then deleted. While the original is there, a copy is on its own."""
     found = _recall("has", git and git_folder.first_commit(git))
     return found if found and not os.path.lexists(found.root + "/.git") else None
 

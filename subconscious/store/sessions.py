@@ -78,7 +78,7 @@ class Prompts(SessionRecord):
 
     @classmethod
     def read(cls, session: str) -> Self:
-        """With what came with tool results, which the tool hook records apart."""
+        """Read the record, and add what came with tool results, which the tool hook records apart."""
         prompts, at_work = super().read(session), AtWork.read(session)
         told = at_work.shown.get("", []) if at_work.compacted == prompts.compacted else []
         prompts.shown += [name for name in told if name not in prompts.shown]
@@ -129,7 +129,7 @@ class Reviews(SessionRecord):
 
 
 class Summary(SessionRecord):
-    """From the session's analysis, which covered the turns up to the time `until`."""
+    """A summary from the session's analysis, which covered the turns up to the time `until`."""
 
     FILE = state.SUMMARY
 
@@ -178,7 +178,7 @@ def skip_mark(name: str) -> str:
 
 
 def watch_file(session: str) -> str:
-    """Present while a session that the hooks saw with a model configured still has turns to analyse."""
+    """This file exists while a session that the hooks saw with a model configured still has turns to analyse."""
     return state.WATCHED.path(files.safe_name(session))
 
 
@@ -207,5 +207,5 @@ def prune() -> None:
 
 
 def _overwrite(descriptor: int, value: object) -> None:
-    """In place and in one call, padded over the old text: renaming over a file makes ext4 flush it first."""
+    """Write in place and in one call, padded over the old text: renaming over a file makes ext4 flush it first."""
     os.write(descriptor, files.to_json(value).encode().ljust(os.fstat(descriptor).st_size))

@@ -115,9 +115,11 @@ def test_model_exclude_follows_each_rows_folder(history, folder):
 
 REACHING = [
     "make -C ../client sync", "npm --prefix=../client run sync", "tool --any-option ~/code/client/quokka.txt",
-    "make && cd .. && ./client/sync.sh", 'cat "$HOME/code/client/a b" | wc', "DIR=../client make", "cc -I../client/inc a.c",
-    "docker run -v ../client:/src image", "make > ../client/log", "ls ../hotfix/src", "make -C link", "cd ..; ls client",
+    "make && cd .. && ./client/sync.sh", 'cat "$HOME/code/client/a b" | wc', "DIR=../client make",
+    "docker run -v ../client:/src image", "make > ../client/log", "ls ../hotfix/src", "make -C link",
     "cd .. && cd client", "wc < ../client/a", "bash -c 'make -C ../client'", "echo $(cat ../client/a)",
+    "cc -I../client/inc a.c", "cd ..; ls client", "make -C ../client 'never closed",
+    "for f in ../client/*.txt; do wc $f; done", "(cd ../client && make)", "python ../client/a.py <<E\nquit\nE",
 ]  # fmt: skip
 STAYING = ["make client", "curl https://example.com/client/a", "ls ../client-docs", "git commit -m 'the client'"]
 

@@ -31,7 +31,7 @@ _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 
 
 def parts(text: str, plan: str = "") -> list[Part]:
-    """Host text is left out. `plan` is the plan that the row says it carries."""
+    """Split a text by who wrote it, leaving out the host's. `plan` is the plan that the row says it carries."""
     text = _without_inserts(text) if "<" in text else text
     start = text.lstrip()
     if not start or start.startswith(_FROM_THE_HOST):

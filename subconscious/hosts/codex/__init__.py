@@ -23,7 +23,7 @@ related_transcripts = rollouts.related
 
 
 def event(payload: Row) -> Event:
-    """Its `cwd` follows a command's folder, and only the rollout says where and how the session began."""
+    """Read a hook's payload. Its `cwd` follows a command's folder, and only the rollout says how the session began."""
     transcript = string(payload, "transcript_path")
     began = rollouts.opening(transcript)
     found = Event(NAME, required(payload, "session_id"), string(began, "cwd") or required(payload, "cwd"), transcript)

@@ -128,7 +128,7 @@ def _turn(call: str, role: str, text: str, folder: str = "") -> RawTurn:
 
 
 def _script(command: object) -> str:
-    """As it would be typed, without the shell that Codex puts around it."""
+    """Return a command as it would be typed, without the shell that Codex puts around it."""
     if not isinstance(command, list):
         return command if isinstance(command, str) else ""
     words = [word for word in command if isinstance(word, str)]

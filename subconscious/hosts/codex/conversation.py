@@ -66,7 +66,7 @@ def link(row: Row, memo: Memo) -> Link | None:
 
 
 def prompt(text: str) -> tuple[str, str]:
-    """Whose words these are, and the words. No role if they are the host's."""
+    """Return the role and the words of a text in the user's role. Both are empty if the host wrote it."""
     start = text.lstrip()
     if start.startswith(_INJECTED) or start.rstrip() == _APPROVAL:
         return "", ""

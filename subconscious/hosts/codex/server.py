@@ -21,7 +21,7 @@ class _Terminal(NamedTuple):
 
 
 def terminals(pid: int, folder: str, began: str) -> list[dict[str, str]]:
-    """Of a session in `folder` that process `pid` runs. Nothing tells whose it is, so each clue only narrows it."""
+    """Find the terminals that may own a session in `folder` that process `pid` runs. Each clue only narrows it."""
     if not _is_server(pid):
         return []
     every = list(_running())
@@ -41,7 +41,7 @@ def _is_server(pid: int) -> bool:
 
 
 def _running() -> Iterator[_Terminal]:
-    """Those that use the same server as this hook's session."""
+    """Keep to the terminals that use the same server as this hook's session."""
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             if not process.name().startswith("codex") or not _NO_TERMINAL.isdisjoint(process.cmdline()):
@@ -56,7 +56,7 @@ def _config_folder(environment: dict[str, str]) -> str:
 
 
 def _folder_of(process: psutil.Process) -> str:
-    """Where it works, which `-C FOLDER` or `--cd=FOLDER` may choose."""
+    """Return the folder that a terminal works in, which `-C FOLDER` or `--cd=FOLDER` may choose."""
     words = [part for word in process.cmdline() for part in (word.split("=", 1) if word[:2] == "--" else [word])]
     chosen = [after for word, after in itertools.pairwise(words) if word in ("-C", "--cd")]
     return os.path.realpath(os.path.join(process.cwd(), *chosen))

@@ -54,7 +54,7 @@ def link(row: Row, memo: Memo) -> Link | None:
 
 
 def typed(text: str) -> str:
-    """Without the files and skills that `@file` and `/skill:name` paste before the words."""
+    """Return a prompt without the files and skills that `@file` and `/skill:name` paste before its words."""
     if "<" not in text:
         return text
     import re
