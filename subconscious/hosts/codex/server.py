@@ -41,7 +41,7 @@ def _is_server(pid: int) -> bool:
 
 
 def _running() -> Iterator[_Terminal]:
-    """Keep to the terminals that use the same server as this hook's session."""
+    """List the terminals that use the same server as this hook's session."""
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             if not process.name().startswith("codex") or not _NO_TERMINAL.isdisjoint(process.cmdline()):
