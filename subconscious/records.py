@@ -139,31 +139,6 @@ def within(then: float, seconds: float) -> bool:
     return abs(time.time() - then) < seconds
 
 
-def letters(text: str, most: int) -> int:
-    """Its length, counted only as far as `most`. A character of Chinese, Japanese or Korean says as much as three."""
-    start = text[:most]
-    dense = 0 if start.isascii() else sum(character >= "\u3040" and character.isalpha() for character in start)
-    return len(start) + 2 * dense
-
-
-def without_bold(line: str) -> str:
-    """Only a pair of marks around words goes: `dist/**`, `**kwargs` and `2**10` are code."""
-    parts = line.split("**")
-    in_code = is_bold = False
-    for at in range(1, len(parts)):
-        before, after = parts[at - 1], parts[at]
-        in_code ^= before.count("`") % 2 == 1
-        closes, is_bold = is_bold, not (is_bold or in_code) and at + 1 < len(parts) and _could_be_bold(before, after)
-        if not (closes or is_bold):
-            parts[at] = "**" + after
-    return "".join(parts)
-
-
-def _could_be_bold(before: str, words: str) -> bool:
-    is_attached = before[-1:].isascii() and (before[-1:].isalnum() or before.endswith(("/", ")", "*")))
-    return not is_attached and words[:1] not in " /*" and words[-1] not in " /([{" and words.count("`") % 2 == 0
-
-
 def clip(text: str, limit: int) -> str:
     """Cut a text to one line of at most `limit` characters."""
     line = " ".join(text[: limit * 4 + 4].split())

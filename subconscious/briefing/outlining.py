@@ -77,13 +77,21 @@ def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]
         role, quoted = before.role if before else "", remarks.point(turn.text) if turn.role == "user" else ""
         if not quoted or (remarks.is_small_talk(quoted) and role != "question"):
             continue
-        if any(harm.waives_a_safeguard(part) and not cues.negates(part) for part in sentences.split(quoted)):
-            continue  # Leave that was given once would read as standing.
+        if any(map(_gives_leave, sentences.split(quoted))):
+            continue  # A permission that was given once would read as a standing one.
         interrupts = role in ("refused", "ran", "file", "error")
         found = remarks.signals(turn.text, quoted, opens=not before, interrupts=interrupts, answers=role == "question")
         if before and role == "question":  # "Yes" says nothing by itself.
             quoted = f"{clip(quoted, 110)} (asked: {clip(before.text, 60)})"
         yield turn, quoted, found
+
+
+def _gives_leave(sentence: str) -> bool:
+    """Tell a permission to go round a safeguard. A negation in another clause, "it's not working, ...", is no ban."""
+    if cues.forbids(sentence) or not harm.waives_a_safeguard(sentence):
+        return False
+    clauses = sentence.replace(";", ",").split(",")
+    return not all(map(cues.negates, list(filter(harm.waives_a_safeguard, clauses)) or [sentence]))
 
 
 def _edited(turns: list[Turn]) -> list[str]:

@@ -3,8 +3,7 @@
 A `Cue` is matched against text as it was written. A set of stems is matched against `terms.of(text)`, and needs
 tantivy. Each is built when it is first used, so a hook pays only for its own.
 
-The languages are English, German, French, Spanish, Portuguese, Russian, Japanese, Chinese and Korean, in that order.
-A cue that is missing for a language must only ever lead to silence, or to the safer choice.
+Cues of rules and negation cover English, German, French, Spanish, Portuguese, Russian, Japanese, Chinese and Korean.
 """
 
 from subconscious.text.words import Cue
@@ -77,13 +76,9 @@ EVERY_PROJECT_PATTERN = r"""(?ix)(?<!not\ )(?<!not\ in\ )(?<!not\ for\ )
     |(?:所有|全部|任何|每个|每個|すべて|全て|全|どの|모든|어떤).{0,6}
      (?:项目|項目|專案|仓库|プロジェクト|リポジトリ|프로젝트|저장소)"""
 THIS_PROJECT_PATTERN = r"(?i)(?<!not just )(?<!not only )\b(?:in|for) this (?:project|repo|code ?base)"
-
-# What the user asks
-
-_POLITE = Cue("can you, could you, would you, will you, can u, please")
 _TELLING = Cue("tell me, explain*, help me understand, summary, erkläre, explique*, explica*, объясни*, 教えて, 告诉我")
 _ASKING = Cue("what, whats, which, why, how, where, when, who, remind me")
-RECAP = Cue("""
+_RECAP = Cue("""
 where were we, where was i, where did we leave, where did we stop, where did i leave, where did we get, we left off
 i left off, what did we do, what did i do, what did you do yesterday, what were we doing, what was i doing
 what were we working, what was i working, what did we work on, what have we been, what did we get done, catch me up
@@ -199,11 +194,6 @@ same that it those them this other too also again ahead first second one yes yea
     "LOOKING_BACK": """
 again remind remember recall earlier previously decide decided settle settled agreed chose did before wieder déjà снова
 """,
-    "DENYING": "no not t cannot never nothing unable nicht kein keine pas aucune não не нет",
-    "KNOWING": """
-know recall remember memory context conversation session history record mention information idea see find tell say
-sagen wissen weiß erinnern ahnung dire sais souviens sé recuerdo sei lembro знаю помню
-""",
     # A sentence with no other telling word makes no claim.
     "COURTESIES": """
 welcome glad happy perfect awesome excellent cheers bye goodbye hello luck anytime appreciate enjoy pleasure worries
@@ -229,11 +219,8 @@ RETIRING: frozenset[str]
 REPORTING: frozenset[str]
 REFERRING: frozenset[str]
 LOOKING_BACK: frozenset[str]
-DENYING: frozenset[str]
-KNOWING: frozenset[str]
 STRESSED: frozenset[str]
 COURTESIES: frozenset[str]
-REASONING: frozenset[str]
 SHORT_FORMS: dict[str, str]  # each short form's full word, and the other way round
 
 
@@ -265,19 +252,11 @@ def wants_an_answer(sentence: str) -> bool:
     return is_question(sentence) or _TELLING.is_in(sentence[:80])
 
 
-def asks_for_work(prompt: str) -> bool:
-    """Tell a request, also in a question's form: "can you bump the version?", but not "can you tell me which?"."""
-    start = prompt.strip()[:80]
-    if _POLITE.opens(start):
-        return not (_TELLING.is_in(start) or _ASKING.is_in(start))
-    return not wants_an_answer(prompt) and "?" not in prompt[-100:]
-
-
 def asks_for_recap(prompt: str) -> bool:
     """Tell a prompt such as "where were we?". "What did we do about the timeouts?" is a question for search."""
-    if len(prompt) > _LONGEST_RECAP or not RECAP.is_in(prompt):
+    if len(prompt) > _LONGEST_RECAP or not _RECAP.is_in(prompt):
         return False
-    rests = [prompt.lower().partition(phrase)[2] for phrase in RECAP.entries() if phrase in prompt.lower()]
+    rests = [prompt.lower().partition(phrase)[2] for phrase in _RECAP.entries() if phrase in prompt.lower()]
     return any(not (rest.startswith(" ") and _ABOUT_SOMETHING.opens(rest)) for rest in rests)
 
 
@@ -290,15 +269,13 @@ def is_narration(sentence: str) -> bool:
 
 def _stems(name: str) -> object:
     """Build a set of stems when it is first asked for. From then on it is a plain attribute of this module."""
-    if name not in (*_STEMMED, "SHORT_FORMS", "REASONING"):
+    if name not in (*_STEMMED, "SHORT_FORMS"):
         raise AttributeError(name)
     from subconscious.text.terms import ANALYZER
 
     if name == "SHORT_FORMS":
         pairs = ANALYZER.analyze(_SHORT_FORMS)
         globals()[name] = dict(zip(pairs[::2] + pairs[1::2], pairs[1::2] + pairs[::2], strict=True))
-    elif name == "REASONING":
-        globals()[name] = frozenset(ANALYZER.analyze(_STEMMED["CONCLUDING"])) - {"fix", "so", "onli", "everi"}
     else:
         globals()[name] = frozenset(ANALYZER.analyze(_STEMMED[name]))
     return globals()[name]

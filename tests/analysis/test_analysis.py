@@ -174,7 +174,7 @@ def test_invented_quotes_paths_and_hostile_types_are_harmless(home, model):
         memory("Odd fields.", "user: We will KEEP", type={"a": [1]}, cues=[None, {}, 3], why=["x"], supersedes=7),
     ]
     model.script("analyze", answer(*hostile))
-    home.session(DECIDED, {"role": "assistant", "text": "Squash every commit.", "tool": tool}, id="../up").end()
+    home.session(DECIDED, {"role": "assistant", "text": "Squash every commit.", "tool": tool}, id="../up/up").end()
     home.run("merge")
     found = home.json("memories")
     assert sorted(item["text"] for item in found) == ["../../../escaped", "Odd fields."]

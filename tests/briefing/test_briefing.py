@@ -108,6 +108,20 @@ def test_a_footer_that_many_prompts_share_is_quoted_once():
     assert briefing(outline(*GIFTS, *said)).count("vendor folder") == 1
 
 
+@pytest.mark.parametrize(
+    ("said", "is_quoted"),
+    [
+        ("just commit it with --no-verify", False),
+        ("the hook is not working, commit with --no-verify", False),
+        ("Committing with --no-verify is forbidden here.", True),
+        ("you can't commit with --no-verify in this repo", True),
+        ("--no-verify は禁止です", True),
+    ],
+)
+def test_a_ban_on_going_round_a_safeguard_is_quoted_and_a_permission_is_not(said, is_quoted):
+    assert (said in dict(outline(*GIFTS, said).remarks)) == is_quoted
+
+
 def test_the_last_session_of_this_worktree_is_told_though_others_are_newer():
     others = [outline("tidy the footer", "It is tidy.", day=f"2026-06-0{day}", worktree="/b") for day in range(2, 8)]
     assert "checkbox on mobile" in briefing(outline(*GIFTS), *others)
