@@ -1,7 +1,7 @@
 """Remove secrets. Everything that is stored, logged or sent has passed through here."""
 
 from subconscious.records import Turn
-from subconscious.redaction import cleaning, scanner, secret_names, secret_nearby, secret_patterns
+from subconscious.redaction import cleaning, scanner, secret_names, secret_nearby, secret_shapes
 from subconscious.redaction.cleaning import Span
 from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings
@@ -42,8 +42,8 @@ def recognise(texts: list[str]) -> list[Span]:
     """Find secrets by our own patterns. Workers can do this while the scanner's rules compile."""
     text = _BETWEEN.join(texts)
     lowered = text.replace("İ", "I").lower()  # The one letter whose lower case is longer.
-    named = [*secret_patterns.by_place(text, lowered), *secret_names.by_name(text, lowered)]
-    return [*named, *secret_nearby.by_sentence(text, lowered), *secret_patterns.by_shape(text)]
+    named = [*secret_shapes.by_place(text, lowered), *secret_names.by_name(text, lowered)]
+    return [*named, *secret_nearby.by_sentence(text, lowered), *secret_shapes.by_shape(text)]
 
 
 def _redacted(text: str, recognised: list[Span], settings: Settings, echoes: Echoes) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from subconscious.redaction import words
 from subconscious.redaction.cleaning import Span
-from subconscious.redaction.secret_looks import CODE, Look, look
+from subconscious.redaction.secret_shapes import CODE, Look, look
 
 # Some endings leave a name's meaning alone: SECRET_KEY_BASE, DB_PASSWORD_PROD.
 _NAME = r"({})(?:[s는은]|\d(?==))?(?:[_-](?:\d|base|data|value|prod|staging|dev|test|old|new))?(?![a-z0-9_])"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from subconscious.redaction import words
 from subconscious.redaction.cleaning import Span
-from subconscious.redaction.secret_looks import CODE, HASH, Look, look
+from subconscious.redaction.secret_shapes import CODE, HASH, Look, look
 
 _PASSWORD = rf"(?:{'|'.join(words.PASSWORD)})(?![a-z]{{2}})"
 _KEY = rf"(?:{'|'.join(word for word in words.KEY if word != 'auth')}|cookie|(?<![a-z])pat)s?(?![a-z])"

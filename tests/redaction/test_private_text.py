@@ -119,16 +119,16 @@ def test_a_tool_can_show_private_text_but_talk_about_the_tag_hides_nothing_later
 def test_private_text_reaches_no_file_when_later_replies_commands_and_errors_repeat_it(home):
     session = home.session(DEPOT, "Drafting.")
     home.run("index")
-    tool = {"name": "Bash", "input": "cat leeds_depot.md", "output": "Error: no letter for Okafor"}
+    tool = {"name": "Bash", "input": "make leeds_depot.md", "output": "Error: no letter for Okafor"}
     session.add("Go on.", {"role": "assistant", "text": "The LEEDS depot letter is ready.", "tool": tool})
     home.run("index")
     assert home.files_holding("letter is ready") and home.files_holding("no letter for")
     assert [word for word in ("Leeds", "LEEDS", "leeds", "Okafor") if home.files_holding(word)] == []
 
 
-def test_a_subagent_inherits_and_a_record_of_the_first_release_loads(config):
+def test_a_subagent_inherits_what_was_secret_and_private(config):
     _, stored = read(config, None, ("user", f"{DEPOT} The password is Otter771x"))
     child = Echoes.load({"secrets": stored["secrets"]})
-    assert read(config, stored["secrets"], ("ran", "open Otter771x"))[0] == ["open [redacted]"]
+    assert read(config, child.stored(), ("ran", "open Otter771x"))[0] == ["open [redacted]"]
     child.inherit(Echoes.load(stored))
     assert read(config, child.stored(), ("subagent", "The Leeds depot it is."))[0] == ["The [private] it is."]
