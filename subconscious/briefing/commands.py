@@ -60,6 +60,9 @@ def _listable(line: str, worktree: str) -> Iterator[str]:
 
 
 def _is_worth_listing(call: Call) -> bool:
-    """A script's name says little, so one is only listed for the session that ran it, after a compaction."""
+    """A script's name says little, so one is only listed for the session that ran it, after a compaction.
+
+    A command with a variable is a way round some trouble. It is told as a fix, which the user can stop.
+    """
     is_script = call.program.endswith(".sh") and not any(map(harm.warns, call.words))
-    return harm.is_plain(call) and (harm.checks(call) or harm.builds(call) or is_script)
+    return harm.is_plain(call) and not call.variables and (harm.checks(call) or harm.builds(call) or is_script)

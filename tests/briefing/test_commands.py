@@ -21,6 +21,7 @@ def habits(*script):
         ("npm run db:reset", []),
         ("DATABASE_URL=$PROD npm test", []),
         ("export DB=test && npm test", []),
+        ("NODE_OPTIONS=--openssl-legacy-provider pnpm build", []),
         ("npm test || true", []),
         ("sh one-off.sh", []),
         ("git status", []),
