@@ -92,7 +92,7 @@ def _last(reader: Reader, prefix: str, config: Settings) -> dict[str, Any]:
 
 
 def _also_given(reader: Reader, session: str) -> list[dict[str, Any]]:
-    """All but recall's own notes, from the prompt before the last on: briefings, fixes, triggers, notes and flags."""
+    """List the briefings, fixes, triggers, model's notes and flags from the prompt before the last on."""
     journal = given.Journal(reader)
     rows = [row for row in journal.rows if row["session"] == session]
     prompts = [at for at, row in enumerate(rows) if row["kind"] == "prompt"]

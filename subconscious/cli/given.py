@@ -25,7 +25,7 @@ _NEAR_S = 60
 
 @dataclass
 class Given:
-    """`occasion` is the prompt or command that drew it."""
+    """A given item's `occasion` is the prompt or command that drew it."""
 
     kind: str
     time: str
@@ -36,7 +36,7 @@ class Given:
 
 
 class Journal:
-    """`rows` are the activity that the reader's scope allows, oldest first."""
+    """A journal's `rows` are the activity that the reader's scope allows, oldest first."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader, self._hidden = reader, forgotten.load()
@@ -69,7 +69,7 @@ class Journal:
         )
 
     def _occasion(self, row: dict[str, Any]) -> str:
-        """The nearest turn in time that starts as the hook's input did, or else one that is very near."""
+        """Find the nearest turn in time that starts as the hook's input did, or else one that is very near."""
         if row["kind"] == "briefing":
             return ""
         roles = ("ran", "file") if row.get("at") == "tool" else ("user",)

@@ -1,4 +1,4 @@
-"""guidance, sessions and replay."""
+"""The commands that look back: `guidance`, `sessions` and `replay`."""
 
 from typing import Annotated
 
@@ -61,7 +61,7 @@ def sessions(since: shared.Since = "", as_json: output.Json = False) -> None:
 def outlines(
     config: Settings, reader: Reader, keys: list[str] | None, start: str = "", most: int | None = None
 ) -> list[materials.Outline]:
-    """Of the latest sessions with one of these keys, or with None, of any project."""
+    """Outline the latest sessions with one of these keys, or with None, of any project."""
     hidden = forgotten.load()
     paths: dict[str, str] = {}
     for entry, session in manifest.sessions(config, keys):
@@ -125,7 +125,7 @@ def _summary(steps: list[Step]) -> str:
 
 
 def _replayed(steps: list[Step]) -> list[dict[str, object]]:
-    """One object for each prompt. A session's first has its briefing, and each has the fixes of its turn."""
+    """Make one object for each prompt. A session's first has its briefing, and each has the fixes of its turn."""
     found: list[dict[str, object]] = []
     briefings = {step.session: step.note for step in steps if step.kind == "briefing"}
     fixes: dict[str, list[str]] = {}

@@ -1,4 +1,4 @@
-"""report."""
+"""The command `report`: one HTML page on what is stored and what the agent was given."""
 
 import os
 import statistics

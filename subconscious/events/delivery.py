@@ -20,7 +20,7 @@ _TOO_LATE = "This came after your earlier reply. Check that reply against it: "
 
 
 class Delivery:
-    """`ids` are the sources that it used, and `mail` names the letters that it took."""
+    """A delivery's `ids` are the sources that it used, and `mail` names the letters that it took."""
 
     def __init__(self, event: Event, settings: Settings, project: projects.Project, prompts: Prompts) -> None:
         self._event, self._settings, self._project, self._prompts = event, settings, project, prompts
@@ -61,7 +61,7 @@ class Delivery:
                 self._answer.lines.append(f"subconscious recalled{what}: {block.printable(headline)}")
 
     def record(self, kind: str, **details: object) -> None:
-        """For `why` and `report`."""
+        """Log what was given, for `why` and `report`."""
         event = self._event
         at = "tool" if event.tool else "prompt"
         mark = log.mark(event.prompt or event.command or "".join(event.paths[:1]))

@@ -65,7 +65,7 @@ def _notice_compaction(event: Event, prompts: sessions.Prompts, ending: bytes) -
 
 
 def _history(event: Event, settings: Settings, ending: bytes) -> list[Turn]:
-    """The messages before this prompt."""
+    """List the messages before this prompt."""
     said = tail.last_messages(hosts.get(event.host), ending, max(2, settings.min_messages))
     return said[:-1] if said and said[-1].role == "user" and said[-1].text == event.prompt else said
 

@@ -20,7 +20,7 @@ from subconscious.store.projects import Project
 
 @dataclass
 class Step:
-    """`kind` is briefing, prompt or failure. `note` is what the agent would have got at `turn`."""
+    """A step's `note` is what the agent would have got at `turn`. `kind` is briefing, prompt or failure."""
 
     kind: str
     session: str
@@ -47,7 +47,7 @@ class PastKnowledge(recall.Knowledge):
 
 
 class Replay:
-    """The project's last `limit` prompts, of which there are `total`."""
+    """A replay runs the project's last `limit` prompts, of which there are `total`."""
 
     def __init__(self, settings: Settings, project: Project, limit: int) -> None:
         self._settings, self._reader = settings, Reader(settings, scope.Scope(settings, project))
@@ -56,7 +56,7 @@ class Replay:
         self.total = min(limit, sum(session.prompts for _, session in self._past.entries))
 
     def steps(self) -> Iterator[Step]:
-        """Session by session, the latest session first."""
+        """Yield the steps session by session, the latest session first."""
         left = self.total
         for entry, session in self._past.entries:
             if left > 0 and session.prompts:
@@ -76,21 +76,18 @@ class Replay:
             if turns[at].role == "user":
                 yield Step("prompt", header.session, turns[at], self._recall(turns[:at], turns[at], context))
             elif turns[at].role == "error" and turns[at - 1].role == "ran":
-                yield Step(
-                    "failure", header.session, turns[at - 1], self._fix(turns[at - 1], turns[at], context, briefing)
-                )
+                yield Step("failure", header.session, turns[at - 1], self._fix(turns[at - 1], turns[at], context))
 
-    def _fix(self, command: Turn, error: Turn, context: Context, briefing: handover.Handover) -> str:
+    def _fix(self, command: Turn, error: Turn, context: Context) -> str:
         def is_usable(episode: Episode) -> bool:
             return episode.session != context.session and self._reader.scope.allows(
                 episode.project_keys, episode.places
             )
 
         fix = lookup.look_up(self._past.folders, lookup.Result(command.text, error.text, True), is_usable, command.time)
-        if not fix or not context.shown.difference(briefing.ids).isdisjoint(fix.ids):
+        if not fix or not (context.shown - context.briefed).isdisjoint(fix.ids):
             return ""
-        context.shown.update(fix.shown_as)
-        briefing.ids = [name for name in briefing.ids if name not in fix.shown_as]  # It has now come once more.
+        context.note_shown(fix.shown_as)
         out = block.Block(self._settings.max_chars, brief=True)
         out.add(fix.label, fix.text)
         return out.text()

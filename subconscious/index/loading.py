@@ -1,4 +1,4 @@
-"""The passages in a source."""
+"""Read a source into passages."""
 
 import os
 from collections.abc import Collection
@@ -18,7 +18,7 @@ from subconscious.store import archive, memories, scope
 
 @dataclass
 class Loaded:
-    """`passages` replace the source's from position `first` on."""
+    """A loaded source's `passages` replace the source's from position `first` on."""
 
     entry: Entry
     passages: list[Passage] = field(default_factory=list)
@@ -28,7 +28,7 @@ class Loaded:
 
 @dataclass
 class Loader:
-    """`clean` are the paths of memories that we have just redacted and saved."""
+    """A loader redacts memories, except those at the `clean` paths, which we have just redacted and saved."""
 
     settings: Settings
     forgotten: Forgotten
@@ -117,14 +117,14 @@ class Loader:
 
 
 def shard_of(source: Source) -> str:
-    """A memory's is known only once it is read."""
+    """Name a source's shard. A memory's is known only once it is read."""
     if source.kind == "turn":
         return "p-" + files.safe_name(os.path.basename(os.path.dirname(source.path)))
     return _shard_of_project(list(source.keys), list(source.places)) if source.keys else layout.SHARED
 
 
 def _shard_of_project(keys: list[str], places: list[str]) -> str:
-    """The one that its sessions are in."""
+    """Name the shard that a project's sessions are in."""
     return "p-" + files.safe_name(os.path.basename(archive.project_folder(places[-1] if places else keys[0])))
 
 

@@ -149,7 +149,7 @@ class Manifest:
 
 @contextmanager
 def opened(settings: Settings, *, writing: bool = False) -> Iterator[Manifest]:
-    """A writer holds the store lock."""
+    """Open the manifest. A writer holds the store lock."""
     path = layout.folder(settings) + "/sources.db"
     if writing:
         os.close(files.open_private(path, os.O_RDWR))
@@ -165,7 +165,7 @@ def opened(settings: Settings, *, writing: bool = False) -> Iterator[Manifest]:
 
 
 def sessions(settings: Settings, keys: list[str] | None = None) -> list[tuple[Entry, Session]]:
-    """The archive files with one of these keys, or all, newest first."""
+    """List the archive files with one of these keys, or all, newest first."""
     with opened(settings) as manifest:
         entries = [entry for shard in layout.shards(settings, keys) for entry in manifest.latest(shard.name, "turn")]
     own = [entry for entry in entries if keys is None or not set(keys).isdisjoint(entry.keys)]
@@ -173,7 +173,7 @@ def sessions(settings: Settings, keys: list[str] | None = None) -> list[tuple[En
 
 
 def _pack(entry: Entry | ShardEntry) -> str:
-    """Through json, which unlike msgspec can write a path that isn't Unicode."""
+    """Encode through json, which unlike msgspec can write a path that isn't Unicode."""
     return json.dumps(msgspec.to_builtins(entry))
 
 

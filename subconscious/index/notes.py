@@ -20,7 +20,7 @@ _END_CHARS = 4000  # This much is always read again: a secret or a paragraph may
 
 
 def load(entry: Entry, old: Entry | None, settings: Settings, forgotten: Forgotten) -> tuple[int, list[Passage]]:
-    """The passages from some position on, and that position. It also sets `entry.start`."""
+    """Return a position and the passages from there on, and set `entry.start`."""
     text = _read(entry.path)
     start = old.start if old and old.start and files.checksum(text[: old.start.chars]) == old.start.seal else None
     found = _Reading(entry, text, start, settings, forgotten) if start else None
@@ -31,7 +31,7 @@ def load(entry: Entry, old: Entry | None, settings: Settings, forgotten: Forgott
 
 
 class _Reading:
-    """Of the text after `start`, or of all."""
+    """One reading covers a note's text after `start`, or all of it."""
 
     def __init__(self, entry: Entry, text: str, start: NoteStart | None, settings: Settings, hidden: Forgotten) -> None:
         self._entry, self._hidden = entry, hidden
@@ -70,7 +70,7 @@ def _read(path: str) -> str:
 
 
 def _settled_length(text: str, known: int) -> int:
-    """Up to a break near the end, if no code block, private section or key is open there; otherwise `known`."""
+    """Find a break near the end where no code block, private section or key is open, or else give `known`."""
     if len(text) < _LONG_CHARS:
         return known
     window = (max(known, len(text) - 3 * _END_CHARS), len(text) - _END_CHARS)

@@ -15,7 +15,7 @@ REAL_SESSION_CHARS = 30
 
 
 class Source(NamedTuple):
-    """`keys` and `places` are given only for a note that belongs to one project: a host's own memory file."""
+    """A source has `keys` and `places` only if it is a note of one project: a host's own memory file."""
 
     path: str
     kind: Kind
@@ -33,7 +33,7 @@ def sessions(among: Iterable[str] | None = None) -> dict[str, Source]:
 
 
 def others(settings: Settings, shards: Iterable[ShardEntry]) -> dict[str, Source]:
-    """Memories and notes. `shards` say which projects a host may have memory files for."""
+    """Find memories and notes. `shards` say which projects a host may have memory files for."""
     found = [Source(path, "memory", files.Stamp()) for path in memories.paths()]
     found += [Source(path, "note", files.Stamp()) for path in _notes(settings)]
     return _stamped([*found, *_host_memories(settings, shards)])
@@ -49,12 +49,12 @@ def is_source(path: str, kind: Kind, settings: Settings) -> bool:
 
 
 def typed(prompt: str) -> int:
-    """What a prompt adds to the `chars` of `is_real`."""
+    """Count what a prompt adds to the `chars` of `is_real`."""
     return scripts.letters(prompt, REAL_SESSION_CHARS)
 
 
 def is_real(chars: int, prompts: int, headless: bool, *, with_work: bool = False) -> bool:
-    """Whether a person worked in this session, rather than said hello or ran a script. A few words can start work."""
+    """Tell whether a person worked in a session, rather than said hello or ran a script."""
     return (with_work or chars >= REAL_SESSION_CHARS) and not (headless and prompts <= 1)
 
 

@@ -18,7 +18,7 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\w+:)(.*?)\n---[ \t]*\n", re.S)
 
 
 def pieces(text: str, size: int = SIZE, best_break: re.Pattern[str] | None = None) -> Iterator[str]:
-    """Pieces of at most `size` that add up to `text`, cut at the best kind of break in each one's second half."""
+    """Cut `text` into pieces of at most `size`, at the best kind of break in each one's second half."""
     start = 0
     while len(text) - start > size:
         end = _break_in(text, start + size // 2, start + size, best_break)
@@ -98,7 +98,7 @@ def _add(item: Passage, turn: Turn, line: str) -> None:
 
 
 def sections(text: str, trail: dict[int, str] | None = None) -> Iterator[tuple[str, str]]:
-    """A note's (headings, text) by paragraph. A heading with nothing under it is a statement of its own.
+    """Yield a note's (headings, text) by paragraph. A heading with nothing under it is a statement of its own.
 
     `trail` has the headings that are open, by level. It is kept up to date, for going on with more text.
     """
@@ -115,7 +115,7 @@ def sections(text: str, trail: dict[int, str] | None = None) -> Iterator[tuple[s
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
-    """(level, title) for each heading and (0, text) for each paragraph. Each item of a long-winded list is one."""
+    """Yield (level, title) for a heading, and (0, text) for a paragraph or an item of a long-winded list."""
     if front := _FRONT_MATTER.match(text):
         text = f"{front[1]}\n\n{text[front.end() :]}"
     lines: list[str] = []

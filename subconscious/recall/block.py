@@ -66,7 +66,7 @@ class Block:
 
 
 def label(item: Passage, branch: str = "", disputed: bool = False) -> str:
-    """Its date, who said it, its branch if that isn't the current one, and its id."""
+    """Label a passage with its date, who said it, its branch if that isn't the current one, and its id."""
     parts = [item.date, _origin(item)]
     if item.branch not in ("", branch):
         parts.append(f"branch {item.branch}")
@@ -91,7 +91,7 @@ def printable(text: str) -> str:
 
 
 def inert(text: str) -> str:
-    """One line that can't close our block or pose as the host. Any other `<` is code, and stays as it is."""
+    """Make one line that can't close our block or pose as the host. Any other `<` is code, and stays."""
     first, *rest = printable(text).split("<")
     return first + "".join([("&lt;" if _is_reserved(part) else "<") + part for part in rest])
 

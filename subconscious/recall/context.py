@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Context:
-    """This session's turns since the last compaction, a fork's copies, and our earlier notes."""
+    """The agent's context holds its turns since the last compaction, a fork's copies, and our earlier notes."""
 
     def __init__(self, session: str = "", prompts: sessions.Prompts | None = None) -> None:
         self.session = session
@@ -37,14 +37,14 @@ class Context:
         return self.no_turns or (item.time >= self.since and (item.session == self.session or copied))
 
     def has_fact(self, item: Passage) -> bool:
-        """From us, or from its host's own memory."""
+        """Tell whether the agent has the passage from us, or from its host's own memory."""
         return self.was_shown(item) or item.source.startswith(self.host_memory)
 
     def was_shown(self, item: Passage) -> bool:
-        """Itself, or as a memory that came from it."""
+        """Tell whether we gave the passage itself, or a memory that came from it."""
         return item.id in self.shown or (item.kind == "turn" and not self.shown.isdisjoint(item.turns))
 
 
 def shown_as(item: Passage) -> list[str]:
-    """The ids that count as shown once this item is: its own, and for a memory, those of its turns."""
+    """List the ids that count as shown once this item is: its own, and for a memory, those of its turns."""
     return [item.id, *item.turns] if item.kind == "memory" else [item.id]

@@ -100,7 +100,7 @@ def grep(
 
 
 def _best_files(matches: list[Match], weights: dict[str, float]) -> list[str]:
-    """By their best line, then the newest."""
+    """Order files by their best line, then the newest."""
     lines = Counter[tuple[str, int]]()
     for pattern, path, number in set(matches):
         lines[path, number] += round(1000 * weights[pattern.casefold()])
@@ -126,7 +126,7 @@ def _unseen_notes(settings: Settings) -> dict[str, sources.Source]:
 
 
 def _source(path: str, roots: dict[str, Kind], settings: Settings) -> sources.Source | None:
-    """Only what the index would take too. Inside a git repository, fff also looks into hidden folders."""
+    """Accept only what the index would take too. Inside a git repository, fff also looks into hidden folders."""
     for root, kind in [*roots.items(), *((note, _NOTE) for note in sources.note_roots(settings) if note == path)]:
         rest = path[len(root) :]
         if f"{path}/".startswith(root + "/") and "/." not in rest and "/node_modules/" not in rest:

@@ -1,4 +1,4 @@
-"""A prompt as weighted terms."""
+"""Turn a prompt into weighted terms."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _BORROWED = (0.9, 0.45)  # From the last message, and the one before.
 
 
 class Query:
-    """`weights` holds each term's information, and `chance` that of picking one passage at random."""
+    """A query's `weights` hold each term's information, and `chance` that of picking one passage at random."""
 
     def __init__(self, text: str, chance: float) -> None:
         self.text, self.chance = text, chance
@@ -41,7 +41,7 @@ class Query:
         return sum(self.weights.values())
 
     def boosts(self) -> dict[str, float]:
-        """For tantivy, which applies its own idf."""
+        """Weigh the terms for tantivy, which applies its own idf."""
         found = {term: 0.4 if term in cues.COMMON else 1.0 for term in self.weights}
         return found | dict.fromkeys(self.stands_for, 0.8)
 
@@ -72,7 +72,7 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
 
 
 def information(reader: Reader, term: str) -> float:
-    """How surprising it is to meet the term, in nats. A prior stands in for history while there is little."""
+    """Measure how surprising the term is, in nats. A prior stands in for history while there is little."""
     common = term in cues.COMMON or (term.isascii() and len(term) < (3 if term.isdigit() else 2))
     expected = _PRIOR_PASSAGES * (0.06 if common else 0.002)
     share = (reader.frequency(term) + expected) / (reader.size + _PRIOR_PASSAGES)
@@ -80,7 +80,7 @@ def information(reader: Reader, term: str) -> float:
 
 
 def telling_words(reader: Reader, text: str) -> list[str]:
-    """Words as they were typed, rarest first, for an exact search."""
+    """List words as they were typed, rarest first, for an exact search."""
     weights = {}
     for raw in text[: HEAD + TAIL].split():
         word = raw.strip(".,;:!?()[]{}<>\"'`*").partition("(")[0]
@@ -102,7 +102,7 @@ def _without_folders(text: str) -> str:
 
 
 def _small_names(text: str) -> list[str]:
-    """Small words that are written as names: the CAN bus, a GET request, "we use Just"."""
+    """Find small words that are written as names: the CAN bus, a GET request, "we use Just"."""
     if text.isupper():
         return []
     words = text.split()[:200]
@@ -113,7 +113,7 @@ def _small_names(text: str) -> list[str]:
 
 
 def _weigh(query: Query, reader: Reader, said: list[str], share: float) -> dict[str, float]:
-    """Weights for the terms that the query doesn't have yet."""
+    """Weigh the terms that the query doesn't have yet."""
     content = [term for term in said if term not in cues.STOP]
     new = [term for term in dict.fromkeys(content) if term not in query.weights]
     if len(new) > 2 * MOST_TERMS:  # Each costs a look-up.
@@ -166,7 +166,7 @@ def _respell(query: Query, reader: Reader) -> None:
 
 
 def _is_near(typed: str, known: str) -> bool:
-    """One letter missing, extra or swapped with the next, or a long shared beginning."""
+    """Tell two words with one letter missing, extra or swapped with the next, or a long shared beginning."""
     same = next((position for position, pair in enumerate(zip(typed, known, strict=False)) if pair[0] != pair[1]), None)
     if same is None:
         return min(len(typed), len(known)) >= 6

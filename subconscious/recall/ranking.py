@@ -19,12 +19,12 @@ _GROWN = math.log(1000)  # passages
 
 
 def strength(times: int, length: float, saturation: float) -> float:
-    """BM25's weight for a term that occurs so many times, in a text of this length relative to the usual."""
+    """Give BM25's weight for a term that occurs so many times, in a text of this length relative to the usual."""
     return times * (saturation + 1) / (times + saturation * length)
 
 
 class Hit:
-    """`strengths` holds how strongly each of the query's terms is present, around 1 for a plain mention."""
+    """A hit's `strengths` say how strongly it has each of the query's terms, around 1 for a plain mention."""
 
     def __init__(self, item: Passage, query: Query) -> None:
         self.item, self.score = item, 0.0
@@ -41,7 +41,7 @@ class Hit:
 
 
 def rank(query: Query, passages: list[Passage]) -> list[Hit]:
-    """Best first, and the newer of two equals. Zero is the gate."""
+    """Score the passages: best first, and the newer of two equals. Zero is the gate."""
     hits = [Hit(item, query) for item in {item.id: item for item in passages}.values()]
     for hit in hits:
         hit.signals = (
@@ -62,21 +62,16 @@ def _of_match(hit: Hit, query: Query) -> dict[str, float]:
         "second": second_rarest / query.chance,
         "stated": sum([information[term] for term in found.keys() & (hit.said if is_memory else hit.stated)])
         / (shared or 1),
-        "same_task": same_task(hit, query),
+        "same_task": _same_task(hit, query),
         "memory": shared / query.total if is_memory else 0,
         "in_talk": len(hit.vocabulary & query.in_talk) / (len(hit.vocabulary) or 1),
     }
 
 
-def same_task(hit: Hit, query: Query) -> float:
-    """How nearly the prompt repeats the request that the passage carried out."""
+def _same_task(hit: Hit, query: Query) -> float:
+    """Measure how nearly the prompt repeats the request that the passage carried out."""
     if hit.item.kind != "turn" or cues.is_question(hit.item.asked) or query.is_question:
         return 0
-    return likeness(hit, query)
-
-
-def likeness(hit: Hit, query: Query) -> float:
-    """Of the prompt then and the prompt now, from 0 to 1."""
     asked = set(hit.asked) - cues.STOP
     return len(asked & query.weights.keys()) / len(asked | query.weights.keys())
 

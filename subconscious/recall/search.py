@@ -13,7 +13,7 @@ _MEMORY = 1.3
 
 
 def run(reader: Reader, query: Query, limit: int, tags: list[str], since: str) -> list[ranking.Hit]:
-    """A passage's BM25, with its question counted twice, plus that of its session's matching passages as a whole."""
+    """Rank by a passage's BM25, with its question counted twice, plus that of all its session's matches."""
     found = reader.best(query.boosts(), max(2 * limit, 50), having=[tags] if tags else [], after=since, postings=10**9)
     hits = [ranking.Hit(item, query) for item in found]
     idf = {term: readers.idf(reader.frequency(term), reader.size) for term in query.boosts()}

@@ -1,4 +1,4 @@
-"""A passage with what came before and after it."""
+"""Give a passage with what came before and after it."""
 
 from subconscious.index import layout
 from subconscious.index.passage import Passage
@@ -6,7 +6,7 @@ from subconscious.index.reader import Reader
 
 
 def text(item: Passage, reader: Reader, limit: int) -> str:
-    """From the index, which holds only what is redacted and not forgotten. It grows outward until `limit`."""
+    """Read outward until `limit`, from the index, which holds only what is redacted and not forgotten."""
     reach = min(limit // 100 + 1, 300)
     tags = [layout.position_tag(item.source, item.position + step) for step in range(-reach, reach + 1)]
     near = {other.position: other for other in reader.tagged(tags, limit=len(tags))} | {item.position: item}
