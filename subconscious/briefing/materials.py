@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from subconscious import files
-from subconscious.fixes import lookup
+from subconscious.fixes import lookup, objections
 from subconscious.index import layout
 from subconscious.records import Record
 from subconscious.store import scope
@@ -93,7 +93,8 @@ def read(settings: Settings, project: Project) -> Materials:
         found.facts += filter(is_visible, map(Fact.of, facts.get("facts", ())))
         found.further_facts += facts.get("further", 0)
         retired += facts.get("retired", ())
-    traps = lookup.traps([shard.folder for shard in shards])
+    folders = [shard.folder for shard in shards]
+    found.commands, traps = objections.allowed(found.commands, folders), lookup.traps(folders)
     found.traps = [(trap.id, trap.text) for trap in traps if visible.allows(trap.project_keys, trap.places)]
     by_session = {outline.session: outline for outline in found.outlines}
     for session, outdated in retired:

@@ -1,13 +1,15 @@
-"""Read a session for its failures and what solved each, and for what the user objected to."""
+"""Learn from a session which change solved each failure, and what the user objected to, and record it in its shard."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from subconscious.fixes import objections, shapes
-from subconscious.fixes.casebook import EDITED, FIXED, Episode, Objection
+from subconscious import files
+from subconscious.fixes import casebook, choice, lookup, objections, shapes
+from subconscious.fixes.casebook import EDITED, FIXED, Casebook, Episode, Lesson, Objection
 from subconscious.fixes.shapes import AFTER, WITHOUT, Difference
 from subconscious.records import Turn
 from subconscious.shell import commandline, failures, harm, signatures
+from subconscious.store.archive import Header
 from subconscious.text import cues
 
 _FOLLOWED_TURNS, _FOLLOWED_COMMANDS = 40, 8
@@ -21,6 +23,40 @@ class _Run(NamedTuple):
     error: str
     keys: list[list[str]]
     passed: bool
+
+
+def learn(folder: str, lessons: dict[str, Lesson | None]) -> None:
+    """Record what the archive files that changed teach. One that is gone has no lesson."""
+    if not (casebook.exists(folder) or any(one and (one.tools or one.objections) for one in lessons.values())):
+        return
+    with Casebook(folder, writing=True) as book:
+        changed = [one for path, one in lessons.items() if book.replace(path, one)]
+        if changed:
+            files.write_json(f"{folder}/{lookup.TRAPS}", {"traps": list(map(lookup.as_trap, choice.traps(book)))})
+        solved = [episode for one in filter(None, changed) for episode in one.episodes if episode.is_harmless]
+        keys = {key for episode in solved for line in episode.keys for key in line}
+        if keys and not keys <= (known := set(lookup.known_keys(folder).split())):
+            files.write(f"{folder}/{lookup.KEYS}", "\n".join(known | keys))
+
+
+def note_rules(folder: str, texts: dict[str, str]) -> None:
+    """Note what these memories forbid. They are by file, and one that is gone has no text."""
+    old = files.read_json(f"{folder}/{objections.RULES}")
+    new = old | {files.checksum(path): objections.forbidden_in(text, is_rule=True) for path, text in texts.items()}
+    if (new := {name: rule for name, rule in new.items() if rule}) != old:
+        files.write_json(f"{folder}/{objections.RULES}", new)
+
+
+def lesson(header: Header, turns: list[Turn]) -> Lesson:
+    """Work out all that one archive file teaches."""
+    found = list(episodes(turns, header.worktree))
+    for episode in found:
+        episode.session, episode.agent = header.session, header.agent
+        episode.project_keys, episode.places = header.keys, header.places
+    commands = [turn for turn in turns if turn.role == "ran"]
+    tools = {tool for text in {turn.text for turn in commands} for tool in commandline.tools(text)}
+    began = commands[0].time if commands else ""
+    return Lesson(began, tools, found, list(objections_in(turns)))
 
 
 def episodes(turns: list[Turn], worktree: str) -> Iterator[Episode]:

@@ -47,6 +47,16 @@ def is_named(names: list[str], objection: str) -> bool:
 
 def is_ruled_out(folders: list[str], keys: list[str], change: str, names: list[str]) -> bool:
     """Whether the user retired this change in the project with these keys, or stored a rule against it."""
-    if retired.has_fix(keys, change):
-        return True
-    return any(is_named(names, rule) for folder in folders for rule in files.read_json(f"{folder}/{RULES}").values())
+    return retired.has_fix(keys, change) or is_named(names, _rules(folders))
+
+
+def allowed(commands: list[str], folders: list[str]) -> list[str]:
+    """The commands that no stored rule forbids, neither by their task nor as in "never use npm"."""
+    rules = _rules(folders) if commands else ""
+    starts = [spelt(command.rpartition("&& ")[2]).split()[:3] for command in commands]
+    names = [[" ".join(start[:2]), " ".join(start), " ".join(["use", *start[:1]])] for start in starts]
+    return [command for command, own in zip(commands, names, strict=True) if not is_named(own, rules)]
+
+
+def _rules(folders: list[str]) -> str:
+    return " . ".join([rule for folder in folders for rule in files.read_json(f"{folder}/{RULES}").values()])

@@ -127,6 +127,8 @@ class _Reader:
         if joint in ("(", ")") or (is_empty and joint == "\n"):  # The joint before it still waits for its step.
             joint = step.joint if is_empty else ""
         self._step = Step({"\n": ";", ";;": ";", "|&": "|"}.get(joint, joint), self._at)
+        if step.words[:1] == ["for"]:  # Its list is what the loop's body works on.
+            self._step.reads += step.words[3:]
 
     def _read_script(self, words: list[str]) -> None:
         if words and words[0].rpartition("/")[2] in _SHELLS and words[2:] and words[1] in ("-c", "-lc", "-ec", "-ic"):

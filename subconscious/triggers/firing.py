@@ -14,19 +14,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterable
 
+    from subconscious.index.passage import Passage
     from subconscious.records import Turn
 
 MOST_AT_ONCE = 2
 EVERYWHERE_SHARE = 0.25
 _LEAST_FIRINGS = 8
 _FEW_MEMORIES = 6
-
-
-class Triggered:
-    """A memory, as far as its triggers go."""
-
-    def __init__(self, id: str, type: str, when: list[str]) -> None:
-        self.id, self.type, self.when = id, type, when
 
 
 class Fired:
@@ -42,8 +36,8 @@ class Fired:
         self.follows_briefing = kind == "preference" or among <= _FEW_MEMORIES
 
 
-def save(folder: str, changed: dict[str, Triggered | None]) -> None:
-    """`changed` is by file, with None for one that has no triggers any more. The caller holds the store lock."""
+def save(folder: str, changed: dict[str, Passage | None]) -> None:
+    """`changed` is by file, with None for one that is gone. The caller holds the store lock."""
     path, sources = layout.triggers_file(folder), {files.checksum(source): memory for source, memory in changed.items()}
     old = files.read_json(path)
     rows = [row for rows in old.get("filed", {}).values() for row in rows if row[-1] not in sources]

@@ -4,6 +4,7 @@ import pytest
 from support.work import turns
 
 from subconscious.briefing import commands
+from subconscious.fixes import learning, objections
 
 
 def habits(*script):
@@ -40,3 +41,9 @@ def test_a_command_must_have_passed_when_it_last_ran_and_in_several_sessions():
 def test_a_sessions_own_script_is_kept_for_its_compaction_unless_it_sounds_drastic():
     script = [("sh parts.sh --year 2026", ""), ("./reset-db.sh", "")]
     assert commands.that_worked(turns(script), "/app") == ["sh parts.sh --year 2026"]
+
+
+def test_a_command_that_a_stored_rule_forbids_is_not_listed(tmp_path):
+    learning.note_rules(str(tmp_path), {"a.md": "Never use npm here, use pnpm.", "b.md": "Don't run make e2e locally."})
+    listed = ["npm test", "cd web && make e2e", "pnpm test", "make check"]
+    assert objections.allowed(listed, [str(tmp_path)]) == listed[2:]

@@ -114,6 +114,7 @@ def test_model_exclude_follows_each_rows_folder(history, folder):
 
 
 REACHING = [
+    "for f in ../client/*.txt; do wc $f; done",
     "make -C ../client sync", "npm --prefix=../client run sync", "tool --any-option ~/code/client/quokka.txt",
     "make && cd .. && ./client/sync.sh", 'cat "$HOME/code/client/a b" | wc', "DIR=../client make",
     "docker run -v ../client:/src image", "make > ../client/log", "ls ../hotfix/src", "make -C link",

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.work import LEGACY, OSSL, SOLVED, turns
 
-from subconscious.fixes import learning, listing, lookup, preparing
+from subconscious.fixes import learning, listing, lookup
 from subconscious.store.archive import Header
 
 NO_MODULE = "ModuleNotFoundError: No module named 'yaml'"
@@ -24,7 +24,7 @@ class Project:
             self.days += 1
             name = f"s{self.days}"
             header = Header(name, "claude", ["dir:" + ROOT], [ROOT], ROOT, ROOT)
-            preparing.learn(self.folder, [(name, header, turns(script, self.days))])
+            learning.learn(self.folder, {name: learning.lesson(header, turns(script, self.days))})
         return self
 
     def fix(self, command, output, failed=True, **options):
@@ -283,10 +283,10 @@ def test_a_stored_rule_stops_the_fix_that_it_forbids_and_no_other(project, rule,
     errors = {"npm": NO_MODULE, "pnpm": REFUSED}
     for tool, error in errors.items():
         project.lived(*[[("make", error), (f"{tool} install", ""), ("make", "")]] * 2)
-    preparing.note_rules(project.folder, {"rule.md": rule})
+    learning.note_rules(project.folder, {"rule.md": rule})
     assert [tool for tool, error in errors.items() if not project.told("make", error)] == [stops]
     assert [tool for tool in errors if f"`{tool} install`" not in project.traps()] == [stops]
-    preparing.note_rules(project.folder, {"rule.md": ""})
+    learning.note_rules(project.folder, {"rule.md": ""})
     assert project.told("make", errors[stops])
 
 
@@ -306,7 +306,7 @@ def test_a_trap_needs_several_sessions_and_goes_with_them(project):
     assert project.lived(SOLVED + SOLVED).traps() == ""
     assert LEGACY in project.lived(SOLVED).traps() and "2 sessions" in project.traps()
     assert lookup.traps([project.folder], "2026-06-02") == []
-    preparing.learn(project.folder, [], ["s1", "s2"])
+    learning.learn(project.folder, {"s1": None, "s2": None})
     assert project.traps() + project.told(*SOLVED[0]) == ""
 
 

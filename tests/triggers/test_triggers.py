@@ -5,14 +5,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.work import turns
 
-from subconscious.fixes import preparing
-from subconscious.store.archive import Header
+from subconscious.index.passage import Passage
 from subconscious.triggers import firing, matching
 from subconscious.triggers.matching import Action, Request
 
 
+def memory(name, type, when):
+    found = Passage(name, "memory", type=type)
+    found.when = [when]
+    return found
+
+
 def saved(folder, *whens, type="learning"):
-    memories = {f"m{n}.md": firing.Triggered(f"m{n}", type, [when]) for n, when in enumerate(whens)}
+    memories = {f"m{n}.md": memory(f"m{n}", type, when) for n, when in enumerate(whens)}
     firing.save(str(folder), memories)
     return [str(folder)]
 
@@ -83,14 +88,16 @@ def test_errors_come_first_and_what_was_shown_or_changed_goes(tmp_path):
     folders, action = saved(tmp_path, "make all", "no space left"), Action("make all", errors=["no space left"])
     assert fired_by(action, folders) == ["m1", "m0"]
     assert fired_by(action, folders, ["m1"]) == ["m0"]
-    firing.save(folders[0], {"m1.md": None, "m0.md": firing.Triggered("m0", "learning", ["make clean"])})
+    firing.save(folders[0], {"m1.md": None, "m0.md": memory("m0", "learning", "make clean")})
     assert fired_by(action, folders) == []
 
 
 def test_one_that_fires_everywhere_is_ignored_and_among_many_only_a_preference_may_be_routine(tmp_path):
     day = ["file: Edit /work/src/a.py"] * 15 + [("make test", "")] * 3 + [("ls", "")] * 7
     for number in range(1, 6):
-        preparing.learn(str(tmp_path), [(f"s{number}", Header("s", "pi", [], [], "", ""), turns(day, number))])
+        recent = firing.Recent(str(tmp_path))
+        recent.add(f"s{number}", turns(day, number))
+        recent.save()
     action = Action("make test && make release", ["src/a.py"])
     assert fired_by(action, saved(tmp_path, "src/", "make test", "make release")) == ["m2", "m1"]
     many = ["src/", "make test", "make release", *[f"other{n}" for n in range(20)]]
