@@ -1,5 +1,6 @@
 """The product at work: on the user's own history if it has an example, or on a built-in one."""
 
+import itertools
 import os
 import tempfile
 import time
@@ -68,6 +69,8 @@ def _demo(config: settings.Settings, project: projects.Project) -> None:
             Turn(archive.make_id(f"{number} {at}"), timestamp(start + at), role, text)
             for at, (role, text) in enumerate(said)
         ]
+        for turn, following in itertools.pairwise(turns):
+            turn.passed = turn.role == "ran" and following.role != "error"
         header = archive.header_for(archive.make_id(f"demo {number}"), "claude", project)
         archive.write(archive.path_for(header), header, turns)
     refresh.run(config, with_capture=False)

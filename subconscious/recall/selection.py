@@ -133,7 +133,7 @@ def _leave_out(item: Passage, unwanted: set[str]) -> None:
 
 
 def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
-    """Take the best hit, led by what changed it, then what followed it and the runners-up, with no fact twice."""
+    """Take the best hit, what followed it, and the runners-up, each led by what changed it, with no fact twice."""
     top, runners_up = hits[0], hits[1:_MOST_ITEMS]
     change = amendments.later(top, hits + since(top, hits, query, reader, context), query, reader)
     chosen = [change, top] if change else [top]
@@ -149,7 +149,10 @@ def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> 
         passing = [hit for hit in runners_up if hit.score >= 0]
         chosen += [hit for hit in passing if hit.item.kind == "memory" or hit.item.time >= top.item.time]
     else:
-        chosen += _sequel(top, query, reader, context) + [hit for hit in runners_up if hit.score >= _RUNNER_UP]
+        chosen += _sequel(top, query, reader, context)
+        for hit in [hit for hit in runners_up if hit.score >= _RUNNER_UP]:
+            newer = amendments.later(hit, hits, query, reader)
+            chosen += [newer, hit] if newer else [hit]
     distinct: list[Hit] = []
     for hit in chosen:
         if not is_known(hit) and not any(_says_the_same(hit, other) for other in distinct):
