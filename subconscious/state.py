@@ -63,7 +63,7 @@ DIALECTS = Entry("endpoints")  # model.dialect: what each endpoint refused, and 
 SESSIONS = Entry("sessions")  # a folder for each session, with the files below
 
 SEEN = SessionEntry("seen")  # events.dispatch
-VARIABLES = SessionEntry("variables")  # events.variables: those of its terminal that keep things out
+VARIABLES = SessionEntry("variables")  # events.dispatch: those of its terminal that keep things out
 CLAIMS = SessionEntry("claims")  # events.dispatch, locking the file itself
 PROMPTS = SessionEntry("prompts")  # events.start and events.inject
 TOLD_AT_WORK = SessionEntry("at-work")  # events.tool, locking the file itself

@@ -138,9 +138,9 @@ def _ranked(met: list[Episode]) -> list[Fix]:
     return sorted(found, key=lambda fix: (held[fix.episode.change], _recency(fix.episode)), reverse=True)
 
 
-def _recency(episode: Episode) -> str:
-    """A time in the future came from a wrong clock, and counts as long ago."""
-    return episode.time if episode.time < timestamp(time.time() + 86400) else ""
+def _recency(episode: Episode) -> tuple[str, str]:
+    """A time in the future came from a wrong clock, and counts as long ago. The id makes any order the same."""
+    return episode.time if episode.time < timestamp(time.time() + 86400) else "", episode.id
 
 
 def _is_in_use(tools: list[str], book: Casebook, command: str = "") -> bool:
