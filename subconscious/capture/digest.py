@@ -16,7 +16,7 @@ from subconscious.redaction import cleaning, redactor
 from subconscious.redaction.cleaning import Span
 from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings
-from subconscious.shell import failures
+from subconscious.shell import commandline, failures
 
 ACTION_CHARS = 300
 _RAW_ACTION_CHARS = 5000
@@ -92,7 +92,7 @@ class Digester:
                 anchor.text = ""  # It never ran, so `in_order` leaves it out.
             return None
         role, text = _cleaned(raw, anchor)
-        if anchor and anchor.role == "ran" and raw.role == "output" and not text:
+        if anchor and anchor.role == "ran" and raw.role == "output" and not (text and commandline.work(anchor.text)):
             anchor.passed = failures.shows_success(anchor.text, raw.text)
         if not text:
             return None

@@ -94,7 +94,7 @@ def _runs(turns: list[Turn]) -> dict[int, _Run]:
     for position, (turn, result) in enumerate(zip(turns, [*turns[1:], None], strict=True) if turns else ()):
         if turn.role != "ran" or (result and result.role == "refused"):
             continue
-        error = result.text if result and result.role == "error" else ""
+        error = result.text if result and result.role == "error" and not turn.passed else ""
         passed = turn.passed or not (is_marked or error or result is None)
         runs[position] = _Run(turn, error, signatures.keys(error.split("\n"), turn.text) if error else [], passed)
     return runs
@@ -223,5 +223,5 @@ def _narrow_keys(episode: Episode, error: str) -> None:
 
 def _objection_time(following: list[Turn]) -> str:
     """When the user's next words turned the fix down, if they did, even without naming it."""
-    said = next((turn for turn in following if turn.role == "user"), None)
-    return said.time if said and cues.objects(said.text[:_LONGEST_MESSAGE]) else ""
+    said = next((turn for turn in following if turn.role == "user" or turn.edited), None)  # or else it was the edit
+    return said.time if said and not said.edited and cues.objects(said.text[:_LONGEST_MESSAGE]) else ""

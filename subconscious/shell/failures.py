@@ -48,8 +48,17 @@ MOST_LINES = 4
 
 
 def own_errors(command: str, output: str, failed: bool) -> list[str]:
-    """The error lines of a command. What it only read or fetched, without failing, is not about it."""
-    return error_lines(output, failed) if failed or commandline.work(command) else []
+    """The error lines of a command. What it only read or fetched, without failing, is not about it.
+
+    A log is the exception, as its errors are the project's: pasted later, they find the talk in which it was read.
+    """
+    is_own = failed or commandline.work(command) or any(map(_reads_a_log, commandline.calls(command)))
+    return error_lines(output, failed) if is_own else []
+
+
+def _reads_a_log(call: commandline.Call) -> bool:
+    is_file = any(word.endswith(".log") or word.startswith("/var/log/") for word in call.operands)
+    return call.program != "curl" and (is_file or call.program == "journalctl" or "logs" in call.operands[:2])
 
 
 def shows_success(command: str, output: str) -> bool:

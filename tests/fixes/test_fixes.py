@@ -198,6 +198,12 @@ def test_a_failure_is_seen_behind_a_pipe_but_not_in_what_is_only_read(project, c
     assert bool(project.lived(SOLVED).told(command, coloured, False)) == found
 
 
+def test_an_error_in_a_log_that_was_read_is_no_failure():
+    lived = turns([("tail app.log", TROUBLE), ("cd web && tail app.log", "")])
+    lived[0].passed = True
+    assert list(learning.episodes(lived, ROOT)) == []
+
+
 def test_a_fix_for_one_missing_package_is_not_given_for_another(project):
     other = NO_MODULE.replace("yaml", "torch")
     assert (
@@ -261,6 +267,7 @@ def test_a_command_that_already_is_the_fix_is_not_told_it(project):
         ([f"ran: cd web && {LEGACY}", "refused: Bash"], True),
         ([*SOLVED, "assistant: Built.", "user: no, undo that"], True),
         (["user: Never push to main. Use NODE_OPTIONS if the build fails."], False),
+        ([*SOLVED, "file: Edit api.gen.ts", "user: no, never edit that file"], False),
         (["user: NODE_OPTIONS is not set on this machine"], False),
         ([*SOLVED, "assistant: Built.", "user: the footer is not blue yet"], False),
     ],

@@ -90,6 +90,10 @@ def test_what_was_only_read_is_no_error():
     assert [failures.own_errors(line, page, False) for line in ("curl a.test | head", "make | head")] == [[], [page]]
 
 
+def test_a_logs_errors_are_kept_for_search():
+    assert failures.own_errors("docker compose logs db | tail", "FATAL: out of slots", False) == ["FATAL: out of slots"]
+
+
 def test_the_cause_is_kept_rather_than_the_runners_summaries():
     summaries = [f'{name}:test: error: script "test" exited with code 1' for name in ("web", "api", "db")]
     cause = "ModuleNotFoundError: No module named 'yaml'"
