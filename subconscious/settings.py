@@ -17,7 +17,7 @@ DEFAULTS = files.ROOT + "/config.toml"
 CHOICES = {
     "mode": ("every", "first", "off"),
     "scope": ("project", "all"),
-    "model.provider": ("none", "deepseek", "claude", "openai"),
+    "model.provider": ("none", "deepseek", "claude", "pi", "openai"),
 }
 LEAST = {"analysis.chunk_chars": 200, "critic.window_turns": 1, "fff.max_terms": 1, "timeout_ms": 1}
 _TRUTHS = {"yes": True, "on": True, "no": False, "off": False}
@@ -67,6 +67,8 @@ class Critic:
     window_turns: int
     min_gap_s: float
     min_turns: int
+    edits: bool
+    send_back: bool
 
 
 class Settings:
