@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import time
 
-from subconscious import files, log, state
-from subconscious.records import Record, within
+from subconscious import files, locks, log, state
+from subconscious.records import Record, is_editing_tool, within
 from subconscious.store import mailbox, projects, scope, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.records import Event
     from subconscious.settings import Settings
+
+# LEAD: move
+REPLIED = state.SessionEntry("replied")  # advice.settling, at each reply; advice.pacing removes it when work goes on
+SENT_BACK = state.SessionEntry("sent-back")  # advice.pacing: the last prompt whose reply was sent back
+REVIEWING = state.SessionEntry("reviewing.lock")  # held by the session's one running review, and waited for
 
 
 class Run(Record):
@@ -48,6 +53,31 @@ def note_is_wanted(event: Event, settings: Settings) -> bool:
 
 def critic_is_wanted(event: Event, settings: Settings) -> bool:
     return settings.critic.enabled and may_send(event, settings)
+
+
+def check_is_due(event: Event, settings: Settings) -> bool:
+    """Note that the turn goes on, and tell whether this tool result should start a critic, which waits its delay."""
+    if event.agent or not (event.command or is_editing_tool(event.tool)) or not critic_is_wanted(event, settings):
+        return False
+    with files.IfWritable():
+        files.remove(REPLIED.path(event.session))
+        return not locks.is_taken(state.CRITIC.path(event.session))
+    return False
+
+
+def sends_back(event: Event, settings: Settings) -> bool:
+    """Tell whether this reply waits for the critic, whose flag then gives the agent one more turn."""
+    if not settings.critic.send_back or event.headless or not critic_is_wanted(event, settings):
+        return False
+    return files.read_json(SENT_BACK.path(event.session)).get("prompt") != sessions.Prompts.read(event.session).count
+
+
+def take_send_back(event: Event, settings: Settings) -> mailbox.Flag | None:
+    """Take the waiting flag, if there is one, and record that this prompt has had its one more turn."""
+    flag = mailbox.Mailbox(settings, mailbox.address(event.cwd, event.session)).take(mailbox.Flag)
+    if flag:
+        files.write_json(SENT_BACK.path(event.session), {"prompt": sessions.Prompts.read(event.session).count})
+    return flag
 
 
 def last_run(event: Event, settings: Settings) -> Run:

@@ -1,10 +1,11 @@
-"""Wait for the talk to settle before the critic reviews it, with at most one waiting process per session."""
+"""When the critic reviews: after its delay or at once, with at most one waiting process per session."""
 
 import os
 import time
 
-from subconscious import files, locks, log, processes, state
+from subconscious import files, hosts, locks, log, processes, state
 from subconscious.advice import pacing
+from subconscious.hosts import tail
 from subconscious.records import Event, Problem
 from subconscious.settings import Settings
 from subconscious.settings import load as load_settings
@@ -14,12 +15,13 @@ _POLL_S = 0.25
 
 
 def review_when_settled(event: Event, settings: Settings) -> None:
-    lock_file = state.CRITIC.path(event.session)
-    _note_reply(lock_file)
-    reviewed = None
+    """Review `critic.delay_s` after a reply, or after the edit or command that found no critic waiting."""
+    if not event.tool:
+        _note_reply(event.session)
+    replied, reviewed = pacing.REPLIED.path(event.session), None
     # Looking again after letting go of the lock catches a reply that found it taken a moment before.
-    while reviewed != files.stamp(lock_file):
-        lock = locks.take(lock_file)
+    while reviewed != files.stamp(replied):
+        lock = locks.take(state.CRITIC.path(event.session))
         if lock is None:
             return log.write("critic", "the wait starts again")
         if not _settle(event.session, settings.critic.delay_s):
@@ -27,21 +29,33 @@ def review_when_settled(event: Event, settings: Settings) -> None:
         settings = load_settings().checked()
         if not pacing.critic_is_wanted(event, settings):
             return log.write("critic", "silent: it was switched off during the wait")
-        reviewed = files.stamp(lock_file)
+        reviewed = files.stamp(replied)
         _review(event, settings)
         os.close(lock)
 
 
-def _note_reply(lock_file: str) -> None:
-    os.close(files.open_private(lock_file, os.O_RDWR))
-    os.utime(lock_file, ns=(time.time_ns(), time.time_ns()))
+def review_reply(event: Event, settings: Settings) -> None:
+    """Review at once, for a reply that waits."""
+    _note_reply(event.session)
+    tail.wait_for_reply(hosts.get(event.host), event.transcript, event.reply)
+    _review(event, settings)
+
+
+def _note_reply(session: str) -> None:
+    files.write(pacing.REPLIED.path(session), "")
+    os.utime(pacing.REPLIED.path(session), ns=(time.time_ns(), time.time_ns()))
+
+
+def _turn_has_ended(session: str) -> bool:
+    replied = files.stamp(pacing.REPLIED.path(session))
+    return bool(replied) and replied.modified >= files.stamp(state.PROMPTS.path(session)).modified
 
 
 def _settle(session: str, delay_s: float) -> bool:
     """Wait until nothing was said for `delay_s`, on a clock that can't jump. False if the session ends first."""
     seen, since = None, 0.0
     while not sessions.has_ended(session) and os.path.exists(state.CRITIC.path(session)):
-        now = [files.stamp(entry.path(session)) for entry in (state.PROMPTS, state.CRITIC)]
+        now = [files.stamp(entry.path(session)) for entry in (state.PROMPTS, pacing.REPLIED)]
         if now != seen:
             seen, since = now, time.monotonic()
             processes.set_deadline(delay_s + 30)
@@ -56,9 +70,12 @@ def _review(event: Event, settings: Settings) -> None:
     from subconscious.advice import review  # Only now, so that a waiting process stays small.
 
     busy = locks.mark_busy()
+    processes.set_deadline(settings.timeout_ms / 1000 + 5)
+    alone = locks.wait_for(pacing.REVIEWING.path(event.session))
     processes.set_deadline(settings.timeout_ms / 1000 + 2)
     try:
         log.write("critic", review.run(event, settings))
     except Problem as problem:
         log.write("critic", f"silent: {problem}")
+    os.close(alone)
     os.close(busy)

@@ -73,6 +73,12 @@ def criticise(event: Event, settings: Settings) -> None:
     settling.review_when_settled(event, settings)
 
 
+def criticise_now(event: Event, settings: Settings) -> None:
+    from subconscious.advice import settling
+
+    settling.review_reply(event, settings)
+
+
 def after_end(event: Event, settings: Settings) -> None:
     from subconscious.analysis import queue
 
@@ -83,7 +89,7 @@ def after_end(event: Event, settings: Settings) -> None:
 def _run(settings: Settings) -> None:
     import json
 
-    jobs: tuple[Job, ...] = (catch_up, rebuild, after_reply, at_prompt, criticise, after_end)
+    jobs: tuple[Job, ...] = (catch_up, rebuild, after_reply, at_prompt, criticise, criticise_now, after_end)
     job = next(job for job in jobs if job.__name__ == sys.argv[1])
     event = Event.of(json.loads(sys.stdin.buffer.read() or b"{}"))
     log.configure(settings, event.session)
