@@ -1,5 +1,6 @@
 """search, show, grep and index."""
 
+import os
 import time
 from typing import Annotated, Any
 
@@ -14,7 +15,8 @@ from subconscious.recall import block, excerpts, fff, surroundings
 from subconscious.recall import query as queries
 from subconscious.recall import search as searching
 from subconscious.records import Problem, clip, count
-from subconscious.store import archive, memories, memory_file, scope
+from subconscious.settings import Settings
+from subconscious.store import archive, memories, memory_file, retired, scope
 
 KINDS = ("turn", "note", "memory")
 Everywhere = Annotated[bool, typer.Option("--all-projects", help="Look in every project, not only this one.")]
@@ -73,15 +75,18 @@ def show(
         for fix in [] if reader.has("id:" + id) else listing.with_id(reader, id)[:1]:
             output.say(f"fix, {fix.date}, id {fix.id} (session {fix.episode.session})", bold=True)
             return output.say(listing.in_full(fix))
-        for item in reader.tagged(["id:" + id], limit=1) or reader.tagged(reader.tags_from("id:" + id), limit=1):
+        for item in with_id(reader, id):
             if item.kind == "retired":
                 memory = memories.read(item.source)
-                retired = memory.superseded_by == memory_file.RETIRED
-                fate = "Retired" if retired else f"Superseded by {memory.superseded_by}"
+                fate = (
+                    "Retired"
+                    if memory.superseded_by == memory_file.RETIRED
+                    else f"Superseded by {memory.superseded_by}"
+                )
                 return output.say(f"{item.source}\n{fate}. It said: {memory.text}")
             output.say(block.label(item), bold=True)
             output.say(f"{item.source}" + (f" (session {item.session})" if item.session else ""), dim=True)
-            return output.say(surroundings.text(item, reader, 6000))
+            return output.say(surroundings.text(item, reader, 6000, with_retired=True))
         for tag in reader.tags_from("session:" + id):
             header, turns = archive.turns_of(tag.removeprefix("session:"))
             if header and reader.scope.allows(header.keys, header.places):
@@ -93,6 +98,20 @@ def show(
         raise Problem(f"Nothing has the id {id!r}{wider}.")
 
     shared.reading(config, work, wide=all_projects)
+
+
+def with_id(reader: Reader, prefix: str) -> list[Passage]:
+    """Find the one passage whose id is or starts with `prefix`, if there is one."""
+    return reader.tagged(["id:" + prefix], limit=1) or reader.tagged(reader.tags_from("id:" + prefix), limit=1)
+
+
+def retire_passage(item: Passage, config: Settings) -> str:
+    """Never volunteer this turn or section of a note again, and return a line that says so."""
+    retired.add_ids([item.id, *item.turns])
+    if item.kind == "turn":  # A briefing's outline of a session is made anew only when its file has changed.
+        os.utime(item.source)
+        shared.update(config, with_capture=False)
+    return f"Retired {item.kind} {item.id}: {clip(item.typed or item.text or item.clues, 200)}"
 
 
 def grep(

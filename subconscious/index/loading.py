@@ -8,12 +8,14 @@ from subconscious import files
 from subconscious.forget.forgotten import Forgotten
 from subconscious.index import layout, notes, sources, splitting, wrappers
 from subconscious.index.manifest import Entry, Session, Settled
-from subconscious.index.passage import Passage
+from subconscious.index.passage import HEADLESS, Passage
 from subconscious.index.sources import Source
-from subconscious.records import Problem, exchanges, timestamp
+from subconscious.records import Problem, Turn, exchanges, timestamp
 from subconscious.redaction import cleaning, redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, memories, scope
+
+_TYPED_CHARS = 200
 
 
 @dataclass
@@ -80,8 +82,9 @@ class Loader:
             said = [wrappers.strip(turn.text) for turn in exchange if turn.role == "user"]
             prompts, typed = prompts + len(said), typed + sum(map(sources.typed, said))
             loaded.passages += splitting.exchange(exchange)
+        run = _run(header, turns) if prompts <= 1 and not loaded.first else ""
         for item in loaded.passages:
-            item.session = header.session
+            item.session, item.run = header.session, run
         first = before.first if before else next((turn.time for turn in turns), "")
         with_work = bool(before and before.real) or any(turn.role in ("ran", "file") for turn in turns)
         real = not header.agent and sources.is_real(typed, prompts, header.headless, with_work=with_work)
@@ -114,6 +117,14 @@ class Loader:
         entry.places = [*sources.places_of(source.path), *source.places]
         same = old if old and (old.keys, old.places) == (entry.keys, entry.places) else None
         loaded.first, loaded.passages = notes.load(entry, same, self.settings, self.forgotten)
+
+
+def _run(header: archive.Header, turns: list[Turn]) -> str:
+    """Give `Passage.run` for a session of one prompt. A tool's prompts are long, and begin alike."""
+    prompt = next((wrappers.strip(turn.text) for turn in turns if turn.role in ("user", "task")), "")
+    if header.agent or len(prompt) <= _TYPED_CHARS:
+        return ""
+    return HEADLESS if header.headless else files.checksum(prompt[:_TYPED_CHARS].partition("\n")[0])
 
 
 def shard_of(source: Source) -> str:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     Kind = Literal["turn", "note", "memory", "retired"]
 
+HEADLESS = "headless"
+
 
 class Passage(Record):
     """A passage is part of an exchange, a section of a note, or a memory, which may be `retired`."""
@@ -30,9 +32,14 @@ class Passage(Record):
         self.opens = False  # whether `asked` was said here, rather than repeated for context
         self.attached = ""  # tagged blocks around the prompt, which are searched but never volunteered
         self.when: list[str] = []  # a memory's triggers
+        self.before: list[str] = []  # the commands that a memory holds back
+        self.told = 1  # how often the user has said a memory
+        self.brief = True  # False if a memory waits for its trigger or a search
+        self.promoted = False  # whether a memory was copied into the repository's instructions
         self.clues = ""  # commands, files and errors, or a memory's cues
         self.turns: list[str] = []  # ids of the turns that it holds or came from
         self.session = ""
+        self.run = ""  # if its session has just one prompt, and a long one: HEADLESS, or a checksum of how that begins
         self.branch = ""
         self.source = ""  # the file that it came from
         self.position = 0  # in that file
@@ -42,7 +49,11 @@ class Passage(Record):
         self.outdated = ""  # a retired memory's quote and text
 
     def encode(self) -> bytes:
-        return files.to_json({name: value for name, value in vars(self).items() if value}).encode()
+        return files.to_json({name: value for name, value in vars(self).items() if value != _DEFAULTS[name]}).encode()
+
+    def is_among(self, ids: set[str]) -> bool:
+        """Tell whether the ids name this passage, or a turn that it quotes. A memory stands by itself."""
+        return self.id in ids or (self.kind == "turn" and not ids.isdisjoint(self.turns))
 
     @property
     def with_reason(self) -> str:
@@ -60,6 +71,9 @@ class Passage(Record):
     @property
     def date(self) -> str:
         return self.time[:10]
+
+
+_DEFAULTS = vars(Passage())
 
 
 def decode(data: bytes) -> Passage:

@@ -27,6 +27,7 @@ POSTINGS = 3000
 """About how many passages one search looks at. This is what keeps its time flat as history grows."""
 _SCORED = 15  # Times as many postings may add to those passages' scores.
 _MOST_HIDDEN = 200
+_MANY_RUNS = 3
 
 
 def idf(holders: int, size: int) -> float:
@@ -72,6 +73,10 @@ class Reader:
     def holders(self, tag: str) -> int:
         """Count the passages with this tag exactly. `count` is faster, but includes replaced and later ones."""
         return sum([part.holders(tag) for part in self._parts])
+
+    def is_from_a_tool(self, item: Passage) -> bool:
+        """Tell a passage of another tool's one-prompt run, which is no talk with the user."""
+        return item.run == passage.HEADLESS or (bool(item.run) and self.holders("run:" + item.run) >= _MANY_RUNS)
 
     def starting_with(self, prefix: str) -> list[str]:
         return self._starting("body", prefix, 40)

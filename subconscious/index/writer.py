@@ -254,6 +254,7 @@ def _tags(item: Passage) -> Iterable[str]:
     yield from ("key:" + key for key in item.keys)
     if item.kind == "turn":
         yield "session:" + item.session
+        yield from ["run:" + item.run] if item.run and not item.position else ()
         said = sentences.split(item.typed)
         yield from map(layout.sentence_tag, said if len(said) > 1 else ())
     elif item.kind != "note":

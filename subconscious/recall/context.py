@@ -1,8 +1,8 @@
-"""What the agent already has, and so must not be told."""
+"""What the agent must not be told: what it already has, and what the user has retired."""
 
 from __future__ import annotations
 
-from subconscious.store import sessions
+from subconscious.store import retired, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,13 +23,15 @@ class Context:
         self.turns: set[str] = set()  # Further turns that it holds. A memory made from them only echoes them.
         self.host_memory: tuple[str, ...] = ()  # the folders in which its host keeps notes of its own
         self.no_turns = False  # Which turns it holds is unknown, so none may be offered.
+        self._retired = retired.ids()
 
     def note_shown(self, ids: list[str]) -> None:
         self.shown.update(ids)
         self.briefed.difference_update(ids)
 
     def holds(self, item: Passage) -> bool:
-        if not self.turns.isdisjoint(item.turns):
+        """Tell whether the passage is to be left out, as the agent has it or the user has retired it."""
+        if not self.turns.isdisjoint(item.turns) or item.is_among(self._retired):
             return True
         if item.kind != "turn":
             return False

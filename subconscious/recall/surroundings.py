@@ -3,13 +3,16 @@
 from subconscious.index import layout
 from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
+from subconscious.store import retired
 
 
-def text(item: Passage, reader: Reader, limit: int) -> str:
+def text(item: Passage, reader: Reader, limit: int, *, with_retired: bool = False) -> str:
     """Read outward until `limit`, from the index, which holds only what is redacted and not forgotten."""
     reach = min(limit // 100 + 1, 300)
     tags = [layout.position_tag(item.source, item.position + step) for step in range(-reach, reach + 1)]
-    near = {other.position: other for other in reader.tagged(tags, limit=len(tags))} | {item.position: item}
+    hidden = set() if with_retired else retired.ids()
+    near = {other.position: other for other in reader.tagged(tags, limit=len(tags)) if not other.is_among(hidden)}
+    near[item.position] = item
     parts: dict[int, str] = {}
     for position in sorted(near, key=lambda position: abs(position - item.position - 0.25)):
         part = _render(near[position])[: None if parts else limit]

@@ -7,6 +7,8 @@ import os
 
 from subconscious import files
 
+_ID = "id-"
+
 
 def add_fix(keys: list[str], change: str) -> None:
     """A fix is known by its project and its change, so it stays retired when another session finds it again."""
@@ -16,6 +18,16 @@ def add_fix(keys: list[str], change: str) -> None:
 
 def has_fix(keys: list[str], change: str) -> bool:
     return any(os.path.exists(_path(_fix_name(key, change))) for key in keys)
+
+
+def add_ids(ids: list[str]) -> None:
+    """Retire passages and turns. Their ids come from what was said, so they outlast a rebuild."""
+    for name in ids:
+        files.write(_path(_ID + name), "", durable=True)
+
+
+def ids() -> set[str]:
+    return {name.removeprefix(_ID) for name in files.names(_path("")) if name.startswith(_ID)}
 
 
 def _fix_name(key: str, change: str) -> str:
