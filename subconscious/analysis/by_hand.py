@@ -27,6 +27,7 @@ def remember(memory: Memory, project: Project, settings: Settings, replaces: Mem
                 kept = twin
             elif memory.is_global or not twin.is_global:
                 memory.when = list(dict.fromkeys(twin.when + memory.when))
+                memory.before = list(dict.fromkeys(twin.before + memory.before))
                 _take_over(memory, twin)
                 outdated.append(twin)
         memory.type = memory.type or "learning"
@@ -49,8 +50,11 @@ def _prepare(memory: Memory, project: Project, settings: Settings) -> None:
     if not memory.text.strip() or len(memory.text) > memories.MAX_CHARS:
         raise Problem(f"A memory must have from 1 to {memories.MAX_CHARS:,} characters. Longer text belongs in a note.")
     memory.when = list(dict.fromkeys(" ".join(trigger.split()) for trigger in memory.when))
+    memory.before = list(dict.fromkeys(" ".join(command.split()) for command in memory.before))
     if not all(0 < len(trigger) <= MAX_TRIGGER_CHARS for trigger in memory.when):
         raise Problem(f"--when takes from 1 to {MAX_TRIGGER_CHARS} characters of a command, a path or an error.")
+    if not all(0 < len(command) <= MAX_TRIGGER_CHARS for command in memory.before):
+        raise Problem(f"--before takes from 1 to {MAX_TRIGGER_CHARS} characters of a command.")
     merge.redact(memory, settings)
     memory.text, memory.why, memory.quote = memory_file.split_body(memory.text)
     memory.project, memory.places = project.keys, project.places
@@ -65,8 +69,11 @@ def _take_over(memory: Memory, old: Memory) -> None:
     if old.superseded_by not in ("", memory_file.RETIRED):
         raise Problem(f"{old.id} was already replaced by {old.superseded_by}. Replace that one.")
     memory.type, memory.when, memory.cues = memory.type or old.type, memory.when or old.when, old.cues
+    memory.before = memory.before or old.before
     memory.supersedes.append(old.id)
 
 
 def _adds_nothing(memory: Memory, twin: Memory) -> bool:
-    return memory.type in ("", twin.type) and set(memory.when) <= set(twin.when)
+    return (
+        memory.type in ("", twin.type) and set(memory.when) <= set(twin.when) and set(memory.before) <= set(twin.before)
+    )

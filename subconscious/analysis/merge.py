@@ -131,3 +131,4 @@ def redact(memory: Memory, settings: Settings) -> None:
     )
     memory.cues = [redactor.redact(cue, settings) for cue in memory.cues]
     memory.when = [redactor.redact(trigger, settings) for trigger in memory.when]
+    memory.before = [redactor.redact(command, settings) for command in memory.before]

@@ -27,6 +27,10 @@ def remember(
         list[str] | None,
         typer.Option(help="Bring it up at this command, path, glob or error. May be given several times."),
     ] = None,
+    before: Annotated[
+        list[str] | None,
+        typer.Option(help="Hold this command once a turn, with the memory as the reason. May be given several times."),
+    ] = None,
     replaces: Annotated[
         str | None, typer.Option(help="The id of a memory that this corrects. Its type and triggers carry over.")
     ] = None,
@@ -38,7 +42,7 @@ def remember(
         raise Problem(f"--type must be one word of letters, digits and hyphens, not {clip(type, 40)!r}.")
     config, here = shared.ready(), shared.here()
     old = None if replaces is None else store.find(replaces, visible_memories(scope.Scope(config, here, wide=True)))
-    memory = Memory(" ".join(text), kind, is_global=is_global, when=when or [])
+    memory = Memory(" ".join(text), kind, is_global=is_global, when=when or [], before=before or [])
     kept = by_hand.remember(memory, here, config, old)
     output.say(f"Remembered as {kept.id}: {kept.path}" if kept is memory else f"Already remembered as {kept.id}.")
     if old:
@@ -118,5 +122,6 @@ def _fields(memory: Memory) -> dict[str, object]:
     return {
         "id": memory.id, "type": memory.type, "text": memory.text, "why": memory.why, "global": memory.is_global,
         "path": memory.path, "date": memory.date[:10], "session_id": memory.session or None,
-        "superseded_by": memory.superseded_by or None, "when": memory.when,
+        "superseded_by": memory.superseded_by or None, "when": memory.when, "before": memory.before,
+        "told": memory.told, "brief": memory.brief, "promoted": memory.promoted,
     }  # fmt: skip

@@ -1,7 +1,9 @@
 """Lasting memories: one Markdown file each, for people to edit and sync."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from subconscious import files
 from subconscious.records import Problem
@@ -68,14 +70,29 @@ def save(memory: Memory, into: str = "") -> str:
 
 
 def mark_superseded(path: str, by: str) -> Memory:
-    if not (memory := read(path)).superseded_by:
-        memory.superseded_by, marked = by, memory_file.with_superseded(files.read_text(path), by)
-        try:
-            memory_file.parse(marked, path)
-        except ValueError:  # Its front matter is written in a style that takes no further line.
-            marked = memory_file.render(memory)
-        files.write(os.path.realpath(path), marked, durable=True)
-    return memory
+    memory = read(path)
+    return memory if memory.superseded_by else amend(path, superseded_by=by)
+
+
+def amend(path: str, **fields: Any) -> Memory:
+    """Set fields in a memory's file, which keeps its other bytes."""
+    wanted = dataclasses.replace(read(path), **fields)
+    with open(path, encoding="utf-8", newline="") as file:
+        text = file.read()
+    for key, value in fields.items():
+        text = memory_file.with_field(text, key, value)
+    if not _reads_as(text, wanted):  # Its front matter is written in a style that takes no further line.
+        text = memory_file.render(wanted)
+    files.write(os.path.realpath(path), text, durable=True)
+    return wanted
+
+
+def _reads_as(text: str, wanted: Memory) -> bool:
+    try:
+        found = memory_file.parse(text.removeprefix("\ufeff").replace("\r\n", "\n"), wanted.path)
+    except ValueError:
+        return False
+    return found == wanted
 
 
 def read(path: str) -> Memory:

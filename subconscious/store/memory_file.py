@@ -8,6 +8,7 @@ import os
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from subconscious import files
 from subconscious.records import clip, timestamp
@@ -19,7 +20,7 @@ RETIRED = "retired"
 """In `superseded_by`, for a memory that nothing replaces."""
 
 _MAX_FRONT_CHARS = 8000  # The C parser recurses, so this also bounds its stack.
-_FRONT = re.compile(r"\s*+-{3,}[ \t]*\n(.*?\n)??[ \t]*(?:-{3,}|\.\.\.)[ \t]*(?:\n|$)", re.S)
+_FRONT = re.compile(r"\s*+-{3,}[ \t\r]*\n(.*?\n)??[ \t]*(?:-{3,}|\.\.\.)[ \t\r]*(?:\n|$)", re.S)
 _WHY = re.compile(r"\n[ \t*_]*+why[*_]*:[*_]*[ \t]*", re.I)
 _QUOTE = re.compile(r"\n[ \t]*+quote:[ \t]*\n(?=\s*>)", re.I)
 _CONFLICT = re.compile(r"^<{7} .*^={7}$.*^>{7} ", re.S | re.M)
@@ -35,7 +36,8 @@ _TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("
 
 _SCOPE_KEYS = ("project", "projects", "places", "global")
 _SYNONYMS = ("repo", "repository", "folder", "dir", "directory", "path", "root", "cwd", "workspace", "scope", "local")
-_HOLD_ANY_TEXT = ("cues", "when", "why")
+_HOLD_ANY_TEXT = ("cues", "when", "before", "why")
+_TRIGGER_KEYS = ("when", "before")
 _KEY_LINE = re.compile(r"""^[ \t*_>"'`-]*+(\w[\w -]{0,29}?)[ \t*_"'`]*+[:=：][ \t*_"'`\[]*+(.*)""", re.M)
 _FOLDER = re.compile(r"(?:~|\$HOME|/|dir:|origin:)(?!.*\.\w{1,4}$)")
 
@@ -58,6 +60,10 @@ class Memory:
     date: str = field(default_factory=timestamp)
     id: str = field(default_factory=lambda: "m" + os.urandom(6).hex())
     path: str = ""
+    before: list[str] = field(default_factory=list)  # holds: commands that are denied once, with this as the reason
+    told: int = 1  # how many times the user has said it
+    brief: bool = True  # if not, it waits for its trigger or a search
+    promoted: bool = False  # it has been copied into the repository's AGENTS.md or CLAUDE.md
 
     @property
     def keys(self) -> list[str]:
@@ -65,7 +71,7 @@ class Memory:
 
     @property
     def all_text(self) -> str:
-        return "\n".join([self.text, self.why, self.quote, *self.cues, *self.when])
+        return "\n".join([self.text, self.why, self.quote, *self.cues, *self.when, *self.before])
 
 
 def type_name(text: str, otherwise: str = "learning") -> str:
@@ -80,25 +86,36 @@ def render(memory: Memory) -> str:
     front = {
         "id": memory.id, "type": memory.type, "date": memory.date, "global": memory.is_global,
         "project": memory.project, "places": memory.places, "cues": memory.cues, "when": memory.when,
+        "before": memory.before, "told": memory.told > 1 and memory.told, "promoted": memory.promoted,
         "session": memory.session, "turns": memory.turns, "supersedes": memory.supersedes,
         "superseded_by": memory.superseded_by,
     }  # fmt: skip
     front = {key: value for key, value in front.items() if value or key == "global"}
+    if not memory.brief:
+        front["brief"] = False
     head = yaml.safe_dump(front, sort_keys=False, allow_unicode=True, default_flow_style=None, width=1000)
     parts = [memory.text, memory.why and f"Why: {memory.why}"]
     parts.append(memory.quote and "Quote:\n> " + " ".join(memory.quote.split()))
     return f"---\n{head}---\n" + "\n\n".join(filter(None, parts)) + "\n"
 
 
-def with_superseded(text: str, by: str) -> str:
-    """Add one line to a memory's file, and leave the rest as its editor wrote it."""
-    line = f"superseded_by: {by}\n"
+def with_field(text: str, key: str, value: object) -> str:
+    """Set one field in a memory's file, and leave every other byte as its editor wrote it."""
+    import yaml
+
+    mark, end = "\ufeff" * text.startswith("\ufeff"), "\r\n" if "\r\n" in text else "\n"
+    text = text.removeprefix(mark)
+    written = yaml.safe_dump([value], allow_unicode=True, default_flow_style=True, width=_MAX_FRONT_CHARS)
+    line = f"{key}: {written.strip()[1:-1]}{end}"
     if not (front := _FRONT.match(text)):
-        return f"---\n{line}---\n{text}"
-    if not (head := front[1] or "").strip():
-        return f"---\n{line}---\n{text[front.end() :]}"
+        return f"{mark}---{end}{line}---{end}{text}"
+    head = front[1] or ""
+    start = front.start(1) if head else text.index("\n", text.index("---")) + 1
     indent = head[: len(head) - len(head.lstrip())].rpartition("\n")[2]
-    return text[: front.end(1)] + indent + line + text[front.end(1) :]
+    further_lines = rf"(?:{indent}[ \t-].*\n)*"
+    old = re.search(rf"^{indent}{key.replace('_', '[_-]')}[ \t]*:.*\n{further_lines}", head, re.I | re.M)
+    first, last = old.span() if old else (len(head), len(head))
+    return mark + text[: start + first] + indent + line + text[start + last :]
 
 
 def parse(text: str, path: str) -> Memory:
@@ -118,17 +135,20 @@ def parse(text: str, path: str) -> Memory:
             raise ValueError(f"`{key}` must be a single value")
         return values[0] if values else ""
 
+    def truth(key: str, otherwise: bool) -> bool:
+        if (value := _TRUTH.get(one(key).lower()) if one(key) else otherwise) is None:
+            raise ValueError(f"`{key}` must be true or false")
+        return value
+
     head, rest = (front[1] or "", text[front.end() :]) if front else ("", text)
     body, why, quote = split_body(rest)
     if not body:
         raise ValueError("it has no text")
     keys, places = _project(fields.get("project", []) + fields.get("projects", []))
     if one("global"):
-        everywhere = _TRUTH.get(one("global").lower())
+        everywhere = truth("global", False)
     elif everywhere := not keys and "places" not in fields:
         _check_no_project_was_meant(head, fields, rest)
-    if everywhere is None:
-        raise ValueError("`global` must be true or false")
     if not keys and not everywhere:
         raise ValueError("it names no `project` and is not `global: true`")
     return Memory(
@@ -137,6 +157,7 @@ def parse(text: str, path: str) -> Memory:
         fields.get("turns", []), fields.get("supersedes", []),
         one("superseded_by"), _date(one("date")) or timestamp(os.path.getmtime(path)),
         files.safe_name(one("id") or _made_id(name, body)), path,
+        fields.get("before", []), _times(one("told")), truth("brief", True), truth("promoted", False),
     )  # fmt: skip
 
 
@@ -165,10 +186,29 @@ def _fields(front: str) -> dict[str, list[str]]:
     fields = {}
     for key, value in root.value if root else ():
         if isinstance(key.value, str):
+            name = key.value.strip().lower().replace("-", "_")
             nodes = value.value if isinstance(value, yaml.SequenceNode) else (value,)
-            texts = [node.value.strip() for node in nodes if isinstance(node.value, str)]
-            fields[key.value.strip().lower().replace("-", "_")] = [t for t in texts if t not in ("", "null", "~")]
+            if name in _TRIGGER_KEYS:
+                texts = [_trigger(name, node).strip() for node in nodes]
+            else:
+                texts = [node.value.strip() for node in nodes if isinstance(node.value, str)]
+            fields[name] = [text for text in texts if text not in ("", "null", "~")]
     return fields
+
+
+def _trigger(key: str, node: Any) -> str:
+    """Read a trigger as it was written. To YAML, `- Error: no space` is a mapping."""
+    if node.id == "scalar":
+        return str(node.value)
+    if node.id == "mapping" and len(node.value) == 1 and all(part.id == "scalar" for part in node.value[0]):
+        return ": ".join(part.value for part in node.value[0])
+    raise ValueError(f"an entry of `{key}` is not plain text; put it in quotes")
+
+
+def _times(text: str) -> int:
+    if text and not re.fullmatch(r"[0-9]{1,6}", text):
+        raise ValueError(f"`told` must be a whole number, not {clip(text, 40)!r}")
+    return max(int(text or 1), 1)
 
 
 def _project(given: list[str]) -> tuple[list[str], list[str]]:
