@@ -116,7 +116,7 @@ class Event(Record):
         self.command = ""
         self.paths: list[str] = []
         self.output = ""
-        self.failed = False
+        self.failed = False  # also of a turn that ended in an error of the host's model
 
 
 class Answer:

@@ -23,11 +23,12 @@ class Hook:
 
 
 _STARTS = ["SessionStart", "SubagentStart", "PreCompact"]
+_STOPS = ["Stop", "StopFailure"]
 
 START = Hook("start", claude=_STARTS, codex=_STARTS, pi=["session_start", "session_compact"])
 INJECT = Hook("inject", claude=["UserPromptSubmit"], codex=["UserPromptSubmit"], pi=["before_agent_start", "input"])
 TOOL = Hook("tool", claude=["PostToolUse", "PostToolUseFailure"], codex=["PostToolUse"], pi=["tool_result"])
-GENERATE = Hook("generate", claude=["Stop"], codex=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
+GENERATE = Hook("generate", claude=_STOPS, codex=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
 CRITIC = Hook("critic", claude=["Stop"], codex=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
 ANALYZE = Hook("analyze", claude=["SessionEnd"], codex=["SessionEnd"], pi=["session_shutdown"])
 

@@ -55,6 +55,8 @@ def event(payload: Row) -> Event:
     found.agent = string(payload, "agent_id")
     _add_tool_result(found, payload)
     _add_prompt(found, string(payload, "prompt"))
+    if found.name == "StopFailure":  # Its last message is the API's error, which is no reply.
+        found.failed, found.reply = True, ""
     return found
 
 
