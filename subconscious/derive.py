@@ -6,7 +6,7 @@ from contextlib import closing
 from subconscious.briefing import preparation
 from subconscious.fixes import casebook, learning
 from subconscious.forget.forgotten import Forgotten
-from subconscious.index import layout, passage, writer
+from subconscious.index import layout, passage, stale, writer
 from subconscious.index.loading import Loader
 from subconscious.index.manifest import Entry
 from subconscious.records import Turn
@@ -24,6 +24,9 @@ def update(
             _learn_from_sessions(change, loader.forgotten)
             _learn_from_memories(change)
             preparation.prepare(change, loader.forgotten)
+    if among is None:  # A repository also moves on while none of its sessions does.
+        for shard in layout.shards(loader.settings, None):
+            stale.update(shard.folder, {})
     return index.result
 
 
@@ -42,7 +45,7 @@ def _learn_from_sessions(change: writer.Change, hidden: Forgotten) -> None:
 
 
 def _learn_from_memories(change: writer.Change) -> None:
-    """Update the triggers, and the rules that stop a fix."""
+    """Update the triggers, the rules that stop a fix, and the files by which a memory goes stale."""
     memories = dict[str, passage.Passage | None].fromkeys(entry.path for entry in change.gone if entry.kind == "memory")
     for entry in change.changed:
         if entry.kind == "memory":
@@ -50,6 +53,7 @@ def _learn_from_memories(change: writer.Change) -> None:
     if memories:
         learning.note_rules(change.shard.folder, {path: one.text if one else "" for path, one in memories.items()})
         firing.save(change.shard.folder, memories)
+    stale.update(change.shard.folder, memories)
 
 
 def _read(entries: list[Entry], hidden: Forgotten) -> Iterator[tuple[str, archive.Header, list[Turn]]]:
