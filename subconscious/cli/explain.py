@@ -32,7 +32,7 @@ def why(
     if as_json:
         return output.dump(found)
     if found["session"]:
-        output.say(f"Session {found['session']}, {found['time'][:19].replace('T', ' ')} UTC", bold=True)
+        output.say(f"Session {found['session']}, {given.local_time(found['time'])}", bold=True)
     output.say(f"Prompt: {found['prompt'] or '(not in the transcript yet; the hook keeps no copy)'}")
     output.say("Terms: " + (", ".join(f"{term} {weight}" for term, weight in found["terms"].items()) or "none"))
     if found["candidates"]:
@@ -43,7 +43,9 @@ def why(
         output.say(found["note"])
     for item in found.get("given", ()):
         drawn = f" at `{clip(item['occasion'], 80)}`" if item["occasion"] else ""
-        output.say(f"{item['time'][11:19]} {given.TITLES[item['kind']]}{drawn}: {' '.join(item['lines'])}")
+        output.say(
+            f"{given.local_time(item['time'])[11:]} {given.TITLES[item['kind']]}{drawn}: {' '.join(item['lines'])}"
+        )
 
 
 def _given(reader: Reader, prompt: str, config: Settings) -> dict[str, Any]:

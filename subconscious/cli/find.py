@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from subconscious.cli import output, shared
+from subconscious.cli import given, output, shared
 from subconscious.fixes import listing
 from subconscious.forget import forgotten
 from subconscious.index.passage import Passage
@@ -93,7 +93,9 @@ def show(
                 hidden = forgotten.load()
                 output.say(f"session {header.session} ({header.host}) in {header.places[0]}", bold=True)
                 said = [turn for turn in turns if not hidden.covers_turn(turn, header)]
-                return output.say("\n".join(f"{t.time[:16]} {t.role}:\n{output.indent(t.text)}" for t in said))
+                return output.say(
+                    "\n".join(f"{given.local_time(t.time)} {t.role}:\n{output.indent(t.text)}" for t in said)
+                )
         wider = "" if all_projects else " in this project. --all-projects looks in the others"
         raise Problem(f"Nothing has the id {id!r}{wider}.")
 

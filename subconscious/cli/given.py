@@ -92,6 +92,14 @@ class Journal:
         return self._turns[session]
 
 
+def local_time(time: str) -> str:
+    """Give a stored time by the user's own clock, to the minute."""
+    try:
+        return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError):
+        return time[:16]
+
+
 def _as_given(turn: Turn) -> str:
     return turn.text.partition(" ")[2] if turn.role == "file" else turn.text
 

@@ -98,17 +98,20 @@ class Loader:
             return
         entry.keys, entry.places, entry.last = memory.keys, memory.places, memory.date
         entry.shard = layout.SHARED if memory.is_global else _shard_of_project(memory.project, memory.places)
-        texts = [memory.text, memory.why, ", ".join(memory.cues + memory.when), memory.quote, *memory.when]
+        texts = [memory.text, memory.why, ", ".join(memory.cues + memory.when + memory.before), memory.quote]
+        texts += memory.when + memory.before
         if entry.path not in self.clean:  # People edit these.
             texts = redactor.redact_cleaned(list(map(cleaning.plain, texts)), self.settings)
-        text, why, clues, quote, *when = texts
+        text, why, clues, quote, *triggers = texts
         item = Passage(memory.id, "memory", memory.date, type=memory.type)
         item.turns, item.session, item.stamp = memory.turns, memory.session, entry.stamp
         if memory.superseded_by:
             # It has no text to be found by. It is indexed so that the words that it came from count as outdated too.
             item.kind, item.outdated = "retired", f"{quote}\n{text}"
         else:
-            item.text, item.why, item.clues, item.when = text, why, clues, when
+            item.text, item.why, item.clues = text, why, clues
+            item.when, item.before = triggers[: len(memory.when)], triggers[len(memory.when) :]
+            item.told, item.brief, item.promoted = memory.told, memory.brief, memory.promoted
         loaded.passages = [item]
 
     def _note(self, loaded: Loaded, source: Source, old: Entry | None) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from subconscious import files
+from subconscious import days, files
 from subconscious.records import Record
 
 TYPE_CHECKING = False
@@ -70,7 +70,7 @@ class Passage(Record):
 
     @property
     def date(self) -> str:
-        return self.time[:10]
+        return days.local(self.time)
 
 
 _DEFAULTS = vars(Passage())

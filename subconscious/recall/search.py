@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from subconscious import days
 from subconscious.index import reader as readers
 from subconscious.index.reader import Reader
 from subconscious.recall import ranking
@@ -14,8 +15,9 @@ _MEMORY = 1.3
 
 def run(reader: Reader, query: Query, limit: int, tags: list[str], since: str) -> list[ranking.Hit]:
     """Rank by a passage's BM25, with its question counted twice, plus that of all its session's matches."""
-    found = reader.best(query.boosts(), max(2 * limit, 50), having=[tags] if tags else [], after=since, postings=10**9)
-    hits = [ranking.Hit(item, query) for item in found]
+    after = since and min(since, days.start(since))  # A memory's date may be a bare one, with no time or zone.
+    found = reader.best(query.boosts(), max(2 * limit, 50), having=[tags] if tags else [], after=after, postings=10**9)
+    hits = [ranking.Hit(item, query) for item in found if item.date >= since]
     idf = {term: readers.idf(reader.frequency(term), reader.size) for term in query.boosts()}
     for term in {part for _, parts in query.names for part in parts if part in idf}:
         idf[term] /= 2
