@@ -22,6 +22,7 @@ CHOICES = {
 LEAST = {"analysis.chunk_chars": 200, "critic.window_turns": 1, "fff.max_terms": 1, "timeout_ms": 1}
 _TRUTHS = {"yes": True, "on": True, "no": False, "off": False}
 PROVIDERS = {"deepseek": ("https://api.deepseek.com", "deepseek-flash"), "claude": ("", "haiku")}
+PI_DEFAULT = "pi's default model"
 
 
 class Fff:
@@ -137,10 +138,26 @@ def load(*, read_only: bool = False) -> Settings:
     url, name = PROVIDERS.get(values["model.provider"], ("", ""))
     values["model.base_url"] = values["model.base_url"] or url
     values["model.name"] = values["model.name"] or name
+    if values["model.provider"] == "pi" and not values["model.name"]:
+        values["model.name"], sources["model.name"] = pi_default(), PI_DEFAULT
     values["fff.python"] = os.path.expanduser(values["fff.python"]) or sys.executable
     values["cache_dir"] = folder(values["cache_dir"] or files.home("cache"))
     values["log_dir"] = folder(values["log_dir"] or snapshot["defaults"]["log_dir"])
     return Settings(values, sources, problems)
+
+
+def pi_default() -> str:
+    """pi's saved default, as PROVIDER/MODEL. It is read with the settings, so that a new one is a change of model."""
+    try:
+        saved = files.read_json(pi_file("settings.json"))
+    except OSError:
+        return ""
+    provider, model = saved.get("defaultProvider"), saved.get("defaultModel")
+    return f"{provider}/{model}" if provider and model else ""
+
+
+def pi_file(name: str) -> str:
+    return os.path.expanduser(os.path.join(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent", name))
 
 
 def _keep_key_with_its_endpoint(

@@ -9,11 +9,12 @@ from urllib.parse import urlsplit
 
 import typer
 
-from subconscious import files, state
+from subconscious import settings
 from subconscious.cli import configure, output
-from subconscious.model import call, claude_cli, endpoint
+from subconscious.model import call, claude_cli, endpoint, pi_cli
 from subconscious.records import Problem
 from subconscious.settings import Settings
+from subconscious.store import notices
 
 
 class Offer(NamedTuple):
@@ -30,13 +31,18 @@ class Level(NamedTuple):
     is_live: bool
 
 
-MEMORIES = Level("Memories only", "a redacted copy of each session when it ends, with related memories", 60_000, False)
+MEMORIES = Level("Memories only", "a redacted copy of each session when it ends, with related memories", 100_000, False)
 EVERYTHING = Level(
     "Memories, notes and the critic",
     "redacted excerpts of your sessions, notes and memories, as you work and when a session ends",
-    1_600_000,  # from benchmarks/working_day.py
+    700_000,  # from benchmarks/working_day.py
     True,
 )
+_CRITIC_OPTIONS = {
+    "critic.edits": "Show it edits: the model also gets what the agent wrote in your files, with secrets redacted",
+    "critic.send_back": "Send the agent back: a reply waits a few seconds for the check, and if that finds a slip, "
+    "the agent gets one more turn to mend it or tell you",
+}
 # The variable with the key, its endpoint, and a cheap model to suggest.
 _KEYED = (
     ("OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-5-mini"),
@@ -52,8 +58,8 @@ def values_for(choice: str) -> dict[str, object]:
     if _is_url(choice):
         dropped = dict.fromkeys(configure.provider_keys("openai", choice))
         return {**dropped, "model.provider": "openai", "model.base_url": choice}
-    if choice.lower() not in ("deepseek", "claude", "none"):  # Not repeated back, in case it is a pasted key.
-        raise Problem("--model takes deepseek, claude, none, or a URL such as http://localhost:11434/v1.")
+    if choice.lower() not in ("claude", "pi", "deepseek", "none"):  # Not repeated back, in case it is a pasted key.
+        raise Problem("--model takes claude, pi, deepseek, none, or a URL such as http://localhost:11434/v1.")
     return {**dict.fromkeys(configure.provider_keys(choice.lower())), "model.provider": choice.lower()}
 
 
@@ -61,20 +67,48 @@ def offer(config: Settings) -> dict[str, object]:
     """A login or a key that lies about is no choice, so it only earns a question, and only once."""
     if config.has_model or config.sources["model.provider"] != "default":
         return {}
-    if os.environ.get("DEEPSEEK_API_KEY"):
-        files.write(state.TOLD.path("key-found"), "")
-        if not output.can_ask():
+    if not output.can_ask():
+        if _is_set("DEEPSEEK_API_KEY"):
+            notices.mark_invited()
             output.say(f"DEEPSEEK_API_KEY is set. With it, api.deepseek.com would get {EVERYTHING.sent}.")
             output.say("To switch that on, run: subconscious install --model deepseek")
-    offers = found() if output.can_ask() else []
-    if not offers:
         return {}
-    output.say("\nRecall needs no model. With one, what lasts in a session is also kept as memories.", bold=True)
-    options = [*(each.title for each in offers), "None: nothing leaves this machine"]
+    notices.mark_invited()
+    if not (offers := found()):
+        return {}
+    output.say("\nsubconscious is meant to run with a model, and one that you already have will do.", bold=True)
+    output.say("It learns your rules and decisions, writes notes for the agent, and checks its work against them.")
+    options = [*(each.title for each in offers), "None: only word search and briefings; nothing leaves this machine"]
     picked = _pick("Which model?", options, default=len(offers))
     if picked == len(offers):
         return values_for("none")
     return _values_of(offers[picked]) | _ask_level()
+
+
+def remaining(config: Settings) -> dict[str, object]:
+    """The settings that are still open once there is a model, whenever it was chosen."""
+    values: dict[str, object] = {}
+    if (
+        config.model.provider == "pi"
+        and not config.model.name
+        and config.sources["model.provider"] == settings.user_file()
+    ):
+        values["model.name"] = pi_cli.default_model() or None  # Its own pick would vary with each terminal's keys.
+    if config.has_model and config.critic.enabled and output.can_ask():
+        values |= _ask_critic_options([key for key in _CRITIC_OPTIONS if config.sources[key] == "default"])
+    return values
+
+
+def _ask_critic_options(keys: list[str]) -> dict[str, object]:
+    """One question covers them all. A no is saved too, so that the question doesn't come back."""
+    if not keys:
+        return {}
+    output.say("\nThe critic checks the agent's work against your rules. It can do more, if you like:", bold=True)
+    options = [(_CRITIC_OPTIONS[key], [key]) for key in keys]
+    options += [("Both", keys), ("Neither", [])] if keys[1:] else [("No", [])]
+    titles = [title for title, _ in options]
+    _, chosen = options[_pick("Switch on?", titles, default=len(options) - 1, yes=len(options) - 2)]
+    return {key: key in chosen for key in keys}
 
 
 def _values_of(chosen: Offer) -> dict[str, object]:
@@ -95,8 +129,8 @@ def _ask_level() -> dict[str, object]:
     return dict.fromkeys(("generate.enabled", "critic.enabled"), None if level.is_live else False)
 
 
-def _pick(question: str, options: Sequence[str], default: int) -> int:
-    answers = {"y": 0, "yes": 0, "n": default, "no": default}
+def _pick(question: str, options: Sequence[str], default: int, yes: int = 0) -> int:
+    answers = {"y": yes, "yes": yes, "n": default, "no": default}
     for position, option in enumerate(options):
         output.say(f"  {position + 1}  {option}")
         answers[str(position + 1)] = position
@@ -109,11 +143,16 @@ def _pick(question: str, options: Sequence[str], default: int) -> int:
 
 def describe(config: Settings) -> None:
     if not config.has_model:
-        return output.say("No model is configured: recall works, and nothing leaves this machine. --model adds one.")
+        output.say("No model is configured: recall works, and nothing leaves this machine.")
+        return output.say("Memories, notes and the critic need one: --model takes claude, pi, deepseek or a URL.")
     level = EVERYTHING if config.generate.enabled or config.critic.enabled else MEMORIES
     output.say(f"{configure.recipient(config)} will get {level.sent}: {_cost(level)}.")
     output.say(configure.EARLIER_SESSIONS)
-    if not config.model.name:
+    if config.model.provider == "pi" and not config.model.name:
+        output.warn("pi names no model. Run `pi`, then /login, and run this again.")
+    elif config.sources["model.name"] == settings.PI_DEFAULT:
+        output.say("It follows pi's default model. To fix one: subconscious config model.name PROVIDER/MODEL")
+    elif not config.model.name:
         output.say("If it serves several models, name one: subconscious config model.name NAME")
     try:
         call.backend(config).check(config.model)
@@ -122,7 +161,7 @@ def describe(config: Settings) -> None:
 
 
 def _cost(level: Level) -> str:
-    return f"about {level.daily_tokens:,} tokens on a day of 150 prompts"
+    return f"up to about {level.daily_tokens:,} tokens on a day of 150 prompts"
 
 
 def _is_url(choice: str) -> bool:
@@ -130,8 +169,8 @@ def _is_url(choice: str) -> bool:
 
 
 def found() -> list[Offer]:
-    """The models that this machine could use. The Claude login comes first, as it needs no key."""
-    return [*_claude(), *_keyed(), *_ollama(), *_lm_studio()]
+    """The models that this machine could use. The logins come first, as they need no key."""
+    return [*_claude(), *_pi(), *_keyed(), *_ollama(), *_lm_studio()]
 
 
 def _claude() -> list[Offer]:
@@ -140,6 +179,11 @@ def _claude() -> list[Offer]:
     if claude_cli.api_key() and claude_cli.may_bill_key():
         return [Offer(f"Claude Code (haiku), billed to the {claude_cli.KEY} that it uses", "claude")]
     return [Offer("Your Claude Code login (haiku); it counts towards your plan's limits", "claude")]
+
+
+def _pi() -> list[Offer]:
+    name = pi_cli.default_model() if shutil.which("pi") else ""
+    return [Offer(f"Your pi login ({name}); it counts towards that plan's limits or bill", "pi")] if name else []
 
 
 def _keyed() -> list[Offer]:

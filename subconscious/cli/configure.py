@@ -52,7 +52,10 @@ def config(
 
 
 def recipient(loaded: settings.Settings) -> str:
-    return "Your `claude` login" if loaded.model.provider == "claude" else describe(loaded.model)
+    model = loaded.model
+    if model.provider not in ("claude", "pi"):
+        return describe(model)
+    return f"Your `{model.provider}` login ({model.name or 'with the model that it picks'})"
 
 
 def _save(key: str, values: dict[str, object]) -> None:

@@ -26,7 +26,7 @@ _WORKERS_S = 180
 
 
 def install(
-    model: Annotated[str, typer.Option(help="deepseek, claude, none, or the URL of a compatible endpoint.")] = "",
+    model: Annotated[str, typer.Option(help="claude, pi, deepseek, none, or the URL of a compatible endpoint.")] = "",
     cache_dir: Annotated[str, typer.Option(help="Keep the cache here, unless you have set cache_dir.")] = "",
     dry_run: DryRun = False,
 ) -> None:
@@ -54,6 +54,7 @@ def install(
         output.say(f"{registration.NO_HOST} Run this again once one is installed.")
     if os.path.dirname(registration.launcher_path()) not in os.environ.get("PATH", "").split(os.pathsep):
         output.say("Add ~/.local/bin to your PATH to use the `subconscious` command.")
+    user_config.change(choose_model.remaining(shared.ready()))
     choose_model.describe(config := shared.ready())
     _first_index(config)
     first_analysis.offer(config)

@@ -4,15 +4,16 @@ A request is sent again only in a form that the endpoint is more likely to take,
 """
 
 import hashlib
+import shlex
 import time
 from typing import Protocol
 
-from subconscious import log
-from subconscious.model import budget, claude_cli, dialect, endpoint, reply, window
+from subconscious import files, log, state
+from subconscious.model import budget, claude_cli, dialect, endpoint, pi_cli, reply, window
 from subconscious.model.dialect import Completion, Request
 from subconscious.model.errors import Outage, Postponed, Rejected, TimedOut, TooLong
 from subconscious.records import Problem
-from subconscious.settings import Model, Settings
+from subconscious.settings import PI_DEFAULT, Model, Settings
 from subconscious.store import notices
 
 
@@ -21,13 +22,16 @@ class Backend(Protocol):
     def send(self, model: Model, request: Request) -> Completion: ...
 
 
+_LOGINS: dict[str, Backend] = {"claude": claude_cli, "pi": pi_cli}
+
+
 def estimate(text: str) -> int:
     """The text's tokens, on the high side, for any script."""
     return window.size(text) // window.BYTES_PER_TOKEN + 1
 
 
 def backend(settings: Settings) -> Backend:
-    return claude_cli if settings.model.provider == "claude" else endpoint
+    return _LOGINS.get(settings.model.provider, endpoint)
 
 
 def paused(settings: Settings) -> str:
@@ -47,10 +51,11 @@ def room(settings: Settings, system: str, max_tokens: int) -> int:
 def ask(settings: Settings, purpose: str, system: str, user: str, max_tokens: int, deadline: float) -> str:
     """`user` must already be redacted. `deadline` is on the time.monotonic() clock."""
     if not settings.has_model:
-        raise Problem("No model is configured. Choose one with `subconscious install --model NAME`.")
+        raise Problem("No model is configured. The user chooses one with `subconscious install --model NAME`.")
     if why := paused(settings):
         raise Postponed(why)
     name = _fingerprint(settings)
+    _tell_of_new_default(settings)
     try:
         backend(settings).check(settings.model)
         text = _adapting(settings, purpose, Request(system, user, max_tokens, deadline, dialect.load(settings.model)))
@@ -70,6 +75,19 @@ def ask(settings: Settings, purpose: str, system: str, user: str, max_tokens: in
     return own.encode(errors="replace").decode()
 
 
+def _tell_of_new_default(settings: Settings) -> None:
+    """A change that was made in pi also changes who gets our text, which the user may not have thought of."""
+    if settings.sources["model.name"] != PI_DEFAULT:
+        return
+    name, last = settings.model.name, files.read_json(state.TOLD.path("pi-default")).get("name")
+    if name != last:
+        files.write_json(state.TOLD.path("pi-default"), {"name": name})
+    if last and name != last:
+        notices.clear("new-default")
+        how = f"To stay with the last: subconscious config model.name {shlex.quote(last)}"
+        notices.post("new-default", f"subconscious now uses {name}, which is pi's new default model. {how}")
+
+
 def _adapting(settings: Settings, purpose: str, request: Request) -> str:
     """Send until the endpoint answers, or there is nothing left to change."""
     while True:
@@ -77,7 +95,7 @@ def _adapting(settings: Settings, purpose: str, request: Request) -> str:
             completion = _within_window(settings, purpose, request)
         except Rejected as refusal:
             learnt, text = request.dialect.after_refusal(refusal.reason), None
-            if isinstance(refusal, TooLong) or settings.model.provider == "claude" or learnt == request.dialect:
+            if isinstance(refusal, TooLong) or settings.model.provider in _LOGINS or learnt == request.dialect:
                 raise
             log.write(purpose, f"asking in a plainer form, as {refusal}")
         else:
@@ -146,6 +164,8 @@ def _paid_for(settings: Settings, purpose: str, request: Request) -> Completion:
         raise
     finally:
         budget.settle(day, purpose, used - sent - allowed)
+    if completion.pause:
+        budget.back_off(_fingerprint(settings), completion.pause)
     return completion
 
 

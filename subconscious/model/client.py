@@ -123,7 +123,7 @@ def _unreachable(who: str, error: BaseException, proxy: str | None) -> Outage:
         error = error.__cause__
     cause = "its certificate is not trusted" if "CERTIFICATE_VERIFY" in str(error) else type(error).__name__
     route = "the proxy in your environment" if proxy else "the network"
-    return Outage(f"{who} can't be reached ({cause}). Check model.base_url and {route}.", 60, passing=True)
+    return Outage(f"{who} can't be reached ({cause}). Check model.base_url and {route}.", 60, cause="passing")
 
 
 def _read(answer: ChatCompletion, who: str) -> Completion:
@@ -133,7 +133,7 @@ def _read(answer: ChatCompletion, who: str) -> Completion:
     message, ending = answer.choices[0].message, str(answer.choices[0].finish_reason)
     text = _text(message.content or "")
     if ending in ("insufficient_system_resource", "aborted"):
-        raise Outage(f"{who} broke off the reply ({ending}). Calls resume by themselves.", 120, passing=True)
+        raise Outage(f"{who} broke off the reply ({ending}). Calls resume by themselves.", 120, cause="passing")
     if ending == "content_filter" and not text.strip():
         log.write("model", "the reply is blank because the provider's content filter withheld it")
     read, written, total = (_count(answer.usage, f"{part}_tokens") for part in ("prompt", "completion", "total"))

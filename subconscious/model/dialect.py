@@ -7,6 +7,7 @@ import re
 from typing import NamedTuple
 
 from subconscious import files, state
+from subconscious.model.errors import Outage
 from subconscious.settings import Model
 
 _THINKING_TOKENS = 8000
@@ -28,6 +29,7 @@ class Completion(NamedTuple):
     prompt_tokens: int = 0
     spent_on_thinking: bool = False  # it reached max_tokens before its answer was out
     is_llama_cpp: bool = False
+    pause: Outage | None = None  # why no call should follow this one
 
 
 class Dialect(NamedTuple):

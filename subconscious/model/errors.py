@@ -17,12 +17,12 @@ class Postponed(Problem):
 class Outage(Postponed):
     """The endpoint can't serve anyone just now. All processes wait for `seconds`.
 
-    `passing` is for trouble that ends by itself. Its wording varies from call to call, but it is one piece of news.
+    `cause` names trouble whose wording varies from call to call, although it is one piece of news.
     """
 
-    def __init__(self, message: str, seconds: float, *, passing: bool = False, reason: str = "") -> None:
+    def __init__(self, message: str, seconds: float, *, cause: str = "", reason: str = "") -> None:
         super().__init__(_with_reason(message, reason))
-        self.seconds, self.cause = seconds, "passing" if passing else message
+        self.seconds, self.cause = seconds, cause or message
 
 
 class Rejected(Problem):
@@ -63,7 +63,7 @@ def for_status(status: int, who: str, key_variable: str, reason: str, retry_afte
         return Outage(message, min(max(retry_after, 60), 3600), reason=reason)
     if status >= 500:
         message = f"{who} has a server error ({status}). Calls resume by themselves; check its status."
-        return Outage(message, 120, passing=True, reason=reason)
+        return Outage(message, 120, cause="passing", reason=reason)
     return Rejected(f"{who} rejected the request ({status}). Check model.name and model.base_url.", status, reason)
 
 

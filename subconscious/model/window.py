@@ -48,7 +48,7 @@ class Window(NamedTuple):
 
     def after_refusal(self, sent: str, status: int, reason: str) -> "Window":
         """The window stays as it is, unless the request was refused for its length."""
-        if status != 413 and not _ABOUT_LENGTH.search(reason):
+        if not is_about_length(status, reason):
             return self
         stated = _STATED.search(reason)
         tokens = int(stated[1]) if stated else size(sent) // BYTES_PER_TOKEN // 2
@@ -66,6 +66,10 @@ def load(model: Model) -> Window:
     saved = files.read_json(dialect.path(model, "window"))
     known = Window(**{name: saved[name] for name in Window._fields if name in saved})
     return known if within(known.since, _KEPT_S) else Window(most_read=known.most_read)
+
+
+def is_about_length(status: int, reason: str) -> bool:
+    return status == 413 or bool(_ABOUT_LENGTH.search(reason))
 
 
 def _well_below(sent: str) -> int:

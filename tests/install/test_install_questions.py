@@ -76,17 +76,24 @@ def today():
 
 @pytest.mark.parametrize(
     ("answers", "chosen"),
-    [(["1", ""], {"model": {"provider": "claude"}, **QUIET}), (["2", "2"], {"model": {"provider": "deepseek"}})],
+    [
+        (["1", ""], {"model": {"provider": "claude"}, **QUIET}),
+        (["2", "2", ""], {"model": {"provider": "pi"}, "critic": {"edits": False, "send_back": False}}),
+        (["3", "2", "y"], {"model": {"provider": "deepseek"}, "critic": {"edits": True, "send_back": True}}),
+    ],
 )
 def test_the_login_comes_first_and_each_level_says_what_it_costs(home, answers, chosen):
-    put_on_path(home, "claude")
+    put_on_path(home, "claude", "pi")
+    (home.path / ".pi/agent").mkdir(parents=True)
+    (home.path / ".pi/agent/settings.json").write_text('{"defaultProvider": "acme", "defaultModel": "big"}')
     home.env["DEEPSEEK_API_KEY"] = "made-up"
     screen = Screen(home)
     screen.answer("Which model?", "9")
-    screen.answer("Which model?", answers[0])
-    screen.answer("For what?", answers[1])
+    for question, answer in zip(("Which model?", "For what?", "Switch on?"), answers, strict=False):
+        screen.answer(question, answer)
     text = screen.finish()
-    assert "1  Your Claude Code login" in text and "2  api.deepseek.com" in text and "number from 1 to 3" in text
+    assert "1  Your Claude Code login" in text and "2  Your pi login (acme/big)" in text
+    assert "3  api.deepseek.com" in text and "number from 1 to 4" in text
     assert text.count("tokens on a day") == 3 and text.count("It gets") == 2
     assert "Hits from earlier sessions" in text
     assert saved(home) == chosen
@@ -99,6 +106,32 @@ def test_enter_chooses_no_model_and_the_question_does_not_come_back(home):
     screen.finish()
     assert saved(home) == {"model": {"provider": "none"}}
     assert "Which model?" not in Screen(home).finish()
+
+
+@pytest.mark.parametrize(
+    ("before", "answer", "after"),
+    [
+        ("", "1", {"edits": True, "send_back": False}),
+        ("", "2", {"edits": False, "send_back": True}),
+        ("critic.edits = false", "y", {"edits": False, "send_back": True}),
+        ("critic.edits = true", "", {"edits": True, "send_back": False}),
+    ],
+)
+def test_someone_who_has_a_model_is_asked_about_the_critic_once(home, before, answer, after):
+    put_on_path(home, "claude")
+    home.data.mkdir(exist_ok=True)
+    (home.data / "config.toml").write_text(f'model.provider = "claude"\n{before}\n')
+    assert "Switch on?" not in home.run("install", input="y\n").stdout
+    screen = Screen(home)
+    screen.answer("Switch on?", answer)
+    screen.finish()
+    assert saved(home)["critic"] == after
+    assert "Switch on?" not in Screen(home).finish()
+
+
+def test_each_level_fits_the_default_budget(home):
+    [budget] = home.json("config", "model.daily_tokens")
+    assert choose_model.MEMORIES.daily_tokens < choose_model.EVERYTHING.daily_tokens <= budget["value"] * 2 // 3
 
 
 def test_from_a_local_server_to_memories_in_one_sitting(home):
@@ -129,6 +162,7 @@ def test_from_a_local_server_to_memories_in_one_sitting(home):
 
 def test_nothing_is_sent_unasked_and_a_refusal_is_shown(home, model):
     home.session(*SAID, date=today())
+    home.set(critic_enabled=0)
     assert "Send them?" not in home.run("install").stdout
     screen = Screen(home)
     screen.answer("Send them?", "")
@@ -141,6 +175,7 @@ def test_nothing_is_sent_unasked_and_a_refusal_is_shown(home, model):
 
 def test_ctrl_c_leaves_the_analysis_running(home, model):
     release = threading.Event()
+    home.set(critic_enabled=0)
     model.always("analyze", lambda request: release.wait(60) and {"summary": "Exports.", "memories": [MEMORY]})
     home.session(*SAID, date=today())
     screen = Screen(home)
