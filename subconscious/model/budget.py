@@ -11,7 +11,7 @@ from subconscious.store import notices
 
 _KEEP_DAYS = 400
 _LONGEST_PAUSE_S = 3600
-_FREE_USE = ("analyze", "doctor")
+_FREE_USE = ("analyze", "tidy", "doctor")
 
 
 def usage() -> dict[str, dict[str, dict[str, int]]]:

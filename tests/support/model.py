@@ -4,14 +4,19 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-QUIET = {"generate": {"action": "NO_UPDATE"}, "critic": {"flag": False}, "analyze": {"summary": "", "memories": []}}
+QUIET = {
+    "tidy": {"retire": []},
+    "generate": {"action": "NO_UPDATE"},
+    "critic": {"flag": False},
+    "analyze": {"summary": "", "memories": []},
+}
 
 
 class Request:
     def __init__(self, path, headers, body):
         self.path, self.headers, self.body = path, headers, body
         self.system, self.text = body["messages"][0]["content"], body["messages"][-1]["content"]
-        marks = {"NO_UPDATE": "generate", '"flag"': "critic", '"memories"': "analyze"}
+        marks = {"NO_UPDATE": "generate", '"flag"': "critic", '"retire"': "tidy", '"memories"': "analyze"}
         self.purpose = next((name for mark, name in marks.items() if mark in self.system), "other")
 
 
