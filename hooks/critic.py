@@ -1,4 +1,4 @@
-"""After each reply: wait for the talk to settle, then check it against memory."""
+"""After each reply: have the talk checked against memory, and send the reply back if the user chose that."""
 
 import sys
 

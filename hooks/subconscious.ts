@@ -1,6 +1,7 @@
 // The pi extension. It only carries events to the entry scripts, and their answers back.
 import { spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -11,7 +12,7 @@ const BRIEFLY_MS = 1000;
 const KEY = "subconscious";
 const ADVICE = "Run `subconscious doctor`, or install it again.";
 
-type Answer = { context?: string; lines?: string[]; flagFile?: string; status?: string; waitMs?: number };
+type Answer = { context?: string; lines?: string[]; denial?: string; flagFile?: string; status?: string; waitMs?: number };
 
 // Whether the last hook had to be killed. While that lasts, prompts and tool results wait only briefly.
 let hanging = false;
@@ -21,6 +22,12 @@ function commandFor(hook: string): string[] {
   const host = ["pi", String(process.pid)];
   if (!python) return ["sh", join(dirname(fileURLToPath(import.meta.url)), "run.sh"), hook, ...host];
   return [python, "-I", "-S", join(root, "hooks", `${hook}.py`), ...host, ...folders];
+}
+
+// Until a memory has `before`, no command waits for a hook.
+function anyHolds(): boolean {
+  const data = (process.env.FFF_SUBCONSCIOUS_HOME || "~/.subconscious").replace(/^~(?=\/|$)/, homedir);
+  return existsSync(join("/", data, "state", "holds"));
 }
 
 // Touching the context of a replaced session throws, and from a timer that would end pi.
@@ -33,7 +40,7 @@ function safely<T>(action: () => T): T | undefined {
 }
 
 // pi waits for handlers without limit, so this always resolves, and in time.
-function call(hook: string, ctx: any, fields: object = {}): Promise<Answer> {
+function call(hook: string, ctx: any, fields: object = {}, onWait = () => {}): Promise<Answer> {
   return new Promise((resolve) => {
     let answer: Answer = {};
     let timer: ReturnType<typeof setTimeout> | undefined;
@@ -61,7 +68,7 @@ function call(hook: string, ctx: any, fields: object = {}): Promise<Answer> {
           finish("timed out");
         }, ms);
       };
-      allow(hanging && ["inject", "tool"].includes(hook) ? BRIEFLY_MS : DEADLINE_MS);
+      allow(hanging && ["inject", "hold", "tool"].includes(hook) ? BRIEFLY_MS : DEADLINE_MS);
       child.on("error", (error) => finish(error.message));
       child.on("close", (code, signal) => finish(code === 0 ? "" : `exit status ${code ?? signal}`));
       let pending = "";
@@ -73,6 +80,7 @@ function call(hook: string, ctx: any, fields: object = {}): Promise<Answer> {
           if (!message.status) answer = message;
           else {
             waited = true;
+            onWait();
             safely(() => ctx.ui.setStatus(KEY, message.status));
             allow(DEADLINE_MS + message.waitMs!);
           }
@@ -165,6 +173,13 @@ export default function (pi: any) {
     if (message) safely(() => pi.sendMessage(message, { triggerTurn: false }));
   });
 
+  pi.on("tool_call", async (event: any, ctx: any) => {
+    const command = event.input?.command;
+    if (event.toolName !== "bash" || !safely(anyHolds)) return;
+    const { denial } = await call("hold", ctx, { tool: event.toolName, input: { command } });
+    if (denial) return { block: true, reason: denial };
+  });
+
   pi.on("tool_result", async (event: any, ctx: any) => {
     if (event.parentToolCallId) return; // A script made this call and reads its result; the model never sees it.
     const { command, path } = event.input ?? {};
@@ -176,20 +191,36 @@ export default function (pi: any) {
     if (text) return { content: [...parts, { type: "text", text }], structuredContent: event.structuredContent };
   });
 
-  pi.on("agent_end", (_event: any, ctx: any) => {
+  const watchForFlag = (ctx: any) => {
     clearInterval(watcher);
-    if (flagFile && safely(() => ctx.hasUI)) {
-      watcher = setInterval(() => {
-        const chip = safely(() => JSON.parse(readFileSync(flagFile, "utf8")).chip);
-        if (!chip) return;
-        clearInterval(watcher);
-        flagShown = true;
-        tell(ctx, [chip]);
-      }, 500);
-      watcher.unref();
-    }
-    replying = Promise.all([call("generate", ctx), call("critic", ctx)]);
-    return briefly(replying);
+    if (!flagFile || !safely(() => ctx.hasUI)) return;
+    watcher = setInterval(() => {
+      const chip = safely(() => JSON.parse(readFileSync(flagFile, "utf8")).chip);
+      if (!chip) return;
+      clearInterval(watcher);
+      flagShown = true;
+      tell(ctx, [chip]);
+    }, 500);
+    watcher.unref();
+  };
+
+  const sendBack = (ctx: any, answer: Answer) => {
+    if (!answer.context) return;
+    const message = { customType: KEY, content: handOver(ctx, answer), display: false };
+    safely(() => pi.sendMessage(message, { triggerTurn: true, deliverAs: "followUp" }));
+  };
+
+  pi.on("agent_end", async (event: any, ctx: any) => {
+    clearInterval(watcher);
+    const ending = event?.messages?.at(-1)?.stopReason;
+    const failed = ending === "error";
+    let waits = false;
+    // A turn that the user stopped is never taken up again.
+    const check = () => call("critic", ctx, { sentBack: ending === "aborted" }, () => (waits = true));
+    replying = Promise.all([call("generate", ctx, { failed }), failed || check().then((flag) => sendBack(ctx, flag))]);
+    await briefly(replying);
+    if (waits) await replying;
+    watchForFlag(ctx);
   });
 
   pi.on("session_shutdown", async (event: any, ctx: any) => {

@@ -112,7 +112,11 @@ class Event(Record):
         self.flag_shown = False
         self.pid = 0
         self.agent = ""  # the id of the subagent that it is about, if any
-        self.tool = ""  # of a tool's result, as are the rest
+        self.turn = ""  # the host's id for the turn, if it gives one
+        self.is_aside = False  # it is from a job of the host's own, which is no part of any talk with the user
+        self.is_scheduled = False  # a timer began the session
+        self.sent_back = False  # of a reply: a hook has already made this turn go on
+        self.tool = ""  # of a tool's call or result, as are the rest
         self.command = ""
         self.paths: list[str] = []
         self.output = ""
@@ -120,12 +124,13 @@ class Event(Record):
 
 
 class Answer:
-    """What a hook tells the agent (`context`) and the user (`lines`)."""
+    """What a hook tells the agent (`context`) and the user (`lines`). A `denial` is the reason to hold a call."""
 
     def __init__(self) -> None:
         self.context = ""
         self.lines: list[str] = []
         self.flag_file = ""
+        self.denial = ""
 
 
 def timestamp(seconds: float | None = None) -> str:

@@ -7,9 +7,10 @@ its project is kept out, and no other installation has taken it.
 from __future__ import annotations
 
 import os
+import select
 import sys
 
-from subconscious import files, hosts, log, settings, state
+from subconscious import files, hosts, log, processes, settings, state
 from subconscious.hosts import rows
 from subconscious.records import Answer, Problem
 from subconscious.store import projects, scope, sessions, version
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 SAMPLE_SESSION = "subconscious-doctor"
 """A hook answers this session's event with a receipt for `doctor`, and does nothing else."""
+MOST_WAIT_S = 25
+_AFTER_WAIT_S = 3
 _PRIVACY_VARIABLES = [settings.variable(key) for key in ("mode", "exclude", "model.exclude")]
 
 
@@ -53,7 +56,7 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     if hook.name == "start":  # Also if it is excluded: its worktree may be gone before the transcript is read.
         with files.IfWritable():
             projects.remember(project)
-    if hook.name == "tool":  # It runs too often to log or record itself, and never says a thing twice anyway.
+    if hook.name in ("hold", "tool"):  # They run too often to log or record themselves, and never say a thing twice.
         return None if _reason_to_keep_out(event, config, visited) else _answer(handler, event, config, project)
     if reason := _reason_to_keep_out(event, config, visited) or _reason_to_yield(hook, event):
         return log.write(hook.name, f"skipped: {reason}")
@@ -166,6 +169,14 @@ def _watched_since(event: Event, old: sessions.Seen, model: str) -> str:
 def _answer(handler: Handler, event: Event, config: Settings, project: projects.Project) -> None:
     if answer := handler(event, config, project):
         emit(hosts.get(event.host).render(event, answer))
+
+
+def wait_for_worker(pipe: int, event: Event, settings: Settings) -> bool:
+    """Keep the host waiting, for up to `wait_ms`, until the worker's end closes the pipe. Tell whether it did."""
+    seconds = min(settings.wait_ms / 1000, MOST_WAIT_S)
+    processes.set_deadline(seconds + _AFTER_WAIT_S)
+    emit(hosts.get(event.host).waiting(seconds))
+    return bool(select.select([pipe], [], [], seconds)[0])
 
 
 def emit(output: Row) -> None:

@@ -12,7 +12,7 @@ import select
 import sys
 import time
 
-from subconscious import locks, processes
+from subconscious import files, locks, processes
 from subconscious.hosts import hook_lines
 from subconscious.records import Problem
 
@@ -69,7 +69,7 @@ class Call:
         self._data = read_input()
         if len(self._data) > MAX_INPUT:
             raise Problem(f"the hook's input is over {MAX_INPUT // 10**6} MB")
-        if self._hook.detaches:
+        if self._hook.detaches and not (self._hook.stays_for and _may_be_on(self._hook.stays_for)):
             locks.mark_busy()
             if not processes.detach():
                 os._exit(0)
@@ -84,6 +84,22 @@ def read_input() -> bytes:
             break
         data += piece
     return bytes(data)
+
+
+def _may_be_on(key: str) -> bool:
+    """Rule out a setting that is off by default without loading the settings, which would hold up every reply."""
+    if value := os.environ.get("FFF_SUBCONSCIOUS_" + key.replace(".", "_").upper(), "").strip():
+        return value.lower() not in ("0", "false")
+    name = key.rpartition(".")[2].encode()
+    for path in (files.home("config.toml"), files.ROOT + "/config.toml"):
+        try:
+            with open(path, "rb") as file:
+                lines = [line.partition(b"#")[0] for line in file.read().lower().replace(b" ", b"").splitlines()]
+        except OSError:
+            continue
+        if any(name in line and name + b"=false" not in line for line in lines):
+            return True
+    return False
 
 
 def _speed_up_imports() -> None:

@@ -1,14 +1,16 @@
-"""The three hooks that give no answer. Each only hands its event to a worker."""
+"""The three hooks that hand their event to a worker. Only the critic's may wait for it, if the user chose that."""
 
 from __future__ import annotations
 
+import os
+
 from subconscious import log
-from subconscious.events import worker
+from subconscious.events import dispatch, worker
 from subconscious.store import sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.records import Event
+    from subconscious.records import Answer, Event
     from subconscious.settings import Settings
     from subconscious.store.projects import Project
 
@@ -20,12 +22,33 @@ def generate(event: Event, settings: Settings, project: Project) -> None:
     worker.start(worker.after_reply, event)
 
 
-def critic(event: Event, settings: Settings, project: Project) -> None:
-    """After each reply, have the talk checked against memory once it settles."""
+def critic(event: Event, settings: Settings, project: Project) -> Answer | None:
+    """After each reply, have the talk checked against memory: at once if a flag may send it back, or once it settles."""
     from subconscious.advice import pacing
 
+    if not event.sent_back and pacing.sends_back(event, settings):
+        return _send_back(event, settings, project)
     if pacing.critic_is_wanted(event, settings):
         worker.start(worker.criticise, event, busy=False)
+    return None
+
+
+def _send_back(event: Event, settings: Settings, project: Project) -> Answer | None:
+    """Whatever the agent is told at its reply gives it one more turn."""
+    from subconscious.advice import pacing
+    from subconscious.events.delivery import Delivery
+
+    done, running = os.pipe()
+    worker.start(worker.criticise_now, event, keep=[running])
+    if not dispatch.wait_for_worker(done, event, settings):
+        log.write("critic", "the check took longer than wait_ms; a flag would come with the next prompt")
+    flag = pacing.take_send_back(event, settings)
+    if not flag:
+        return None
+    delivery = Delivery(event, settings, project, sessions.Prompts())
+    delivery.add_flag(flag)
+    log.write("critic", "sent the reply back with a flag")
+    return delivery.answer()
 
 
 def analyze(event: Event, settings: Settings, project: Project) -> None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from subconscious import locks
+from subconscious import files, locks
 from subconscious.fixes import lookup
 from subconscious.index import layout
 from subconscious.records import is_editing_tool
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
+    if settings.has_model:
+        _start_critic(event, settings)
     folders = layout.folders_of(settings, project)
     result = lookup.Result(event.command, event.output, event.failed)
     action = matching.Action(event.command, _edited(event, project), result.lines)
@@ -45,10 +47,22 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         if not (fix or memories or box):
             return None
         answer, told = _deliver(event, settings, project, prompts, fix, memories, box)
-        at_work.add(told, event.agent, prompts.compacted, descriptor)
+        at_work.add(told, event.agent, prompts.compacted)
+        with files.IfWritable():
+            at_work.overwrite(descriptor)
         return answer
     finally:
         os.close(descriptor)
+
+
+def _start_critic(event: Event, settings: Settings) -> None:
+    """Have a long turn checked while it lasts. The flag comes with a later result."""
+    from subconscious.advice import pacing
+
+    if pacing.check_is_due(event, settings):
+        from subconscious.events import worker
+
+        worker.start(worker.criticise, event, busy=False)
 
 
 def _edited(event: Event, project: Project) -> list[str]:

@@ -72,7 +72,9 @@ def _command(hook: str) -> str:
 
 def _script() -> str:
     python, root, *folders = map(shlex.quote, launch.pins())
-    return f"# {edits.OWNED}\nexec {' '.join(launch.command(_FIRST, NAME, _SECOND, python, root, *folders))}\n"
+    unless_idle = f"if [ {_FIRST} = {hook_table.HOLD.name} ]; then {hook_lines.IF_ANY_HOLD} || exit 0; fi"
+    command = " ".join(launch.command(_FIRST, NAME, _SECOND, python, root, *folders))
+    return f"# {edits.OWNED}\n{unless_idle}\nexec {command}\n"
 
 
 def _config() -> dict[str, object]:

@@ -9,6 +9,7 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ from subconscious.recall import fff
 from subconscious.records import Problem, clip, count, within
 from subconscious.settings import Settings
 from subconscious.store import projects, scope, version
+from subconscious.triggers import holding
 
 if TYPE_CHECKING:
     from subconscious.hosts import Host
@@ -86,8 +88,9 @@ def _host(host: Host) -> str:
     times = Counter((entry.hook, entry.event) for entry in entries)
     if missing := dict.fromkeys(hook for hook, event in wanted if not times[hook, event]):
         raise Problem(f"not registered: {', '.join(missing)}. {_REINSTALL}")
-    for entry in entries:
-        _try_hook(setup, entry)
+    with _as_if_holding():
+        for entry in entries:
+            _try_hook(setup, entry)
     if twice := dict.fromkeys(hook for (hook, _), number in times.items() if number > 1):
         removals = setup.package_removals()
         other = f"Keep one copy. To drop the host's own, run: {removals[-1]}" if removals else _REINSTALL
@@ -96,6 +99,16 @@ def _host(host: Host) -> str:
     if step := setup.left_to_do():
         raise Remark(f"{ran}. {step}")
     return ran
+
+
+@contextmanager
+def _as_if_holding() -> Iterator[None]:
+    """The hold's hook only starts while a memory has `before`, and must be known to work by then."""
+    files.write(holding.HOLDS.path(), "")
+    try:
+        yield
+    finally:
+        holding.mark(settings.load())
 
 
 def _try_hook(setup: registration.Setup, entry: launch.Registered) -> None:

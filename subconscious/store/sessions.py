@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 KEEP_S = 90 * 86400
 _CLAIM_S = 30
 _MOST_GIVEN = 3000
+_MOST_TURNS = 200
 
 
 class SessionRecord(Record):
@@ -93,7 +94,7 @@ class Prompts(SessionRecord):
 
 
 class AtWork(SessionRecord):
-    """What came with tool results. Calls run in parallel, so a writer holds the file's lock from before it reads."""
+    """What came with tool calls. They run in parallel, so a writer holds the file's lock from before it reads."""
 
     FILE = state.TOLD_AT_WORK
 
@@ -101,14 +102,20 @@ class AtWork(SessionRecord):
         self.compacted = ""  # as in `Prompts`, when the main agent was last told something
         self.shown: dict[str, list[str]] = {}  # ids, by subagent; the main agent's are under ""
         self.given: dict[str, str] = {}
+        self.held: dict[str, list[str]] = {}  # the memories that have held a command, by turn or by subagent
 
-    def add(self, ids: list[str], agent: str, compacted: str, descriptor: int) -> None:
+    def add_held(self, ids: list[str], turn: str) -> None:
+        self.held[turn] = self.held.pop(turn, []) + ids
+        self.held = dict(list(self.held.items())[-_MOST_TURNS:])
+
+    def add(self, ids: list[str], agent: str, compacted: str) -> None:
         if not agent and compacted != self.compacted:
             self.compacted, self.shown[""] = compacted, []
         self.shown[agent] = self.shown.get(agent, []) + ids
         self.given = _with_new(self.given, ids)
-        with files.IfWritable():
-            _overwrite(descriptor, self)
+
+    def overwrite(self, descriptor: int) -> None:
+        _overwrite(descriptor, self)
 
 
 def _with_new(given: dict[str, str], ids: list[str]) -> dict[str, str]:
@@ -208,4 +215,6 @@ def prune() -> None:
 
 def _overwrite(descriptor: int, value: object) -> None:
     """Write in place and in one call, padded over the old text: renaming over a file makes ext4 flush it first."""
-    os.write(descriptor, files.to_json(value).encode().ljust(os.fstat(descriptor).st_size))
+    data = files.to_json(value).encode().ljust(os.fstat(descriptor).st_size)
+    while data:  # A disk that fills up takes a part, and fails only on the rest.
+        data = data[os.write(descriptor, data) :]

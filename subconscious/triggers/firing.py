@@ -38,6 +38,9 @@ class Fired:
 
 def save(folder: str, changed: dict[str, Passage | None]) -> None:
     """`changed` is by file, with None for one that is gone. The caller holds the store lock."""
+    from subconscious.triggers import holding
+
+    holding.save(folder, changed)
     path, sources = layout.triggers_file(folder), {files.checksum(source): memory for source, memory in changed.items()}
     old = files.read_json(path)
     rows = [row for rows in old.get("filed", {}).values() for row in rows if row[-1] not in sources]

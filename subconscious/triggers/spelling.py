@@ -1,5 +1,6 @@
 """Put a trigger, as a person or a model wrote it, into the form that is matched, or say why it could never work."""
 
+import contextlib
 import os
 import re
 from collections.abc import Sequence
@@ -40,6 +41,15 @@ def normalise(trigger: str, roots: Sequence[str] = (), *, holds: bool = False) -
     if not (choices := _CHOICES.search(text)):
         return [text]
     return [text[: choices.start()] + choice + text[choices.end() :] for choice in choices[1].split(",")]
+
+
+def usable(triggers: list[str], roots: Sequence[str], *, holds: bool = False) -> list[str]:
+    """List the triggers as they are matched, in lower case. Reading the memory's file has named any that is not."""
+    found = []
+    for trigger in triggers:
+        with contextlib.suppress(Problem):
+            found += [one.lower() for one in normalise(trigger, roots, holds=holds)]
+    return list(dict.fromkeys(found))
 
 
 def _relative(text: str, roots: Sequence[str]) -> str:

@@ -53,6 +53,8 @@ def event(payload: Row) -> Event:
     found.source = string(payload, "source")
     found.headless = _is_headless(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
     found.agent = string(payload, "agent_id")
+    found.turn = string(payload, "prompt_id")
+    found.sent_back = bool(payload.get("stop_hook_active"))
     _add_tool_result(found, payload)
     _add_prompt(found, string(payload, "prompt"))
     if found.name == "StopFailure":  # Its last message is the API's error, which is no reply.
@@ -82,7 +84,10 @@ def _is_headless(entrypoint: str) -> bool:
 
 def render(event: Event, answer: Answer) -> Row:
     output: Row = {}
-    if answer.context:
+    if answer.denial:
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
+        output["hookSpecificOutput"] = {"hookEventName": event.name, **denial}
+    elif answer.context:
         output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.context}
     if answer.lines:
         output["systemMessage"] = "\n".join(answer.lines)

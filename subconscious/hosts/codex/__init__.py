@@ -7,7 +7,7 @@ import os
 from subconscious.hosts import claude
 from subconscious.hosts.codex import calls, conversation, rollouts
 from subconscious.hosts.rows import required, string, table
-from subconscious.records import Event
+from subconscious.records import Answer, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ BRIEFS_WITH_PROMPT = False
 COMPACTION_MARK = b'"compacted"'
 SHARES_A_SERVER = True
 turns, link = conversation.turns, conversation.link
-render, waiting = claude.render, claude.waiting
+waiting = claude.waiting
 related_transcripts = rollouts.related
 
 
@@ -33,6 +33,8 @@ def event(payload: Row) -> Event:
     found.source = string(payload, "source")
     found.headless = _is_headless(began)
     found.agent = string(payload, "agent_id")
+    found.turn = string(payload, "turn_id")
+    found.sent_back = bool(payload.get("stop_hook_active"))
     _add_tool_result(found, payload)
     _add_prompt(found, string(payload, "prompt"))
     return found
@@ -52,7 +54,16 @@ def _add_tool_result(found: Event, payload: Row) -> None:
         found.paths = calls.patched(given, found.folder)
     elif found.tool == "Bash":
         found.command, found.output = given, string(payload, "tool_response")
-        found.failed = rollouts.has_failed(found.transcript, string(payload, "tool_use_id"))
+        has_run = found.name != "PreToolUse"
+        found.failed = has_run and rollouts.has_failed(found.transcript, string(payload, "tool_use_id"))
+
+
+def render(event: Event, answer: Answer) -> Row:
+    """Codex takes no context at a reply. Only a block gives the agent one more turn."""
+    output = claude.render(event, answer)
+    if event.name == "Stop" and output.pop("hookSpecificOutput", None):
+        output |= {"decision": "block", "reason": answer.context}
+    return output
 
 
 def _is_headless(began: Row) -> bool:

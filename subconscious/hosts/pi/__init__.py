@@ -27,6 +27,7 @@ def event(payload: Row) -> Event:
     found.kept_from = string(payload, "keptFrom")
     found.headless = bool(payload.get("headless"))
     found.flag_shown = bool(payload.get("flagShown"))
+    found.sent_back = bool(payload.get("sentBack"))
     found.name = string(payload, "event")
     found.tool = string(payload, "tool")
     found.command = string(table(payload, "input"), "command")
@@ -37,7 +38,7 @@ def event(payload: Row) -> Event:
 
 
 def render(event: Event, answer: Answer) -> Row:
-    output = {"context": answer.context, "lines": answer.lines, "flagFile": answer.flag_file}
+    output = {"context": answer.context, "lines": answer.lines, "flagFile": answer.flag_file, "denial": answer.denial}
     return {key: value for key, value in output.items() if value}
 
 
