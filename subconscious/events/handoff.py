@@ -6,11 +6,12 @@ import os
 
 from subconscious import log
 from subconscious.events import dispatch, worker
+from subconscious.records import Answer
 from subconscious.store import sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.records import Answer, Event
+    from subconscious.records import Event
     from subconscious.settings import Settings
     from subconscious.store.projects import Project
 
@@ -23,7 +24,7 @@ def generate(event: Event, settings: Settings, project: Project) -> None:
 
 
 def critic(event: Event, settings: Settings, project: Project) -> Answer | None:
-    """After each reply, have the talk checked against memory: at once if a flag may send it back, or once it settles."""
+    """After each reply, have the talk checked: at once if a flag may send it back, or else once it settles."""
     from subconscious.advice import pacing
 
     if not event.sent_back and pacing.sends_back(event, settings):
@@ -36,7 +37,7 @@ def critic(event: Event, settings: Settings, project: Project) -> Answer | None:
 def _send_back(event: Event, settings: Settings, project: Project) -> Answer | None:
     """Whatever the agent is told at its reply gives it one more turn."""
     from subconscious.advice import pacing
-    from subconscious.events.delivery import Delivery
+    from subconscious.recall import block
 
     done, running = os.pipe()
     worker.start(worker.criticise_now, event, keep=[running])
@@ -45,10 +46,12 @@ def _send_back(event: Event, settings: Settings, project: Project) -> Answer | N
     flag = pacing.take_send_back(event, settings)
     if not flag:
         return None
-    delivery = Delivery(event, settings, project, sessions.Prompts())
-    delivery.add_flag(flag)
+    told, answer = block.Block(block.HOST_CAP, brief=True), Answer()
+    told.add(flag.label, flag.text)
+    answer.context, answer.lines = told.text(), [flag.chip]
     log.write("critic", "sent the reply back with a flag")
-    return delivery.answer()
+    log.activity("flag", places=project.places, at="reply", text=flag.message)
+    return answer
 
 
 def analyze(event: Event, settings: Settings, project: Project) -> None:

@@ -29,10 +29,9 @@ _LEAST_RULE_CHARS = 200
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
-    allowed = scope.Scope(settings, project)
-    found = holding.memories(layout.folders_of(settings, project), event.command) if event.command else []
-    current = [item for item in found if allowed.allows(item.keys, item.places) and _is_unchanged(item)]
-    rules = _claim(sorted(current, key=lambda item: -item.told), event) if current else []
+    folders = layout.folders_of(settings, project)
+    found = holding.memories(folders, event.command)
+    rules = _claim(_in_force(found, folders, settings, project), event) if found else []
     if not rules:
         return None
     ids = [rule.id for rule in rules]
@@ -43,9 +42,13 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     return answer
 
 
-def _is_unchanged(memory: Passage) -> bool:
+def _in_force(found: list[Passage], folders: list[str], settings: Settings, project: Project) -> list[Passage]:
     """A memory that was edited or deleted a moment ago holds nothing until it has been read again."""
-    return files.stamp(memory.source) == memory.stamp
+    from subconscious.index import stale
+
+    allowed, gone = scope.Scope(settings, project), stale.among([item.id for item in found], folders, project.worktree)
+    current = [item for item in found if files.stamp(item.source) == item.stamp and item.id not in gone]
+    return sorted([item for item in current if allowed.allows(item.keys, item.places)], key=lambda item: -item.told)
 
 
 def _claim(rules: list[Passage], event: Event) -> list[Passage]:
@@ -71,7 +74,9 @@ def _reason(rules: list[Passage]) -> str:
     lines, room = [_OPENING], _REASON_CHARS
     for number, rule in enumerate(rules):
         if room < _LEAST_RULE_CHARS:
-            lines.append(block.inert("More rules, for `subconscious show`: " + " ".join([r.id for r in rules[number:]])))
+            lines.append(
+                block.inert("More rules, for `subconscious show`: " + " ".join([r.id for r in rules[number:]]))
+            )
             break
         lines.append(block.inert(clip(f"- [{rule.type}, id {rule.id}] {rule.with_reason}", room)))
         room -= len(lines[-1])

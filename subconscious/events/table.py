@@ -14,7 +14,14 @@ class Hook:
     """
 
     def __init__(
-        self, name: str, *, matcher: str = "", deadline_s: float = 3, detaches: bool = False, stays_for: str = "", **events: list[str]
+        self,
+        name: str,
+        *,
+        matcher: str = "",
+        deadline_s: float = 3,
+        detaches: bool = False,
+        stays_for: str = "",
+        **events: list[str],
     ) -> None:
         self.name = name
         self.matcher = matcher
@@ -32,7 +39,15 @@ INJECT = Hook("inject", claude=["UserPromptSubmit"], codex=["UserPromptSubmit"],
 HOLD = Hook("hold", claude=["PreToolUse"], codex=["PreToolUse"], pi=["tool_call"], matcher="Bash")
 TOOL = Hook("tool", claude=["PostToolUse", "PostToolUseFailure"], codex=["PostToolUse"], pi=["tool_result"])
 GENERATE = Hook("generate", claude=_STOPS, codex=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True)
-CRITIC = Hook("critic", claude=["Stop"], codex=["Stop"], pi=["agent_end"], deadline_s=30, detaches=True, stays_for="critic.send_back")
+CRITIC = Hook(
+    "critic",
+    claude=["Stop"],
+    codex=["Stop"],
+    pi=["agent_end"],
+    deadline_s=30,
+    detaches=True,
+    stays_for="critic.send_back",
+)
 ANALYZE = Hook("analyze", claude=["SessionEnd"], codex=["SessionEnd"], pi=["session_shutdown"])
 
 HOOKS = {hook.name: hook for hook in list(globals().values()) if isinstance(hook, Hook)}

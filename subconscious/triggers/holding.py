@@ -22,14 +22,14 @@ _NAME = "holds.json"
 
 def save(folder: str, changed: dict[str, Passage | None]) -> None:
     """Keep a shard's holding memories whole, so that a hold needs no index. `firing.save` explains the arguments."""
-    from subconscious.triggers import matching, spelling
+    from subconscious.triggers import running, spelling
 
     path = f"{folder}/{_NAME}"
     old = files.read_json(path)
     kept = {source: hold for source, hold in old.items() if source not in changed}
     for source, memory in changed.items():
         if memory and (commands := spelling.usable(memory.before, memory.places, holds=True)):
-            anchors = {command: matching.anchor(command.rpartition("/")[2]) for command in commands}
+            anchors = {command: running.anchor(command) for command in commands}
             kept[source] = [anchors, memory.encode().decode()]
     if not kept:
         files.remove(path)

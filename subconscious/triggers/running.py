@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from subconscious.shell import commandline
 
 # These run a later word as a command, even if it is quoted.
 _RUNNING_TEXT = frozenset(("sh", "bash", "zsh", "dash", "su", "eval", "ssh", "watch", "psql", "mysql", "sqlite3"))
 _RUNNING_THE_REST = frozenset(("exec", "run", "ssh", "-exec", "--"))
+_HAVE_VERBS = ("git", "gh", "glab", "make", "just", "npm", "pnpm", "yarn", "bun", "cargo")
 _PRINTERS = ("echo", "printf")
 _MOST_DEPTH = 3
 
@@ -41,8 +44,16 @@ def runs(call: commandline.Call, held: str) -> bool:
     if len(named) > 1 or not _RUNNING_THE_REST.isdisjoint(plain):
         return any(_begins(form[at:], named) for form in (typed, plain) for at in range(len(form)))
     # One word alone may be any file's or package's name, so it counts only where a program or its verb stands.
-    leading = [*typed[: len(typed) - len(plain) + 1], *call.head.lower().split()]
+    leading = typed[: len(typed) - len(plain) + 1] + (
+        call.head.lower().split() if call.program in _HAVE_VERBS else plain[:1]
+    )
     return any(_begins([word], named) for word in leading)
+
+
+def anchor(held: str) -> str:
+    """Give the longest text that any line which runs this command must hold, or nothing."""
+    named = [_name(word).strip("'\"") for word in held.split() if not word.startswith("-") and "*" not in word]
+    return max(named, key=len, default="")
 
 
 def _only_names(call: commandline.Call) -> bool:
@@ -66,11 +77,11 @@ def _begins(words: list[str], named: list[str]) -> bool:
         return False
     left = named[1:]
     may_skip = False
-    for before, word in zip(words, words[1:], strict=False):
+    for before, word in pairwise(words):
         while left[:1] == ["*"]:
             left, may_skip = left[1:], True
         if left and _is(word.removeprefix("./"), left[0].removeprefix("./")):
-            left, may_skip = left[1:], word not in ("run", "exec")
+            left, may_skip = left[1:], word not in ("run", "exec") and words[0] not in ("gh", "glab")
         elif left and not (may_skip or word.startswith("-") or before.startswith("-")):
             return False
     return not left

@@ -10,7 +10,7 @@ from subconscious.records import Problem, clip
 MOST_CHARS = 300
 _WRAPPED = re.compile(r"""`+([^`]+)`+|"([^"]+)"|'([^']+)'|“(.+)”|(?:Bash|Edit|Write)\((.+)\)|\$ (.+)""")
 _BLANK = re.compile(r"""(?<!\S)(["']?)(?:<[\w -]+>|\.\.\.|…)\1(?!\S)""")
-_OPEN_END = re.compile(r"(?::\*| \*|\.\.\.|…)+$")
+_OPEN_END = re.compile(r"(?::\*| \*|(?<!/)\.\.\.|…)+$")
 _CHOICES = re.compile(r"(?<!\$)\{([^{}\s]+,[^{}\s]+)\}")
 _REGULAR_EXPRESSION = re.compile(r"^\^|\w\$$|\\[bdsw.][+*]|\\\.|\(\w[\w -]*\|[\w |-]+\)|\s\.[*+]\s|\w\.[*+] ")
 _JOINT = re.compile(r" (?:&&|\|\|?) |[;,] ")
