@@ -28,7 +28,7 @@ def calls(command: str, depth: int = 0) -> list[commandline.Call]:
 
 def runs(call: commandline.Call, held: str) -> bool:
     """`git push --force` is also in `sudo git -C app push origin main --force`, but not in `git stash push --force`."""
-    if call.words[1:] in (["--version"], ["--help"]) or call.runner[:2] == ["command", "-v"]:
+    if "--help" in call.options or call.words[1:] == ["--version"] or call.runner[:2] == ["command", "-v"]:
         return False
     wanted = [word.strip("'\"") for word in held.split()]
     plain = [word.lower() for word in call.without_message()]
