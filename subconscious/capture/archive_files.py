@@ -92,7 +92,9 @@ def _rewrite(filed: Filed, header: Header | None, turns: list[Turn]) -> bool:
 
 def _updated(filed: Header, header: Header) -> Header:
     """A file keeps the project that it was first filed under."""
-    return dataclasses.replace(archive.with_places(filed, header.places), agent=header.agent)
+    return dataclasses.replace(
+        archive.with_places(filed, header.places), agent=header.agent, headless=filed.headless or header.headless
+    )
 
 
 def _shares(own: str, turns: list[Turn], earlier: list[Filed]) -> dict[str, list[Turn]]:

@@ -7,10 +7,10 @@ import dataclasses
 import itertools
 
 from subconscious import files, log
-from subconscious.capture import archive_files, digest
+from subconscious.capture import archive_files, digest, turn_ids
 from subconscious.capture.digest import Digested
 from subconscious.capture.ledger import READER, Ledger, Record
-from subconscious.capture.pending import Planner, Task
+from subconscious.capture.pending import Planner, Task, not_read
 from subconscious.capture.turn_projects import Placer
 from subconscious.forget.forgotten import Forgotten
 from subconscious.hosts.transcript import Reading
@@ -27,9 +27,12 @@ class Archiver:
         self._settings, self._book, self._forgotten, self._planner = settings, book, forgotten, planner
         self.changed: dict[str, int] = {}  # each archive file, with the turns that it gained
 
-    def store(self, task: Task, result: digest.Result | OSError) -> None:
+    def store(self, task: Task, result: digest.Result | OSError | Problem) -> None:
         if isinstance(result, OSError):
             raise Problem(f"{task.path} can't be read ({result.strerror}).")
+        if isinstance(result, Problem):  # Trying again is of no use until the file changes.
+            self._planner.records[task.path] = failed = Record(READER, task.stamp, not_read(task.path, result))
+            return self._book.save(task.path, failed)
         record, read = task.record, result.reading
         if result.from_start:
             record.cwd, record.about, record.forgetting = record.folder, record.folder, False
@@ -67,13 +70,14 @@ class Archiver:
         parts: dict[str, archive_files.Part] = {}
         for header, turn in placed:
             if turn.id not in copied and turn.id not in hidden:
-                parts.setdefault(header.root, (header, []))[1].append(turn)
+                kept = [part for part in digest.without_blocks(turn) if part.id not in self._forgotten.items]
+                parts.setdefault(header.root, (header, []))[1].extend(kept)
         if parent and _was_undone(record, parent):
             parts = {}
         if result.from_start:
             gone = _release(task, read.abandoned, self._book)
             stay = hidden | {item.turn.id for item in read.abandoned} - gone  # Only `forget` takes the former out.
-            verdict = archive_files.Verdict(read.times, stay, gone)
+            verdict = archive_files.Verdict(read.times, stay | set(map(turn_ids.of_attached, stay)), gone)
             changed = archive_files.mend(list(parts.values()), earlier, verdict)
             held = [filed.path for filed in earlier]
             record.undone = _undone(read, gone)
@@ -98,9 +102,11 @@ class Archiver:
     def _hidden(self, task: Task, placed: list[tuple[archive.Header, Turn]]) -> set[str]:
         """Return the ids of the turns that the forget list keeps out, in their project or in the session's."""
         record, hidden = task.record, set()
+        # A session that is known by its origin may have been forgotten under its folder.
+        keys = task.header.keys + (self._planner.locate(record.folder).keys if record.origin else [])
         for header, stretch in itertools.groupby(placed, lambda pair: pair[0]):
             turns = [turn for _, turn in stretch]
-            both = dataclasses.replace(header, keys=[*header.keys, *task.header.keys])
+            both = dataclasses.replace(header, keys=[*header.keys, *keys])
             admitted, record.forgetting = self._forgotten.admit(turns, both, record.forgetting)
             hidden |= {turn.id for turn in turns} - {turn.id for turn in admitted}
         return hidden

@@ -11,7 +11,8 @@ from subconscious.capture import turn_ids
 from subconscious.capture.pending import Task
 from subconscious.hosts import transcript
 from subconscious.hosts.rows import RawTurn
-from subconscious.records import SPEAKERS, Turn, clip, timestamp
+from subconscious.index import wrappers
+from subconscious.records import SPEAKERS, Problem, Turn, clip, timestamp
 from subconscious.redaction import cleaning, redactor
 from subconscious.redaction.cleaning import Span
 from subconscious.redaction.echoes import Echoes
@@ -48,19 +49,20 @@ class Result:
     secrets: list[Span]
 
 
-def read(task: Task) -> Result | OSError:
+def read(task: Task) -> Result | OSError | Problem:
     """Read only what is new, unless that changes the meaning of what came before."""
     from_start, record = not task.cursor.offset, task.record
     echoes = Echoes.load(None if from_start else record.echoes)
     digester = Digester(task.stamp.modified, echoes, delegated=bool(record.agent))
     try:
         reading = transcript.read(task.path, hosts.get(record.host), task.cursor, digester)
-    except OSError as error:
+    except (OSError, Problem) as error:
         return error
     if not reading:
         return read_whole(task)
     reading.turns = in_order(reading.turns)
-    said = [item.turn for item in reading.turns if item.turn.role == "user"]
+    prompts = [item.turn for item in reading.turns if item.turn.role in ("user", "task")]
+    said = [turn for turn in prompts if turn.role == "user" or (from_start and turn is prompts[0])]
     before = 0 if from_start else record.prompts
     if task.header.headless and not record.agent:
         if before == 1 and said:  # A second prompt shows that a person wrote the first.
@@ -72,7 +74,7 @@ def read(task: Task) -> Result | OSError:
     return Result(reading, from_start, before + len(said), echoes, secrets)
 
 
-def read_whole(task: Task) -> Result | OSError:
+def read_whole(task: Task) -> Result | OSError | Problem:
     return read(dataclasses.replace(task, cursor=transcript.Cursor()))
 
 
@@ -155,6 +157,18 @@ def finish(turns: list[Turn], settings: Settings, echoes: Echoes, recognised: li
         elif turn.role not in SPEAKERS:
             text = clip(text, ACTION_CHARS)
         turn.text = text
+
+
+def without_blocks(turn: Turn) -> list[Turn]:
+    """Take the tagged blocks around a prompt out of the user's turn. Those worth searching follow it as `attached`.
+
+    This comes after redaction, for which a tag's name may be the only sign of a secret.
+    """
+    if turn.role != "user" or "</" not in turn.text:
+        return [turn]
+    turn.text, blocks = wrappers.split(turn.text)
+    attached = Turn(turn_ids.of_attached(turn.id), turn.time, "attached", blocks, turn.branch)
+    return [one for one in (turn, attached) if one.text]
 
 
 def utc(text: str) -> str:

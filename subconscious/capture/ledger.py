@@ -13,7 +13,7 @@ from subconscious import files, state
 from subconscious.hosts.transcript import Cursor
 from subconscious.records import Problem
 
-READER = 4
+READER = 5
 """Raise it when reading changes, and every transcript that is still there is read again."""
 _TABLES = """
 PRAGMA secure_delete = ON;
@@ -41,6 +41,8 @@ class Record(msgspec.Struct, omit_defaults=True):
     agent: str = ""
     forked_from: str = ""
     folder: str = ""  # where the session began
+    origin: str = ""  # the key of its repository's remote, if that repository is not at `folder`
+    clones: list[str] = []  # those of that origin, when it was read
     headless: bool = False
     cursor: Cursor = Cursor()
     echoes: Any = None

@@ -1,6 +1,7 @@
 """Find the transcripts that need reading, and decide from where and in what order."""
 
 import functools
+import glob
 import os
 import re
 from collections.abc import Iterable
@@ -11,15 +12,18 @@ import msgspec
 from subconscious import files, hosts
 from subconscious.capture.ledger import READER, Ledger, Record
 from subconscious.forget.forgotten import Forgotten
-from subconscious.hosts import transcript
+from subconscious.hosts import rows, transcript
 from subconscious.records import Problem
 from subconscious.settings import Settings, folder
-from subconscious.store import archive, projects, scope, sessions
+from subconscious.store import archive, git_folder, projects, scope, sessions
 from subconscious.store.projects import Project
 
 _LONGEST_PATH = 4096
-_OTHER_FORMATS = (".json", ".ndjson", ".jsonl.gz", ".jsonl.zst", ".db", ".sqlite", ".vscdb")
+_OTHER_FORMATS = (".json", ".ndjson", ".jsonl.gz", ".db", ".sqlite", ".vscdb")
 _BESIDE_TRANSCRIPTS = (".meta.json", "/sessions-index.json")
+_DEPTHS = ("", "/*", "/*/*")  # at which repositories are looked for below an excluded folder
+
+Changed = tuple[str, files.Stamp, Record]
 
 
 @dataclass
@@ -58,14 +62,14 @@ class Planner:
 
     def tasks(self) -> list[Task]:
         changed = []
-        for glob in [] if self._only else self._settings.exclude + self._settings.model.exclude:
-            if glob.startswith(("/", "~")):
-                self.locate(os.path.expanduser(glob))  # To learn of its worktrees while git still lists them.
+        for excluded in [] if self._only else self._excluded_paths():
+            self.locate(excluded)  # To learn of its worktrees while git still lists them.
         for path in self._paths:
             try:
                 changed += self._if_changed(path)
             except OSError as error:
                 self.unreadable.append(f"{path} can't be read ({error.strerror}).")
+        changed += self._with_new_clones(changed)
         changed.sort(key=lambda found: bool(found[2].agent))  # Subagents belong where their session began.
         tasks = [task for found in changed if (task := self._task(*found))]
         return sorted(tasks, key=_turn_to_read)
@@ -81,7 +85,23 @@ class Planner:
         ]
         return [task for path in shared for found in self._if_changed(path) if (task := self._task(*found))]
 
-    def _if_changed(self, path: str) -> list[tuple[str, files.Stamp, Record]]:
+    def _excluded_paths(self) -> list[str]:
+        globs = self._settings.exclude + self._settings.model.exclude
+        return [os.path.expanduser(one.strip()) for one in globs if one.strip().startswith(("/", "~"))]
+
+    def _with_new_clones(self, changed: list[Changed]) -> list[Changed]:
+        """Learn of the clones that exclusion could follow, and return the unchanged transcripts that gain one."""
+        planned = {path: record for path, _, record in changed}
+        if not any(record.origin for record in (*planned.values(), *self.records.values())):
+            return []
+        below = [f"{path.removesuffix('/**')}{depth}/.git" for path in self._excluded_paths() for depth in _DEPTHS]
+        repositories = [os.path.dirname(git) for pattern in below for git in glob.glob(pattern)]
+        for place in [*repositories, *[record.folder for record in planned.values()]]:
+            self.locate(place)
+        known = [path for path, record in self.records.items() if record.origin and path not in planned]
+        return [found for path in known for found in self._if_changed(path)]
+
+    def _if_changed(self, path: str) -> list[Changed]:
         stamp, known = files.stamp(path), self.records.get(path)
         if not stamp:
             if self.records.pop(path, None):
@@ -89,29 +109,51 @@ class Planner:
             return []
         if is_current(known, stamp, self._settings):
             return []
-        is_file = os.path.isfile(path)
-        owner = transcript.identify(path) if is_file else None
-        if not owner or len(owner["session"] + owner["folder"]) > _LONGEST_PATH:
-            self._save(path, Record(READER, stamp, why_unread(path, self._settings) if is_file else ""))
+        if not (record := self._identified(path, stamp)):
             return []
-        record = msgspec.convert(owner, Record)
+        if not known and (twin := self.records.get(_twin(path))):
+            known = msgspec.structs.replace(twin, cursor=transcript.Cursor())
         if known and (known.session, known.agent) == (record.session, record.agent):
-            known.alias = record.alias
+            known.alias, known.headless, known.origin = record.alias, record.headless, record.origin
             return [(path, stamp, known)]
         return [(path, stamp, record)]
+
+    def _identified(self, path: str, stamp: files.Stamp) -> Record | None:
+        """Read whose transcript it is. If it is nobody's, the ledger notes why."""
+        try:
+            owner = transcript.identify(path) if os.path.isfile(path) else None
+            if owner and len(owner["session"] + owner["folder"]) <= _LONGEST_PATH:
+                record = msgspec.convert(owner, Record)
+                origin = git_folder.url_key(owner.get("remote", "").strip())
+                record.origin = usable(origin)[1:] if self._has_lost(record.folder, origin) else ""
+                return record
+            why = why_unread(path, self._settings) if os.path.isfile(path) else ""
+        except Problem as cause:
+            why = not_read(path, cause)
+        self._save(path, Record(READER, stamp, why))
+        return None
+
+    def _has_lost(self, folder: str, origin: str) -> bool:
+        """Tell whether a session's repository is not at its folder: that was in a container, or was a worktree."""
+        if not origin:
+            return False
+        project = self.locate(folder)
+        return origin not in project.keys and not (project.git and os.path.isdir(project.folder))
 
     def _task(self, path: str, stamp: files.Stamp, record: Record) -> Task | None:
         seen, parent = sessions.Seen.read(record.session), self.parents.get(record.session)
         if record.agent and parent:
-            record.folder = parent.folder
+            record.folder, record.origin = parent.folder, parent.origin
         elif not record.stamp:
             record.folder = seen.cwd or record.folder
         if not record.agent:
             self.parents[record.session] = record
         has_grown = stamp.size > files.Stamp(record.stamp).size  # Otherwise it was rewritten.
         cursor = record.cursor if has_grown and _can_continue(record, self._settings) else transcript.Cursor()
-        project = self.locate(record.folder)
-        earlier = list(record.archives) if cursor.offset else self._earlier(record, project)
+        project = local = self.locate(record.folder)
+        if record.origin:
+            project, record.clones = projects.of_remote(local, record.origin), projects.clones(record.origin)
+        earlier = list(record.archives) if cursor.offset else self._earlier(record, {local.root, project.root})
         filed = [*earlier, *parent.archives] if record.agent and parent else earlier
         header = _start_header(record, project, filed, record.headless or seen.headless)
         if self._withholds(path, stamp, record, [*project.places, *header.places]):
@@ -125,13 +167,16 @@ class Planner:
         places = list(dict.fromkeys([*record.withheld.get(record.folder, ()), *places]))
         if not scope.matches(self._settings.exclude, places):
             return False
+        for file in filter(os.path.exists, record.archives) if record.origin else ():
+            header, turns = archive.read(file)  # It was filed before the excluded clone was known.
+            archive.write(file, archive.with_places(header, record.clones), turns)
         record.reader, record.stamp, record.cursor = READER, stamp, transcript.Cursor()
         record.withheld, record.archives = {record.folder: places}, {}
         self._save(path, record)
         return True
 
-    def _earlier(self, record: Record, project: Project) -> list[str]:
-        listing = self._listing((archive.project_folder(project.root),) if self._only else None)
+    def _earlier(self, record: Record, roots: set[str]) -> list[str]:
+        listing = self._listing(tuple(map(archive.project_folder, sorted(roots))) if self._only else None)
         found = [*record.archives, *listing.get(archive.name_of(record.session, record.agent), ())]
         return list(dict.fromkeys(found))
 
@@ -150,6 +195,7 @@ def _can_continue(record: Record, settings: Settings) -> bool:
         record.reader == READER
         and all(files.stamp(path) == stamp for path, stamp in record.archives.items())
         and all(scope.matches(settings.exclude, places) for places in record.withheld.values())
+        and (not record.origin or record.clones == projects.clones(record.origin))
     )
 
 
@@ -160,11 +206,19 @@ def _start_header(record: Record, project: Project, earlier: list[str], headless
             filed = archive.read_header(path)
         except (Problem, FileNotFoundError):
             continue
-        if filed.places[:1] == project.places[:1]:
+        has_origin = not record.origin or any(key.startswith("origin:") for key in filed.keys)
+        if filed.places[:1] == project.places[:1] and has_origin:
             project = Project(project.folder, filed.worktree, filed.root, filed.keys)
             headless = headless or filed.headless
             break
-    return archive.header_for(record.session, record.host, project, record.agent, headless)
+    return archive.with_places(
+        archive.header_for(record.session, record.host, project, record.agent, headless), record.clones
+    )
+
+
+def _twin(path: str) -> str:
+    """Return the name that a transcript has once its host has compressed it, or unpacked it to go on."""
+    return path[: -len(rows.COMPRESSED)] if rows.is_compressed(path) else path + rows.COMPRESSED
 
 
 def _turn_to_read(task: Task) -> tuple[bool, bool, bool, float]:
@@ -197,9 +251,10 @@ def usable(path: str) -> str:
 def everywhere(settings: Settings) -> list[str]:
     """List the transcripts in the hosts' folders and in those that the settings add."""
     own = [root for host in hosts.every() for root in host.transcripts_folders()]
-    found = [path for root in own for path in files.walk(root, (".jsonl",))]
-    added = [path for root in _added_roots(settings) for path in files.walk(root, (".jsonl", *_OTHER_FORMATS))]
-    return found + [path for path in added if not path.endswith(_BESIDE_TRANSCRIPTS)]
+    found = [path for root in own for path in files.walk(root, rows.SUFFIXES)]
+    added = [path for root in _added_roots(settings) for path in files.walk(root, (*rows.SUFFIXES, *_OTHER_FORMATS))]
+    found += [path for path in added if not path.endswith(_BESIDE_TRANSCRIPTS)]
+    return [path for path in found if not (rows.is_compressed(path) and os.path.exists(_twin(path)))]
 
 
 def with_subagents(transcripts: Iterable[str]) -> list[str]:
@@ -225,12 +280,16 @@ def changed_beside(transcript: str, since: float) -> list[str]:
 
 def why_unread(path: str, settings: Settings) -> str:
     """Explain a file that names no session. Hosts write such files too, which is no problem unless someone speaks."""
-    with open(path, "rb") as file:
+    with rows.opened(path) as file:
         start = file.read(1_000_000)
     is_added = path.startswith(tuple(root + "/" for root in _added_roots(settings)))
     if b'"role"' not in start and not (is_added and start.strip()):
         return ""
-    return f"{path} is not read: it is in no format that we know ({', '.join(hosts.NAMES)})."
+    return not_read(path, f"it is in no format that we know ({', '.join(hosts.NAMES)})")
+
+
+def not_read(path: str, cause: object) -> str:
+    return f"{path} is not read: {cause}."
 
 
 def _added_roots(settings: Settings) -> list[str]:

@@ -59,7 +59,7 @@ def unread(settings: Settings) -> list[str]:
 
 
 def problems() -> list[str]:
-    """Say why files that were taken for transcripts are not read."""
+    """Say of each file that was taken for a transcript, and is not read, why not."""
     with ledger.opened() as book:
         return [record.problem for path, record in book.records().items() if record.problem and os.path.exists(path)]
 

@@ -37,6 +37,11 @@ def of(raw: RawTurn, role: str, error_lines: str) -> str:
     return archive.make_id(f"{raw.id}\0{raw.time}\0{role}\0{text}")
 
 
+def of_attached(prompt: str) -> str:
+    """The blocks around a prompt are named after its id."""
+    return archive.make_id(prompt + "\0attached")
+
+
 def _text(raw: RawTurn) -> str:
     """The row's whole text counts, however a reader cuts it, and all that looks like a private tag is taken for one."""
     whole = raw.text if raw.whole is None else raw.whole

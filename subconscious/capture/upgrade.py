@@ -78,7 +78,7 @@ def _tell_subagents_from_sessions(book: Ledger, settings: Settings, forgotten: F
 def _identified(path: str) -> Record | None:
     try:
         owner = transcript.identify(path) if os.path.isfile(path) else None
-    except OSError:
+    except (OSError, Problem):
         return None  # The capture that follows reports it.
     return msgspec.convert(owner, Record) if owner else None
 

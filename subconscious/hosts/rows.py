@@ -9,7 +9,7 @@ from subconscious.records import Problem, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NotRequired, TypedDict
+    from typing import Any, BinaryIO, NotRequired, TypedDict
 
     Row = dict[str, Any]
 
@@ -22,7 +22,12 @@ if TYPE_CHECKING:
         headless: bool
         alias: NotRequired[str]  # the session that the rows name, which may be another
         forked_from: NotRequired[str]  # a session whose turns it holds with no copy of them
+        remote: NotRequired[str]  # the URL of its repository's origin
         host: NotRequired[str]
+
+
+COMPRESSED = ".zst"
+SUFFIXES = (".jsonl", ".jsonl" + COMPRESSED)
 
 
 class RawTurn(Turn):
@@ -57,6 +62,19 @@ class Link:
 
     def __init__(self, id: str, parent: str | None, may_branch: bool) -> None:
         self.id, self.parent, self.may_branch = id, parent, may_branch
+
+
+def opened(path: str, buffer: int = -1) -> BinaryIO:
+    """Open a transcript. A compressed one reads forward only, and is no live session's, so no hook meets it."""
+    if not is_compressed(path):
+        return open(path, "rb", buffer)
+    from subconscious.hosts import compressed
+
+    return compressed.opened(path)
+
+
+def is_compressed(path: str) -> bool:
+    return path.lower().endswith(COMPRESSED)
 
 
 def parse(line: bytes) -> Row | None:

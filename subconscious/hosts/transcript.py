@@ -47,7 +47,7 @@ class Reading(Generic[Kept]):
 def identify(path: str) -> Owner | None:
     """Read a transcript's host, session and start folder from its first rows. None if it is no known transcript."""
     known = hosts.every()
-    with open(path, "rb") as file:
+    with rows.opened(path) as file:
         for row, _ in itertools.islice(_rows(file), HEADER_ROWS):
             for host in known if row else ():
                 if row and (header := host.header(row, path)):
@@ -60,16 +60,19 @@ def read(path: str, host: Host, cursor: Cursor, digest: Callable[[RawTurn], Kept
 
     None if the file was rewritten, or new rows leave the live branch: only a read from the start can sort that out.
     """
-    with open(path, "rb", _BUFFER) as file:
-        if cursor.offset and _seal(file, cursor.offset) != cursor.seal:
-            return None
-        file.seek(cursor.offset)
-        return _read(file, host, cursor, digest)
+    with rows.opened(path, _BUFFER) as file:
+        if cursor.offset:
+            if not file.seekable() or _seal(file, cursor.offset) != cursor.seal:
+                return None
+            file.seek(cursor.offset)
+        return _read(file, host, cursor, Memo(cursor.notes, path), digest)
 
 
-def _read(file: BinaryIO, host: Host, cursor: Cursor, digest: Callable[[RawTurn], Kept | None]) -> Reading[Kept] | None:
+def _read(
+    file: BinaryIO, host: Host, cursor: Cursor, memo: Memo, digest: Callable[[RawTurn], Kept | None]
+) -> Reading[Kept] | None:
     reading, offset = Reading[Kept](cursor), cursor.offset
-    branches, memo = Branches(cursor.leaf), Memo(cursor.notes, file.name)
+    branches = Branches(cursor.leaf)
     found: list[tuple[int, Kept]] = []
     given_up: set[str] = set()
     for row, offset in _rows(file):  # noqa: B007
@@ -89,8 +92,8 @@ def _read(file: BinaryIO, host: Host, cursor: Cursor, digest: Callable[[RawTurn]
     live = branches.live()
     for stretch, kept in found:
         (reading.turns if stretch in live else reading.abandoned).append(kept)
-    is_settled = memo.waiting.keys() <= given_up
-    reading.cursor = Cursor(offset, _seal(file, offset), branches.leaf, memo.notes) if is_settled else Cursor()
+    can_go_on = file.seekable() and memo.waiting.keys() <= given_up
+    reading.cursor = Cursor(offset, _seal(file, offset), branches.leaf, memo.notes) if can_go_on else Cursor()
     return reading
 
 

@@ -77,8 +77,13 @@ def origin_key(git: str, root: str) -> str:
     url = _origin(read(git + "/config")).removeprefix("file://")
     if not url:
         return ""
-    if url.startswith(("/", ".", "~")) or ":" not in url:
-        return "dir:" + os.path.realpath(os.path.join(root, os.path.expanduser(url))).removesuffix("/.git")
+    return url_key(url) or "dir:" + os.path.realpath(os.path.join(root, os.path.expanduser(url))).removesuffix("/.git")
+
+
+def url_key(url: str) -> str:
+    """Return the key of a remote on a server, or nothing for a path."""
+    if url.startswith(("/", ".", "~", "file://")) or ":" not in url:
+        return ""
     rest = url.partition("://")[2] or url
     host, _, path = rest.rpartition("@")[2].partition("/" if "://" in url else ":")
     path = path.partition("?")[0].strip("/").removesuffix(".git")

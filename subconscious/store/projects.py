@@ -2,7 +2,8 @@
 
 A project's keys are its origin, and a `dir:` key for each path that it has had. projects/ in the data folder
 remembers each repository that was seen, by path and by marks that move with it. So a renamed one keeps its keys, one
-that takes another's path gets a key of its own, and a removed worktree is still known.
+that takes another's path gets a key of its own, and a removed worktree is still known. It also lists the folders of
+each origin, for a session that is known only by that.
 """
 
 from __future__ import annotations
@@ -65,8 +66,28 @@ def remember(project: Project) -> None:
             _note("at", folder, seen)
         _note("born", seen.born, seen)
         _note("has", seen.commit, seen)
+        if seen.origin and project.root not in (known := clones(seen.origin)):
+            files.write_json(_file("from", seen.origin), {"roots": [*known, project.root]}, durable=True)
     except OSError:
         return
+
+
+def clones(origin: str) -> list[str]:
+    """List the repositories that were seen with this origin."""
+    return list(files.read_json(_file("from", origin)).get("roots", ()))
+
+
+def of_remote(local: Project, origin: str) -> Project:
+    """Name the project of a session whose repository is not at its folder, by the origin that it had.
+
+    Its root is made from the origin, since containers put different repositories at one path. Its places include the
+    clones on this machine, so that what excludes them excludes it.
+    """
+    root = os.path.normpath("/" + origin.removeprefix("origin:"))
+    keys = [origin, *local.keys] if os.path.isdir(local.folder) else [origin]
+    project = Project(local.folder, local.worktree, root, keys)
+    project.places = list(dict.fromkeys((*local.places, *clones(origin), root)))
+    return project
 
 
 def remember_former(root: str, keys: list[str], until: float) -> None:

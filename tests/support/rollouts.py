@@ -31,6 +31,13 @@ def result(id, output):
     return {"type": "function_call_output", "call_id": id, "output": output}
 
 
+def script(id, source, *printed, head="Script completed"):
+    """A call in code mode, with the blocks that it printed."""
+    texts = [f"{head}\nWall time 0.1 seconds\nOutput:\n", *printed]
+    output = [{"type": "input_text", "text": text if isinstance(text, str) else json.dumps(text)} for text in texts]
+    return [{"type": "custom_tool_call", "name": "exec", "call_id": id, "input": source}, result(id, output)]
+
+
 def event(**fields):
     return {"type": "event_msg", "payload": fields}
 

@@ -2,29 +2,14 @@
 
 from __future__ import annotations
 
-from subconscious.hosts.codex import calls, rollouts
+from subconscious.hosts.codex import calls, prompts, rollouts
 from subconscious.hosts.rows import Link, Memo, RawTurn, blocks, string, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.hosts.rows import Row
 
-_INJECTED_TAGS = (
-    "environment_context", "user_instructions", "INSTRUCTIONS", "skill", "user_shell_command", "turn_aborted",
-    "subagent_notification", "user_action", "hook_prompt", "goal_context", "heartbeat", "image", "/image",
-    "recommended_plugins", "codex_internal_context", "permissions",
-)  # fmt: skip
-_INJECTED = (
-    *[f"<{tag}{end}" for tag in _INJECTED_TAGS for end in "> "],
-    "# AGENTS.md instructions",
-    "Another language model started to solve this problem",
-    "Warning: apply_patch was requested via",
-    "Warning: The maximum number of unified exec processes",
-    "Read the approved plan at /",
-)
-_APPROVAL = "Implement the plan."
-_PLAN = "PLEASE IMPLEMENT THIS PLAN:"
-_REQUEST = "## My request for Codex:"
+_CITATION = "oai-mem-citation"
 _IMPORTED_TURN = "external-import-turn-"
 _WORKING_SUBAGENTS = ("thread_spawn", "review")  # The others are the host's own, and are shown the whole talk.
 
@@ -55,7 +40,7 @@ def link(row: Row, memo: Memo) -> Link | None:
     """Older releases go back within the file, by a number of prompts. Rows have no ids, so we number them."""
     item = table(row, "payload")
     undone = item.get("num_turns") if item.get("type") == "thread_rolled_back" else None
-    is_prompt = row.get("type") == "response_item" and item.get("role") == "user" and _said(item)
+    is_prompt = row.get("type") == "response_item" and item.get("role") == "user" and _is_prompt(item)
     if not (is_prompt or isinstance(undone, int)):
         return None
     number = memo.notes["links"] = str(int(memo.notes.get("links", 0)) + 1)
@@ -66,15 +51,20 @@ def link(row: Row, memo: Memo) -> Link | None:
 
 
 def prompt(text: str) -> tuple[str, str]:
-    """Return the role and the words of a text in the user's role. Both are empty if the host wrote it."""
-    start = text.lstrip()
-    if start.startswith(_INJECTED) or start.rstrip() == _APPROVAL:
-        return "", ""
-    if start.startswith(_PLAN):
-        return "plan", start.removeprefix(_PLAN).strip()
-    if start.startswith("#") and _REQUEST in start:  # An editor puts its open files and selection first.
-        return "user", start.rpartition(_REQUEST)[2].strip()
-    return "user", text.partition("\n\n<stdin>\n")[0]
+    """Return `user` and all that the user wrote of a hook's prompt, or else the role and the words that it has."""
+    found = prompts.parts(text)
+    typed = [said for role, said in found if role == "user"]
+    return ("user", "\n".join(typed)) if typed else found[0] if found else ("", "")
+
+
+def reply(text: str) -> str:
+    """Return a reply without the markup in which Codex cites its own memory. A sentence about the tag stays."""
+    first, *rest = text.split(f"<{_CITATION}>")
+    kept = [
+        piece.partition(f"</{_CITATION}>")[2] if piece.lstrip()[:1] in ("<", "") else f"<{_CITATION}>{piece}"
+        for piece in rest
+    ]
+    return "".join([first, *kept])
 
 
 def _begin(row: Row, began: Row, memo: Memo) -> None:
@@ -85,6 +75,10 @@ def _begin(row: Row, began: Row, memo: Memo) -> None:
         return
     notes["thread"], notes["cwd"] = string(began, "id"), string(began, "cwd")
     notes["branch"] = string(table(began, "git"), "branch")
+    if began.get("history_mode") == "paginated":
+        notes[calls.HAS_EVENTS] = "yes"
+    if rollouts.is_scheduled(began):
+        notes["awaits its task"] = "yes"
     if _is_hosts_own(table(began, "source").get("subagent")):
         notes["ends"] = "0"
     elif memo.path and (end := rollouts.undone_from(memo.path)) is not None:
@@ -138,19 +132,42 @@ def _ends_copy(row: Row, item: Row, notes: dict[str, str]) -> bool:
 
 
 def _message(row: Row, item: Row, memo: Memo) -> list[RawTurn]:
-    key = string(item, "id")
+    key, texts = string(item, "id"), [string(block, "text") for block in blocks(item.get("content"))]
     if item.get("role") == "assistant" and not table(row, "metadata").get("compaction_output"):
-        return [RawTurn(key, "", "assistant", string(block, "text")) for block in blocks(item.get("content"))]
-    found = [RawTurn(key, "", role, text) for role, text in _said(item)] if item.get("role") == "user" else []
+        turn = RawTurn(key, "", "assistant", "\n".join(filter(None, map(reply, texts))))
+        turn.whole = "\n".join(filter(None, texts))
+        return [turn]
+    if item.get("role") != "user":
+        return []
+    found = _prompt_turns(key, _typed(item))
+    if found and memo.notes.pop("awaits its task", ""):
+        found[0].role = "task"
     for turn in found:
         turn.folder = memo.notes.get("cwd", "")
+    return found or calls.of_the_user(key, "".join(texts), memo)
+
+
+def _prompt_turns(key: str, texts: list[str]) -> list[RawTurn]:
+    """A message's first words of the user's have the id of the whole message, however many turns it is split into."""
+    found: list[RawTurn] = []
+    for role, text in [part for block in texts for part in prompts.parts(block)]:
+        if found and found[-1].role == role:
+            found[-1].text += "\n" + text
+        else:
+            found.append(RawTurn(f"{key}/{len(found)}", "", role, text))
+    if first := next((turn for turn in found if turn.role != "question"), None):
+        first.id, first.whole = key, "\n".join(filter(None, map(prompts.naming, texts))) or None
     return found
 
 
-def _said(item: Row) -> list[tuple[str, str]]:
+def _is_prompt(item: Row) -> bool:
+    return any(prompts.naming(text) or prompts.parts(text) for text in _typed(item))
+
+
+def _typed(item: Row) -> list[str]:
     """The host speaks in the user's role too. Newer releases label each block, and older ones only tag the text."""
     content = blocks(item.get("content"))
     labels = table(item, "internal_chat_message_metadata_passthrough").get("content_item_kinds")
     if isinstance(labels, list) and len(labels) == len(content):
         content = [block for block, label in zip(content, labels, strict=True) if label in ("user.text", "unknown")]
-    return [(role, text) for role, text in (prompt(string(block, "text")) for block in content) if text]
+    return [string(block, "text") for block in content]

@@ -1,6 +1,7 @@
 """Codex's rollout files as a whole. Each subagent has its own, and going back in a session begins a new one.
 
 They are named sessions/YYYY/MM/DD/rollout-TIME-THREAD.jsonl, and after going back, rollout-TIME-THREAD_ID.jsonl.
+Codex may compress an old one, which adds .zst.
 """
 
 from __future__ import annotations
@@ -8,11 +9,12 @@ from __future__ import annotations
 import os
 
 from subconscious import files
-from subconscious.hosts.rows import parse, string, table
+from subconscious.hosts.rows import SUFFIXES, opened, parse, string, table
+from subconscious.records import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts.rows import Row
+    from subconscious.hosts.rows import Owner, Row
 
 _LONGEST_OPENING = 1_000_000
 _TAILS = (64_000, 4_000_000)  # A command's row holds its output, of up to a megabyte before escaping.
@@ -23,11 +25,41 @@ _continuations: dict[tuple[str, str], list[str]] = {}
 def opening(path: str) -> Row:
     """What the first row says of the session. Nothing for a session that isn't saved."""
     try:
-        with open(path, "rb") as file:
+        with opened(path) as file:
             row = parse(file.readline(_LONGEST_OPENING)) or {}
-    except (OSError, ValueError):
+    except (OSError, ValueError, Problem):
         return {}
     return table(row, "payload") if row.get("type") == "session_meta" else {}
+
+
+def header(row: Row, path: str) -> Owner | None:
+    began = table(row, "payload")
+    thread, folder = string(began, "id"), string(began, "cwd")
+    if row.get("type") != "session_meta" or not (thread and folder):
+        return None
+    owner: Owner = {
+        "session": session_of(began),
+        "folder": folder,
+        "agent": agent_of(began),
+        "headless": is_headless(began),
+    }
+    owner["alias"], owner["forked_from"] = owner["session"], string(began, "forked_from_id")
+    owner["remote"] = string(table(began, "git"), "repository_url")
+    return owner
+
+
+def agent_of(began: Row) -> str:
+    """Return the thread's id if it is a subagent's, as that of `/review` is."""
+    thread = string(began, "id")
+    return thread if session_of(began) != thread or "subagent" in table(began, "source") else ""
+
+
+def is_scheduled(began: Row) -> bool:
+    return began.get("thread_source") == "automation"
+
+
+def is_headless(began: Row) -> bool:
+    return began.get("source") in ("exec", "mcp") or began.get("originator") == "codex_exec" or is_scheduled(began)
 
 
 def session_of(began: Row) -> str:
@@ -85,7 +117,7 @@ def undone_from(path: str) -> int | None:
 
 
 def _thread(path: str) -> str:
-    return os.path.basename(path)[_BEFORE_THREAD:].removesuffix(".jsonl").partition("_")[0]
+    return os.path.basename(path)[_BEFORE_THREAD:].partition(".jsonl")[0].partition("_")[0]
 
 
 def _root(path: str) -> str:
@@ -101,4 +133,4 @@ def _last_day(root: str) -> str:
 
 
 def _all(root: str) -> list[str]:
-    return list(files.walk(root, (".jsonl",)))
+    return list(files.walk(root, SUFFIXES))

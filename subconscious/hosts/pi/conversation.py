@@ -14,6 +14,7 @@ _SHELLS = ("bash", "powershell")
 _BLOCKED = "Tool execution was blocked"
 _EXITED = "Command exited with code"
 _STOPPED = ("Command aborted", "Command timed out", "Command terminated without an exit code", "Operation aborted")
+_NESTED_ERROR_CHARS = 450  # pi cuts at 500, and counts an emoji twice.
 _ASKING_TOOL = r"(?i)question(naire)?s?|ask([_-]?user)?([_-]?questions?)?"
 _PASTED = r'(?s)\s*<(file|skill) name="[^"\n]*"[^>\n]*>.*?</\1>'
 
@@ -25,26 +26,29 @@ def turns(row: Row, memo: Memo) -> list[RawTurn]:
     role = message.get("role")
     key = f"{row['id']}/{time}" if string(row, "id") else ""  # Ids are short, and forks keep both.
 
-    def turn(number: int, role: str, text: str, call: str = "") -> RawTurn:
+    def turn(number: int | str, role: str, text: str, call: str = "") -> RawTurn:
         return RawTurn(key and f"{key}/{number}", time, role, text, call=call)
 
     if role == "toolResult":
         call = string(message, "toolCallId") or "unknown"
-        return [turn(number, *part, call) for number, part in enumerate(_result(message))]
+        nested = [
+            turn(f"nested/{number}", *part, f"{call}/{number}")
+            for number, made in enumerate(blocks(table(message, "nestedCalls").get("calls")))
+            for part in _nested_call(made)
+        ]
+        return nested + [turn(number, *part, call) for number, part in enumerate(_result(message))]
     if role == "bashExecution" and not message.get("excludeFromContext"):
         return [turn(0, "ran", string(message, "command"), "!"), turn(1, *_result_of_users_command(message), "!")]
     found = []
     for number, block in enumerate(blocks(message.get("content")) if role in ("user", "assistant") else []):
-        given, call, text = table(block, "arguments"), string(block, "id"), string(block, "text")
+        text = string(block, "text")
         if block.get("type") == "text" and role == "user":
             found.append(turn(number, "user", typed(text)))
             found[-1].whole = None if text.startswith("<skill ") else text
         elif block.get("type") == "text":
             found.append(turn(number, "assistant", text))
-        elif command := string(given, "command"):
-            found.append(turn(number, "ran", command, call))
-        elif path := string(given, "path"):
-            found.append(turn(number, "file", f"{string(block, 'name')} {path}", call))
+        elif action := _action(block):
+            found.append(turn(number, *action, string(block, "id")))
     return found
 
 
@@ -64,6 +68,27 @@ def typed(text: str) -> str:
     return text
 
 
+def _action(call: Row) -> tuple[str, str] | None:
+    given = table(call, "arguments")
+    if command := string(given, "command"):
+        return "ran", command
+    return ("file", f"{string(call, 'name')} {path}") if (path := string(given, "path")) else None
+
+
+def _nested_call(call: Row) -> list[tuple[str, str]]:
+    """Of a call that a codemode script made, pi keeps the status and the start of an error, but no other output."""
+    if not (action := _action(call)):
+        return []
+    tool, error = string(call, "name"), string(call, "error")
+    if call.get("status") != "error":
+        has_passed = call.get("status") == "ok" and tool in _SHELLS and "|" not in action[1]  # A pipe hides failure.
+        return [action, ("output" if has_passed else "unfinished", "")]
+    role = "denied" if error.startswith(f"<{TAG}>") else _kind_of_error({}, error)
+    if role == "failed" and tool in _SHELLS and _EXITED not in error and len(error) < _NESTED_ERROR_CHARS:
+        role = "denied"  # The text is whole, and doesn't say how the command ended.
+    return [action, (role, tool if role == "refused" else error)]
+
+
 def _result(message: Row) -> list[tuple[str, str]]:
     import re
 
@@ -71,7 +96,8 @@ def _result(message: Row) -> list[tuple[str, str]]:
     content = [block for block in blocks(message.get("content")) if not string(block, "text").startswith(f"<{TAG}>")]
     text = text_of(content)
     if message.get("isError"):
-        role = _kind_of_error(message, text)
+        is_held = not content and blocks(message.get("content"))  # Our block is all that it says.
+        role = "denied" if is_held else _kind_of_error(message, text)
         return [(role, tool or "tool" if role == "refused" else text)]
     if re.fullmatch(_ASKING_TOOL, tool):
         return _answers(table(message, "details"))
