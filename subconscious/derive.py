@@ -11,7 +11,7 @@ from subconscious.index.loading import Loader
 from subconscious.index.manifest import Entry
 from subconscious.records import Turn
 from subconscious.store import archive
-from subconscious.triggers import firing
+from subconscious.triggers import firing, holding
 
 
 def update(
@@ -27,6 +27,7 @@ def update(
     if among is None:  # A repository also moves on while none of its sessions does.
         for shard in layout.shards(loader.settings, None):
             stale.update(shard.folder, {})
+    holding.mark(loader.settings)
     return index.result
 
 
