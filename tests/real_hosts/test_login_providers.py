@@ -27,6 +27,7 @@ def ask(bare_lab, monkeypatch):
 
     def ask(provider="claude", text="Hi", seconds=120):
         bare_lab.home.set(model_provider=provider)
+        monkeypatch.setattr("tempfile.tempdir", bare_lab.home.env["TMPDIR"])
         monkeypatch.setattr("os.environ", dict(bare_lab.home.env))
         assert call.ask(settings.load(), "analyze", SYSTEM, text, 50, time.monotonic() + seconds) == "Mock summary."
         return "\n".join(map(request_text, bare_lab.model.side_jobs)), "".join(map(str, headers))
@@ -113,7 +114,7 @@ def test_pi_sends_our_text_and_nothing_of_its_own(lab, ask):
     assert [[text_of(message) for message in body["messages"][1:]] for body in lab.model.side_jobs] == [
         [t] for t in texts
     ]
-    assert sent.startswith(SYSTEM) and "heliotrope" not in sent
+    assert SYSTEM in sent and f"<cwd>\n{home.path}/tmp/" in sent and "heliotrope" not in sent
     assert not lab.model.turns, "a request had tools"
     assert not ran.exists() and not list(home.path.glob(".pi/**/*.jsonl")) and home.log() == logged
     assert budget.usage()[budget.today()] == {"analyze": {"calls": 5, "tokens": 550}}
@@ -121,6 +122,18 @@ def test_pi_sends_our_text_and_nothing_of_its_own(lab, ask):
     own = lab.ask("pi", "/review")  # All that was planted does reach pi's own requests.
     assert all(f"heliotrope-{kind}" in own for kind in ("context", "system", "appended", "template", "skill"))
     assert ran.exists() and home.log() != logged
+
+
+def test_a_session_is_analysed_through_its_hosts_own_login(lab, host):
+    lab.home.set(model_provider=host, generate_enabled=0, critic_enabled=0)
+    memory = {"type": "decision", "text": "Exports are written as Parquet.", "quote": "write every export as Parquet"}
+    lab.model.side_reply = lambda body: json.dumps({"summary": "Exports.", "memories": [memory]})
+    session = lab.session(host)
+    session.say("We will write every export as Parquet from now on, because CSV loses the types of the columns.")
+    session.say("That holds for the nightly reports too, so keep it in mind when you get to them.")
+    session.close()
+    lab.home.run("merge", "--yes")
+    assert [kept["text"] for kept in lab.home.json("memories")] == [memory["text"]]
 
 
 def test_a_new_default_in_pi_is_a_change_of_model_unless_one_is_named(bare_lab, ask):
