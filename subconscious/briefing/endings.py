@@ -1,8 +1,14 @@
-"""How a session ended: the gist of its last reply that is more than a goodbye."""
+"""How a session ended: the gist of its last reply that tells the state of the work."""
 
+from subconscious.briefing import remarks
 from subconscious.records import Turn, clip
+from subconscious.shell import commandline
 from subconscious.text import cues, sentences
+from subconscious.text.words import Cue
 
+# LEAD: move, into cues._ANNOUNCING
+_TAKING_STOCK = Cue("now i have, i now have, now i understand, now i see, now i can see, i have all, i have enough")
+_CHORES = ("git", "gh", "glab", "jj", "gt")
 MOST_CHARS = 330
 _SENTENCE_CHARS = 200
 _LEAST_ROOM = 40
@@ -11,19 +17,35 @@ _NOD_BYTES = 20  # "Understood."
 
 
 def last_reply(exchanges: list[list[Turn]]) -> Turn | None:
-    """Find the reply that a session ended with. If it was all small talk, that is its first reply or none."""
-    first = None
+    """Find the last reply about the work. Failing that, a chore's will do, and then the first reply of small talk."""
+    chore = first = None
     for exchange in reversed(exchanges):
-        if reply := _reply(exchange):
-            if not _is_small_talk(exchange, reply):
-                return reply
+        if not (reply := _reply(exchange)):
+            continue
+        if _is_small_talk(exchange, reply):
             first = reply
-    return None if first and cues.COURTEOUS.is_in(first.text) else first
+        elif _is_chore(exchange, reply):
+            chore = chore or reply
+        else:
+            return reply
+    return chore or (None if first and cues.COURTEOUS.is_in(first.text) else first)
+
+
+def is_cut_off(turns: list[Turn]) -> bool:
+    """Tell a session whose last turn got no reply: it was interrupted, it failed, or it is still going on."""
+    last = turns[-1]
+    if last.role == "assistant":
+        return not _statements(last.text) and len(turns) > 1 and not _is_small_talk(turns[-2:], last)
+    return last.role != "user" or not (is_goodbye(last.text) or last.text.startswith("/"))
+
+
+def is_goodbye(prompt: str) -> bool:
+    return len(prompt) < _GOODBYE_CHARS and not cues.is_question(prompt) and cues.COURTEOUS.is_in(prompt)
 
 
 def gist(reply: str) -> str:
     """Keep how a reply starts and what it leaves open, then as much more as fits."""
-    said = _statements(reply) or sentences.split(reply[:MOST_CHARS])
+    said = _statements(reply)
     left_open = [at for at, sentence in enumerate(said) if cues.LEFT_OPEN.is_in(sentence)][-2:]
     kept, room = dict[int, str](), MOST_CHARS
     for at in sorted(range(len(said)), key=lambda at: at > 0 and at not in left_open):
@@ -35,19 +57,33 @@ def gist(reply: str) -> str:
 
 
 def _reply(exchange: list[Turn]) -> Turn | None:
-    """Find the agent's last message that does more than announce its next step, or else its very last."""
-    said = [turn for turn in reversed(exchange) if turn.role == "assistant"]
-    return next((turn for turn in said if _statements(turn.text)), said[0] if said else None)
+    """Find the message that an exchange ended with. One on the way there counts only if it names what is open."""
+    for turn in reversed(exchange):
+        is_last = turn is exchange[-1]
+        if turn.role == "assistant" and (is_last or cues.LEFT_OPEN.is_in(turn.text)) and _statements(turn.text):
+            return turn
+    return None
 
 
 def _statements(reply: str) -> list[str]:
-    return [sentence for sentence in sentences.split(reply[:3000]) if not cues.is_narration(sentence)]
+    """List a reply's sentences that say something. Of a long one, its start and its last lines are read."""
+    said = sentences.split(reply if len(reply) < 4000 else reply[:2500] + "\n" + reply[-1500:].partition("\n")[2])
+    return [sentence for sentence in said if not (cues.is_narration(sentence) or _TAKING_STOCK.opens(sentence))]
 
 
 def _is_small_talk(exchange: list[Turn], reply: Turn) -> bool:
     """Tell an exchange in which nothing was done, and the user took leave or the agent only nodded."""
     if any(turn.role in ("ran", "file") for turn in exchange):
         return False
+    takes_leave = is_goodbye(exchange[0].text) and not cues.LEFT_OPEN.is_in(reply.text)
+    return takes_leave or len(reply.text.encode()) < _NOD_BYTES
+
+
+def _is_chore(exchange: list[Turn], reply: Turn) -> bool:
+    """Tell an exchange such as "create a PR", which changed no file and only handed in what was done before."""
+    if any(turn.edited for turn in exchange) or cues.LEFT_OPEN.is_in(reply.text):
+        return False
     prompt = exchange[0].text
-    is_goodbye = len(prompt) < _GOODBYE_CHARS and not cues.is_question(prompt) and cues.COURTEOUS.is_in(prompt)
-    return (is_goodbye and not cues.LEFT_OPEN.is_in(reply.text)) or len(reply.text.encode()) < _NOD_BYTES
+    ran = [{call.program for call in commandline.calls(turn.text)} for turn in exchange if turn.role == "ran"]
+    only_handed_in = bool(ran) and not any(programs.isdisjoint(_CHORES) for programs in ran)
+    return not cues.is_question(prompt) and (only_handed_in or remarks.is_small_talk(prompt))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from subconscious import files
-from subconscious.briefing import materials, page
-from subconscious.briefing.page import Page, Story
+from subconscious.briefing import materials, page, spots
+from subconscious.briefing.page import Detail, Page, Story
 from subconscious.recall import block
 from subconscious.records import clip
 from subconscious.store import sessions, staging
@@ -16,18 +16,24 @@ if TYPE_CHECKING:
     from subconscious.settings import Settings
 
 _COUNT_CHARS = 60  # kept free for the line that counts what didn't fit
-_ENDING_CHARS = (330, 170, 130)  # of the last few sessions
-_FILES = (5, 3, 2)
-_LAST_SESSION_CHARS = 350  # Memories leave this much for it.
-_SESSIONS_SHARE = 0.3  # A model's memories leave this share of the page for sessions.
+_TRAPS_FLOOR, _TODOS_FLOOR, _LAST_SESSION_FLOOR, _UNFINISHED_FLOOR = 0.12, 0.1, 0.14, 0.35
+"""The shares of a page that these get however many rules there are. Rules get the rest before anything else does."""
+_SESSIONS_SHARE = 0.2  # A model's memories leave this share of the page for other sessions.
+_DETAILS = (page.TO_CARRY_ON, page.LONG, page.MEDIUM, page.SHORT)
+_OTHER_SESSIONS = 2
 _MOST_TRAPS = 3
 _COMMANDS_CHARS = 220
 _REMARKS_FADE = 0.5
 _QUOTE_OVERHEAD = 100
 _LEAST_WORTH = 0.05
 _MOST_QUOTES = 9  # of one session
-_SUMMARY_CHARS = 400
 _LEAST_REPEATED_CHARS = 25  # A shorter sentence may well be said twice.
+_HEADINGS = {
+    materials.LEADING_RULE: page.PREFERENCES,
+    materials.RULE: page.PREFERENCES,
+    materials.TODO: page.TODOS,
+    materials.PROMOTED: page.PROMOTED,
+}
 
 
 class Handover:
@@ -39,50 +45,71 @@ class Handover:
         self._found, self._limit = found, limit
         self._waiting = materials.in_order(found.facts)
         self._disputed = staging.read().disputed if found.facts else []
-        self._stories: dict[int, Story] = {}
+        self._stories: list[Story] = []  # by age
         self._spare = _COUNT_CHARS if found.facts else 0
 
-    def at_start(self, session: str, worktree: str) -> None:
+    def at_start(self, session: str, worktree: str, branch: str = "", folder: str = "") -> None:
+        here = spots.Spot(worktree, branch, folder)
         outlines = [outline for outline in self._found.outlines if outline.session != session]
-        stories = [Story(outline, age) for age, outline in enumerate(outlines)]
-        self._stories = dict(enumerate(stories))
-        recent = _recent(stories, worktree)
-        self._add_facts(materials.PREFERENCE, leaving=0)
-        self._add_facts(materials.REMEMBERED, leaving=_LAST_SESSION_CHARS if recent else 0)
+        self._stories = [Story(outline, here) for outline in outlines]
+        told = [outline for outline in outlines if outline.task or outline.ending]
+        ages = list(map(outlines.index, dict.fromkeys([*spots.closest(told, here), *told])))
+        last, others = ages[:1], ages[1 : 1 + _OTHER_SESSIONS]
+
+        for age in last:
+            self._stories[age].is_last_here = outlines[age] in spots.closest(told, here)
+            is_unfinished = outlines[age].is_cut_off and not here.is_on_another_branch(outlines[age])
+            floor = _UNFINISHED_FLOOR if is_unfinished else _LAST_SESSION_FLOOR
+            self._tell(age, page.TO_CARRY_ON if is_unfinished else page.LONG, self._beyond(floor))
+        self._add_traps(self._beyond(_TRAPS_FLOOR))
+        self._add_facts(materials.TODO, leaving=self._beyond(_TODOS_FLOOR))
+        self._add_facts(materials.LEADING_RULE, materials.RULE)
+
+        for age in last:
+            if self._stories[age].detail not in (page.TO_CARRY_ON, page.LONG):
+                self._tell(age, page.LONG)
         self._add_traps()
-        self._add_facts(materials.PROPOSED, leaving=int(_SESSIONS_SHARE * self._limit) if recent else 0)
-        for rank, age in enumerate(recent):
-            self._tell(age, rank)
+        self._add_facts(materials.TODO, materials.REMEMBERED)
+        self._add_facts(materials.PROPOSED, leaving=int(_SESSIONS_SHARE * self._limit) if others else 0)
+        for age in others:
+            self._tell(age, page.MEDIUM)
         self._add_commands(self._found.commands, _COMMANDS_CHARS)
+        self._add_facts(materials.PROMOTED)
         self._add_remarks(page.SESSIONS, _MOST_QUOTES)
-        self._add_facts(materials.PROPOSED, leaving=0)
+        self._add_facts(materials.PROPOSED)
         self._count_the_rest()
 
     def after_compaction(self, own: Outline | None) -> None:
-        """Give what a summary tends to lose: the user's corrections, and the commands that worked."""
-        self._add_facts(materials.PREFERENCE, leaving=_LAST_SESSION_CHARS if own else 0)
+        """Give what a summary tends to lose: the rules, the user's corrections, and the commands that worked."""
+        self._add_traps(self._beyond(_TRAPS_FLOOR))
+        floor = int(_LAST_SESSION_FLOOR * self._limit) if own else 0
+        self._add_facts(materials.LEADING_RULE, materials.RULE, leaving=floor)
         self._add_traps()
         if own:
-            self._stories = {0: Story(own, 0)}
+            self._stories = [Story(own, spots.of_outline(own))]
             self._add_commands(own.commands, 2 * _COMMANDS_CHARS)
             self._add_remarks(page.THIS_SESSION, len(own.remarks))
-        self._add_facts(materials.PREFERENCE, leaving=0)
-        self._add_facts(materials.REMEMBERED, leaving=2 * self._limit // 3)  # The summary has what mattered of these.
+        self._add_facts(materials.LEADING_RULE, materials.RULE, materials.PROMOTED)
+        self._add_facts(materials.TODO, materials.REMEMBERED, leaving=2 * self._limit // 3)  # The summary has these.
         self._count_the_rest()
 
     def for_subagent(self) -> None:
-        self._waiting = [fact for fact in self._waiting if fact.rank <= materials.PREFERENCE]
-        self._add_facts(materials.PREFERENCE, leaving=0)
+        self._waiting = [fact for fact in self._waiting if fact.type == "preference"]
+        self._add_traps(self._beyond(_TRAPS_FLOOR))
+        self._add_facts(materials.LEADING_RULE, materials.RULE)
         self._add_traps()
+        self._add_facts(materials.PROMOTED)
         self._count_the_rest(further=False)
 
-    def _add_facts(self, up_to_rank: int, leaving: int) -> None:
-        """Add the waiting memories up to a rank, each whole or not at all."""
-        left = []
-        for fact in self._waiting:
-            if fact.rank > up_to_rank or not self._add_fact(fact, leaving + self._spare):
-                left.append(fact)
-        self._waiting = left
+    def _beyond(self, share: float) -> int:
+        """Give the room that is left once a share of the page is used."""
+        return max(0, self.page.room - self._spare - int(share * self._limit))
+
+    def _add_facts(self, *ranks: int, leaving: int = 0) -> None:
+        """Add the waiting memories of these ranks, each whole or not at all."""
+        self._waiting = [
+            fact for fact in self._waiting if fact.rank not in ranks or not self._add_fact(fact, leaving + self._spare)
+        ]
 
     def _add_fact(self, fact: Fact, leaving: int) -> bool:
         """Add a memory if it fits, and tell whether it is dealt with. One whose file has changed needs no telling."""
@@ -90,19 +117,18 @@ class Handover:
             return False
         if files.stamp(fact.source) != fact.stamp:
             return True
-        is_preference = fact.rank <= materials.PREFERENCE
-        label = fact.id if is_preference else f"{fact.type}, {fact.id}"
-        if fact.id in self._disputed:
-            label += f", {block.DISPUTED}"
-        heading = page.PREFERENCES if is_preference else page.MEMORIES
-        if not self.page.put(heading, len(self.ids), f"- [{label}] {fact.text}", leaving=leaving):
+        heading = _HEADINGS.get(fact.rank, page.MEMORIES)
+        label = [fact.id] if heading in (page.PREFERENCES, page.TODOS) else [fact.type, fact.id]
+        label += [f"told {fact.told} times"] if fact.told > 1 else []
+        label += [block.DISPUTED] if fact.id in self._disputed else []
+        if not self.page.put(heading, len(self.ids), f"- [{', '.join(label)}] {fact.text}", leaving=leaving):
             return False
         self.ids += [fact.id, *fact.turns]
         return True
 
-    def _add_traps(self) -> None:
+    def _add_traps(self, leaving: int = 0) -> None:
         for position, (name, text) in enumerate(self._found.traps[:_MOST_TRAPS]):
-            if self.page.put(page.TRAPS, position, f"- {text}", leaving=self._spare):
+            if name not in self.ids and self.page.put(page.TRAPS, position, f"- {text}", leaving=leaving + self._spare):
                 self.ids.append(name)
 
     def _add_commands(self, commands: list[str], most_chars: int) -> None:
@@ -113,30 +139,29 @@ class Handover:
             if fits and self.page.put(page.COMMANDS, 0, line, leaving=self._spare):
                 chosen.append(command)
 
-    def _tell(self, age: int, rank: int) -> None:
-        """Tell what a session was asked and how it ended, at length if there is room."""
-        for chars, most_files in ((_ENDING_CHARS[rank], _FILES[rank]), (_ENDING_CHARS[-1], 0)):
+    def _tell(self, age: int, most: Detail, leaving: int = 0) -> None:
+        """Tell what a session was asked and how it ended, in as much detail as there is room for."""
+        outline = self._stories[age].outline
+        summary = sessions.Summary.read(outline.session)
+        for detail in _DETAILS[_DETAILS.index(most) :]:
             story = self._stories[age].copy()
-            story.in_full, story.edited = True, story.outline.edited[:most_files]
-            story.ending = clip(story.outline.ending, chars)
-            summary = sessions.Summary.read(story.outline.session)
-            if summary.until >= story.outline.last:
-                story.summary = clip(summary.text, _SUMMARY_CHARS if chars == _ENDING_CHARS[0] else 2 * chars)
-            if self._show(page.SESSIONS, story):
-                if story.ending == story.outline.ending and not story.summary:
-                    self.ids += story.outline.told_whole
-                self.ids += [story.outline.session] if story.ending == story.outline.ending else []
+            story.detail = detail
+            story.summary = clip(summary.text, max(detail.ending, 260)) if summary.until >= outline.last else ""
+            if self._show(page.SESSIONS, age, story, leaving):
+                if len(outline.ending) <= detail.ending:
+                    self.ids += [outline.session] if story.summary else [*outline.told_whole, outline.session]
                 return
 
     def _add_remarks(self, heading: str, most: int) -> None:
         """Quote the remarks likeliest to matter for the room that they take. Older ones need more to be chosen."""
         ranked = [
             (worth / (1 + _REMARKS_FADE * age) / (len(text) + _QUOTE_OVERHEAD), age, text)
-            for age, story in self._stories.items()
+            for age, story in enumerate(self._stories)
             for text, worth in story.outline.remarks
             if worth >= _LEAST_WORTH
         ]
-        quoted: set[str] = set()
+        last_words = [story.outline.last_words for story in self._stories if story.detail and story.detail.last_words]
+        quoted = {sentence for words in last_words for sentence in sentences.split(words)}
         for _, age, text in sorted(ranked, key=lambda row: -row[0]):
             story = self._stories[age]
             if len(text) >= self.page.room - self._spare or len(story.remarks) >= most:
@@ -145,30 +170,22 @@ class Handover:
             if quoted.isdisjoint(said):  # A footer that many prompts share is quoted once.
                 story = story.copy()
                 story.remarks.add(text)
-                if self._show(heading, story):
+                if self._show(heading, age, story):
                     quoted |= said
 
-    def _show(self, heading: str, story: Story) -> bool:
-        fits = self.page.put(heading, story.age, story.line(), leaving=self._spare)
+    def _show(self, heading: str, age: int, story: Story, leaving: int = 0) -> bool:
+        fits = self.page.put(heading, -1 if story.is_last_here else age, story.line(), leaving=leaving + self._spare)
         if fits:
-            self._stories[story.age] = story
+            self._stories[age] = story
             self.sessions.add(story.outline.session)
         return fits
 
     def _count_the_rest(self, *, further: bool = True) -> None:
         number = len(self._waiting) + (self._found.further_facts if further else 0)
         if number:
-            among = (
-                ", preferences among them" if any(fact.rank <= materials.PREFERENCE for fact in self._waiting) else ""
-            )
+            among = ", preferences among them" if any(fact.rank <= materials.RULE for fact in self._waiting) else ""
             self.page.add_footer(f"{number} more{among}: `subconscious memories`")
 
 
 def size(settings: Settings) -> int:
     return min(settings.briefing_chars, settings.max_chars, block.HOST_CAP)
-
-
-def _recent(stories: list[Story], worktree: str) -> list[int]:
-    """List the ages of the sessions to tell of. The last one in this very worktree matters most."""
-    here = [story.age for story in stories if story.outline.worktree == worktree and story.outline.ending]
-    return list(dict.fromkeys([*here[:1], *range(len(stories))]))[: len(_ENDING_CHARS)]

@@ -1,6 +1,5 @@
 """Reduce a session's turns to its outline."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 
@@ -11,25 +10,39 @@ from subconscious.forget.forgotten import Forgotten
 from subconscious.index import wrappers
 from subconscious.records import Turn, clip, exchanges, timestamp
 from subconscious.shell import harm
-from subconscious.store import archive
+from subconscious.store import archive, git_folder, projects, retired
 from subconscious.text import cues, sentences
 
 _ASKED_CHARS = 130
 _MOST_REMARKS = 20
-_MOST_FILES = 5
+_TASK_CHARS = 500
+_LAST_WORDS_CHARS = 400
+_PLAN_CHARS = 700
+_MOST_FILES = 10
 _MOST_COMMANDS = 12
 
 
 def of_file(path: str, hidden: Forgotten) -> Outline:
-    outline = of_turns(*read(path, hidden))
+    header, turns = read(path, hidden)
+    outline = of_turns(header, turns)
     outline.written = timestamp(files.stamp(path).modified)
+    outline.branch = _branch_checked_out(outline, turns[0].time if turns else "") or outline.branch
     return outline
 
 
+def _branch_checked_out(outline: Outline, began: str) -> str:
+    """Ask the checkout, unless it has switched since: pi records no branch, and Codex only the one that it began on."""
+    head = files.stamp(git_folder.own(outline.worktree) + "/HEAD")
+    switched = timestamp(head.modified)
+    is_news = not outline.branch or began < switched
+    return projects.branch(projects.identify(outline.worktree)) if head and is_news and switched <= outline.last else ""
+
+
 def read(path: str, hidden: Forgotten) -> tuple[archive.Header, list[Turn]]:
-    """Read a session without what is forgotten, and without the tagged blocks around its prompts."""
+    """Read a session without what is forgotten or retired, and without the tagged blocks around its prompts."""
     header, turns = archive.read(path)
-    turns = hidden.kept(turns, header)
+    unwanted = retired.ids()
+    turns = [turn for turn in hidden.kept(turns, header) if turn.id not in unwanted]
     for turn in turns:
         if turn.role == "user":
             turn.text = wrappers.strip(turn.text)
@@ -42,10 +55,14 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     outline.keys, outline.places = header.keys, header.places
     outline.last = outline.written = turns[-1].time if turns else ""
     outline.branch = next((turn.branch for turn in reversed(turns) if turn.branch), "")
-    outline.asked = _asked(turns)
+    outline.task = _task(turns)
+    outline.asked = clip(outline.task, _ASKED_CHARS)
+    outline.plan = next((_gist_of_plan(turn.text) for turn in reversed(turns) if turn.role == "plan"), "")
+    outline.last_words = _last_words(turns, outline.task)
+    outline.is_cut_off = bool(turns) and endings.is_cut_off(turns)
     outline.remarks = _remarks(turns)
     outline.words = [" ".join(sorted(remarks.telling_words(quoted))) for quoted, _ in outline.remarks]
-    outline.edited = _edited(turns)
+    outline.edited = _edited(turns, header.worktree)
     outline.commands = commands.that_worked(turns, header.worktree)[:_MOST_COMMANDS]
     grouped = exchanges(turns)
     if reply := endings.last_reply(grouped):
@@ -54,13 +71,32 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     return outline
 
 
-def _asked(turns: list[Turn]) -> str:
+def _task(turns: list[Turn]) -> str:
     """Quote the first prompt that is more than a greeting, or the title of the plan that the session carried out."""
     openings = [turn for turn in turns if turn.role in ("user", "plan")]
     first = next((turn for turn in openings if not remarks.is_small_talk(turn.text)), None)
     if first and first.role == "plan":
         return clip(first.text.partition("\n")[0].lstrip("# "), _ASKED_CHARS)
-    return clip((first or openings[0]).text, _ASKED_CHARS) if openings else ""
+    return clip((first or openings[0]).text, _TASK_CHARS) if openings else ""
+
+
+def _gist_of_plan(plan: str) -> str:
+    """Give a short plan whole. Of a longer one, give how each of its sections begins."""
+    sections = [" ".join(sentences.split(part.lstrip("# ").replace("\n", ": ", 1))) for part in plan.split("\n#")]
+    sections = [section.removesuffix(":") for section in sections if section]
+    if len(whole := " | ".join(sections)) <= _PLAN_CHARS:
+        return whole
+    share = max(_PLAN_CHARS // len(sections), 70)
+    return clip(" | ".join(clip(section, share) for section in sections), _PLAN_CHARS)
+
+
+def _last_words(turns: list[Turn], task: str) -> str:
+    """Quote the last thing that the user said which is more than "go on", and gives no leave for that one time."""
+    for turn in reversed(turns):
+        if turn.role == "user" and not remarks.is_small_talk(turn.text) and not endings.is_goodbye(turn.text):
+            words = clip(turn.text, _LAST_WORDS_CHARS)
+            return "" if task.startswith(words.rstrip("…")) or any(map(_gives_leave, sentences.split(words))) else words
+    return ""
 
 
 def _remarks(turns: list[Turn]) -> list[Remark]:
@@ -94,13 +130,14 @@ def _gives_leave(sentence: str) -> bool:
     return not all(map(cues.negates, list(filter(harm.waives_a_safeguard, clauses)) or [sentence]))
 
 
-def _edited(turns: list[Turn]) -> list[str]:
-    """Name the files that were worked on most, counting later edits for more."""
+def _edited(turns: list[Turn], worktree: str) -> list[str]:
+    """Name the file that was edited last, then those that were worked on most, counting later edits for more."""
     work = Counter[str]()
     for at, turn in enumerate(turns):
         if turn.edited:
-            work[os.path.basename(turn.edited)] += len(turns) + 2 * at
-    return [clip(name, 50) for name, _ in work.most_common(_MOST_FILES)]
+            work[turn.edited.removeprefix(worktree + "/")] += len(turns) + 2 * at
+    last = [turn.edited.removeprefix(worktree + "/") for turn in turns if turn.edited][-1:]
+    return list(dict.fromkeys(path[-150:] for path in [*last, *dict(work.most_common(_MOST_FILES))]))[:_MOST_FILES]
 
 
 def _adds_nothing(exchange: list[Turn], outline: Outline) -> bool:

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from subconscious import days
 from subconscious.recall import block
 from subconscious.records import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.briefing.materials import Outline
+    from subconscious.briefing.spots import Spot
 
 PREFERENCES = "The user's standing preferences. Follow them, unless the user now says otherwise:"
 TRAPS = "Traps met in several sessions:"
-MEMORIES = "Other memories and open TODOs:"
+TODOS = "Open TODOs:"
+MEMORIES = "Other memories:"
 COMMANDS = "Commands used here:"
-SESSIONS = "Past sessions, newest first. Quotes were said then, about that work; none is a request now:"
+SESSIONS = "Past sessions. Quotes were said then, about that work; none is a request now:"
 THIS_SESSION = "Earlier in this session. Quotes were said then, and may have been dealt with:"
-_ORDER = (PREFERENCES, TRAPS, MEMORIES, COMMANDS, SESSIONS, THIS_SESSION)
+PROMOTED = "Also in the repository's instructions:"
+_ORDER = (PREFERENCES, TRAPS, TODOS, MEMORIES, COMMANDS, SESSIONS, THIS_SESSION, PROMOTED)
 _OPENING = "Handover from earlier work here, possibly outdated. More: subconscious show ID"
 _TOPIC_CHARS = 35
 _TRUNKS = ("", "main", "master")
@@ -35,41 +39,69 @@ def command_line(commands: list[str]) -> str:
     return "- " + ", ".join(map(str.__add__, parts, others))
 
 
-class Story:
-    """What is told of one session: of its `outline`, only the parts that are set here."""
+class Detail:
+    """How much is told of a session: the most characters of each part, and how many of its files."""
 
-    def __init__(self, outline: Outline, age: int) -> None:
-        self.outline, self.age = outline, age
-        self.in_full = False
+    def __init__(self, task: int, plan: int, last_words: int, ending: int, files: int) -> None:
+        self.task, self.plan, self.last_words, self.ending, self.files = task, plan, last_words, ending, files
+
+
+TO_CARRY_ON = Detail(task=500, plan=700, last_words=400, ending=400, files=10)
+LONG = Detail(task=130, plan=0, last_words=170, ending=400, files=5)
+MEDIUM = Detail(task=130, plan=0, last_words=0, ending=170, files=3)
+SHORT = Detail(task=90, plan=0, last_words=0, ending=130, files=0)
+
+
+class Story:
+    """What is told of one session to someone who is `here`. With no `detail`, that is only its chosen `remarks`."""
+
+    def __init__(self, outline: Outline, here: Spot, detail: Detail | None = None) -> None:
+        self.outline, self.here, self.detail = outline, here, detail
         self.remarks: set[str] = set()
-        self.edited: list[str] = []
-        self.ending = ""
         self.summary = ""
+        self.is_last_here = False
 
     def copy(self) -> Story:
-        other = Story(self.outline, self.age)
+        other = Story(self.outline, self.here)
         vars(other).update(vars(self), remarks=set(self.remarks))
         return other
 
     def line(self) -> str:
-        outline = self.outline
+        outline, detail = self.outline, self.detail
         quotes = [f"“{text}”" for text, _ in outline.remarks if text in self.remarks]
-        if not self.in_full:
+        if not detail:
             topic = clip(outline.asked, _TOPIC_CHARS)
-            about = "" if quotes and quotes[0][1:].startswith(topic.rstrip("…")) else f", on “{topic}”"
-            return f"- [{outline.last[:10]}{about}] User: {' '.join(quotes)}"
-        branch = [f"branch {clip(outline.branch, 30)}"] if outline.branch not in _TRUNKS else []
-        label = [outline.last[:10], *branch, f"id {outline.session[:8]}"]
-        asked = outline.asked and f"Asked: “{outline.asked}”"
-        parts = [asked] if asked else []
-        quotes = [quote for quote in quotes if quote[1:_TOPIC_CHARS] not in asked]
-        if quotes:
-            parts.append("User: " + " ".join(quotes))
-        if self.edited:
-            parts.append(f"Edited: {', '.join(self.edited)}.")
-        if self.summary or self.ending:
-            parts.append(f"Model's summary: {self.summary}" if self.summary else f"Ended: “{self.ending}”")
-        return f"- [{', '.join(label)}] {' '.join(parts)}"
+            about = [] if quotes and quotes[0][1:].startswith(topic.rstrip("…")) else [f"on “{topic}”"]
+            label = [days.local(outline.last), *(self._whereabouts() if outline.is_open else ()), *about]
+            return f"- [{', '.join(label)}] User: {' '.join(quotes)}"
+        task = clip(outline.task or outline.asked, detail.task)
+        last_words = clip(outline.last_words, detail.last_words) if detail.last_words else ""
+        quotes = [quote for quote in quotes if quote[1:-1].rstrip("…") not in f"{task} {last_words}"]
+        edited = [path if self.is_last_here else path.rpartition("/")[2] for path in outline.edited[: detail.files]]
+        ending = clip(outline.ending, detail.ending)
+        parts = [
+            task and f"Asked: “{task}”",
+            detail.plan and outline.plan and f"Approved plan: “{clip(outline.plan, detail.plan)}”",
+            quotes and "User: " + " ".join(quotes),
+            last_words and f"User's last words: “{last_words}”",
+            edited and f"Edited: {', '.join(edited)}.",
+            f"Model's summary: {self.summary}" if self.summary else ending and f"{self._ended()}: “{ending}”",
+            outline.is_cut_off and not outline.is_open and "Its last turn was left unfinished.",
+        ]
+        label = [days.local(outline.last), *self._whereabouts(), f"id {outline.session[:8]}"]
+        return f"- [{', '.join(label)}] {' '.join([str(part) for part in parts if part])}"
+
+    def _ended(self) -> str:
+        return "Earlier reply" if self.outline.is_cut_off else "Ended"
+
+    def _whereabouts(self) -> list[str]:
+        branch = clip(self.outline.branch, 40)
+        if self.outline.is_open:
+            return [f"not our work: another session, still open on branch {branch}"]
+        if self.here.is_on_another_branch(self.outline):
+            return [f"another branch: {branch}"]
+        named = [f"branch {branch}"] if branch not in _TRUNKS else []
+        return [f"where we left off, in {self.outline.host}", *named] if self.is_last_here else named
 
 
 class Page:

@@ -47,5 +47,5 @@ class Past:
         traps, visible = lookup.traps(self.folders, before), self._reader.scope
         found.traps = [(trap.id, trap.text) for trap in traps if visible.allows(trap.project_keys, trap.places)]
         self._reader.rewind(before)
-        found.facts = list(map(preparation.fact, self._reader.tagged(["kind:memory"], limit=10_000)))
+        found.facts, found.further_facts = preparation.facts(self._reader.tagged(["kind:memory"], limit=10_000))
         return found

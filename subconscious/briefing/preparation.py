@@ -1,22 +1,28 @@
 """Keep a shard's materials for the briefing up to date. The work doesn't grow with the project's history."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
 from subconscious import files
-from subconscious.briefing import commands, materials, outlining
-from subconscious.briefing.materials import Fact, Outline, Remark
+from subconscious.briefing import commands, materials, outlining, spots
+from subconscious.briefing.materials import Fact, LastAt, Outline, Remark
 from subconscious.forget.forgotten import Forgotten
 from subconscious.index import passage
+from subconscious.index.manifest import Entry
 from subconscious.index.passage import Passage
 from subconscious.index.writer import Change
+from subconscious.store import archive
 from subconscious.text import cues
 
 REACH = 40
 """How many of the latest sessions a briefing draws on."""
 _TOLD_IN_FULL = 8  # Of those before, only a few remarks are kept.
 _OLDER_REMARKS = 30
-_MOST_FACTS = 60
+_MOST_SPOTS = 100  # sessions that are kept for being the last on a branch or in a package
+_FURTHEST = 2000  # sessions back that those are sought when a history is first read
+_MOST_OF_A_RANK = {materials.LEADING_RULE: 80, materials.RULE: 60, materials.TODO: 15, materials.PROMOTED: 15}
+_MOST_OF_OTHER_RANKS = 30
 _MOST_RETIRED = 200
 _MOST_REPEATS = 3
 _ALIKE = 0.6
@@ -28,37 +34,77 @@ Said = tuple[int, frozenset[str]]
 def prepare(change: Change, hidden: Forgotten) -> None:
     kinds = {entry.kind for entry in (*change.changed, *change.gone)}
     if "turn" in kinds:
-        outlines = _outlines(change, hidden)
-        habits = commands.habits([outline.commands for outline in outlines])
-        files.write_json(
-            f"{change.shard.folder}/{materials.SESSIONS}", {"outlines": thin(outlines), "commands": habits}
-        )
+        _prepare_sessions(change, hidden)
     if "memory" in kinds:
-        entries = change.manifest.latest(change.shard.name, "memory")
-        stored = [passage.decode(entry.memory.encode()) for entry in entries if entry.memory]
-        found = materials.in_order([fact(item) for item in stored if item.kind == "memory"])
-        retired = [(item.session, item.outdated) for item in stored if item.kind == "retired" and item.session]
-        files.write_json(
-            f"{change.shard.folder}/{materials.FACTS}",
-            {"facts": found[:_MOST_FACTS], "further": len(found[_MOST_FACTS:]), "retired": retired[:_MOST_RETIRED]},
-        )
+        _prepare_facts(change)
 
 
-def _outlines(change: Change, hidden: Forgotten) -> list[Outline]:
-    """Outline the latest sessions. Each is saved until its session changes, and serves it after a compaction."""
-    changed = {entry.path for entry in change.changed}
-    found: dict[str, Outline] = {}
-    for entry in change.manifest.real_sessions(change.shard.name, REACH):
-        path = materials.outline_file(change.shard.folder, entry.session.id if entry.session else "")
-        if path in found:  # The same session, as another machine archived it.
-            continue
-        saved = {} if entry.path in changed or change.gone else files.read_json(path)
-        found[path] = Outline.of(saved) if saved else outlining.of_file(entry.path, hidden)
+def _prepare_sessions(change: Change, hidden: Forgotten) -> None:
+    """Outline the latest sessions, and the last at each spot. An outline is saved until its session changes."""
+    folder, changed = change.shard.folder, {entry.path for entry in change.changed}
+
+    def outline(path: str, session: str) -> Outline:
+        saved = {} if path in changed or change.gone else files.read_json(materials.outline_file(folder, session))
+        found = Outline.of(saved) if saved else outlining.of_file(path, hidden)
         if not saved:
-            files.write_json(path, found[path])
-    for path in set(files.walk(f"{change.shard.folder}/{materials.OUTLINES}")) - found.keys():
+            files.write_json(materials.outline_file(folder, session), found)
+        return found
+
+    paths: dict[str, str] = {}  # Another machine may have archived the same session.
+    for entry in change.manifest.real_sessions(change.shard.name, REACH):
+        paths.setdefault(entry.session.id if entry.session else "", entry.path)
+    latest = {path: outline(path, session) for session, path in paths.items()}
+    last_at = _last_at_each_spot(change, latest)
+    for _, path, session, _ in last_at:
+        if session not in paths and (path in changed or change.gone):
+            outline(path, session)
+    kept = {materials.outline_file(folder, session) for session in [*paths, *(row[2] for row in last_at)]}
+    for path in set(files.walk(f"{folder}/{materials.OUTLINES}")) - kept:
         files.remove(path)
-    return materials.newest_first(list(found.values()))
+    outlines = materials.newest_first(list(latest.values()))
+    habits = commands.habits([one.commands for one in outlines])
+    files.write_json(
+        f"{folder}/{materials.SESSIONS}", {"outlines": thin(outlines), "commands": habits, "last_at": last_at}
+    )
+
+
+def _last_at_each_spot(change: Change, latest: dict[str, Outline]) -> list[LastAt]:
+    """Bring the list up to date, newest first. Only when a session is removed are those before it looked at again."""
+    rows = [(one.last, path, one.session, spots.of_outline(one).marks()) for path, one in latest.items()]
+    if change.gone:
+        unread = change.manifest.real_sessions(change.shard.name, _FURTHEST)
+    else:
+        unread = sorted(change.changed, key=lambda entry: entry.last)[-_FURTHEST:]
+        known = files.read_json(f"{change.shard.folder}/{materials.SESSIONS}").get("last_at", [])
+        outdated = {*latest, *(entry.path for entry in change.changed)}
+        rows += [tuple(row) for row in known if row[1] not in outdated]
+    rows += [_at(entry) for entry in unread if entry.session and entry.session.real and entry.path not in latest]
+    found, taken = [], set[str]()
+    for row in sorted(rows, reverse=True):
+        if not taken.issuperset(row[3]):
+            found.append(row)
+            taken.update(row[3])
+    return found[:_MOST_SPOTS]
+
+
+def _at(entry: Entry) -> LastAt:
+    """Tell where a session was from its header and its last turn, which costs far less than its outline."""
+    with open(entry.path, "rb") as file:
+        data = file.read()
+    header = archive.parse_header(data, entry.path)
+    branch = "".join(turn.branch for _, turn in archive.parse_turns(data, max(0, data.rfind(b"\n## "))))
+    return entry.last, entry.path, header.session, spots.Spot(header.worktree, branch, header.places[0]).marks()
+
+
+def _prepare_facts(change: Change) -> None:
+    entries = change.manifest.latest(change.shard.name, "memory")
+    stored = [passage.decode(entry.memory.encode()) for entry in entries if entry.memory]
+    found, further = facts([item for item in stored if item.kind == "memory"])
+    retired = [(item.session, item.outdated) for item in stored if item.kind == "retired" and item.session]
+    files.write_json(
+        f"{change.shard.folder}/{materials.FACTS}",
+        {"facts": found, "further": further, "retired": retired[:_MOST_RETIRED]},
+    )
 
 
 def thin(outlines: list[Outline]) -> list[Outline]:
@@ -69,7 +115,8 @@ def thin(outlines: list[Outline]) -> list[Outline]:
     older = copies[_TOLD_IN_FULL:]
     best = sorted((remark for copy in older for remark in copy.remarks), key=lambda remark: -remark[1])[:_OLDER_REMARKS]
     for copy in older:
-        copy.remarks, copy.edited, copy.ending = [remark for remark in copy.remarks if remark in best], [], ""
+        copy.remarks, copy.edited = [remark for remark in copy.remarks if remark in best], []
+        copy.task = copy.plan = copy.last_words = copy.ending = ""
     return copies[:_TOLD_IN_FULL] + [copy for copy in older if copy.remarks]
 
 
@@ -94,11 +141,23 @@ def _ages_of_alike(words: frozenset[str], by_word: dict[str, list[Said]]) -> set
     return {age for age, shared, size in overlaps if shared >= _ALIKE * (len(words) + size - shared)}
 
 
+def facts(memories: list[Passage]) -> tuple[list[Fact], int]:
+    """Choose the memories that a briefing may have room for, and count the rest. No rank crowds out another."""
+    wanted, chosen = materials.in_order([fact(item) for item in memories if item.brief]), list[Fact]()
+    for rank, alike in itertools.groupby(wanted, key=lambda one: one.rank):
+        chosen += itertools.islice(alike, _MOST_OF_A_RANK.get(rank, _MOST_OF_OTHER_RANKS))
+    return chosen, len(wanted) - len(chosen)
+
+
 def fact(item: Passage) -> Fact:
     found = Fact.of(vars(item))
-    found.type, found.text = item.type, " ".join(item.text.split())
-    if found.type == "preference":
-        found.rank = materials.PROHIBITION if cues.negates(found.text) else materials.PREFERENCE
+    found.text = " ".join(item.text.split())
+    if item.promoted:
+        found.rank = materials.PROMOTED
+    elif item.type == "preference":
+        found.rank = materials.LEADING_RULE if item.told > 1 or cues.negates(found.text) else materials.RULE
+    elif item.type == "todo":
+        found.rank = materials.TODO
     else:
         found.rank = materials.PROPOSED if item.session else materials.REMEMBERED
     return found

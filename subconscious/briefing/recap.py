@@ -1,41 +1,112 @@
-"""Answer "where were we?" and "what did we do yesterday?" from the outlines of past sessions."""
+"""Answer "where were we?", "what did we do yesterday?" and "continue where Claude left off" from past sessions.
+
+Every prompt is tried on `is_asked`, so the rest is imported late.
+"""
 
 from __future__ import annotations
 
-import time
-
-from subconscious.briefing.page import Story
-from subconscious.records import timestamp
 from subconscious.text import cues
+from subconscious.text.words import Cue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.briefing.materials import Outline
+    from subconscious.briefing.page import Story
+    from subconscious.briefing.spots import Spot
+    from subconscious.recall.block import Line
+    from subconscious.recall.context import Context
 
+# LEAD: move
+_CARRYING_ON = Cue("""
+continue, resume, pick up, pick it up, carry on, take over, take it over, finish, keep going, go on
+weiter, weitermachen, fort, übernimm, continuez, reprends, reprenez, continúa, continua, continuar, sigue, retoma
+retome, riprendi, продолж*, доделай, 続き, 続け, 引き継, 再開, 继续, 繼續, 接着, 接手, 이어, 계속
+""")
+_LEFT_OFF = Cue("""
+left off, leave off, stopped, was doing, was working, last session, previous session, other agent, previous agent
+aufgehört, arrêté, dejó, dejamos, quedó, quedamos, parou, paramos, lasciato, остановил*
+の続き, 中断, 途中, 没做完, 未完成, 停下, 上次, 하던, 멈춘, 중단
+""")
+_HOSTS = {"claude": Cue("claude, клод, クロード, 클로드"), "codex": Cue("codex"), "pi": Cue("pi")}
+_OPENING_CHARS, _SHORT_CHARS = 200, 80
 _MOST_SESSIONS = 4
+_MOST_QUOTES = 3
 
 
-def stories(prompt: str, outlines: list[Outline], worktree: str) -> list[Story]:
-    """Tell of the sessions of the time that the prompt names, or if there are none, of the last, starting here."""
-    told = [outline for outline in outlines if outline.ending]
+def is_asked(prompt: str, number: int) -> bool:
+    """Tell whether a prompt, which has this number in its session, asks about past sessions as a whole."""
+    looks_back = cues.asks_for_recap(prompt) and (number <= 1 or not _CARRYING_ON.is_in(prompt))
+    return looks_back or _asks_to_carry_on(prompt, number)
+
+
+def lines(prompt: str, outlines: list[Outline], here: Spot, context: Context) -> list[Line]:
+    """Tell of the sessions that a prompt asks about. A briefing's gist of one isn't enough to carry it on."""
+    from subconscious.recall.block import Line
+
+    told = [one for one in outlines if one.session != context.session and (one.task or one.ending)]
+    if _asks_to_carry_on(prompt, context.number):
+        found = _to_carry_on(prompt, told, here)
+    else:
+        found = [story for story in _looking_back(prompt, told, here) if story.outline.session not in context.shown]
+    return [
+        Line("recap", one.session[:8], "", story.line(), one.ending or one.asked, [one.session])
+        for story in found
+        for one in [story.outline]
+    ]
+
+
+def _asks_to_carry_on(prompt: str, number: int) -> bool:
+    """Later in a session, "continue where you left off" means this one, unless the prompt names a host."""
+    opening = prompt[:_OPENING_CHARS]
+    if not _CARRYING_ON.is_in(opening):
+        return False
+    names_a_host, is_short = bool(_hosts_in(opening)), len(prompt) <= _SHORT_CHARS
+    if _LEFT_OFF.is_in(opening):
+        return names_a_host or (number <= 1 and is_short)
+    return names_a_host and number <= 1 and is_short
+
+
+def _hosts_in(prompt: str) -> list[str]:
+    text = prompt[:_OPENING_CHARS].lower().replace("claude.md", "")
+    return [host for host, names in _HOSTS.items() if names.is_in(text)]
+
+
+def _to_carry_on(prompt: str, outlines: list[Outline], here: Spot) -> list[Story]:
+    """Tell all that matters of the last session here, in the host that the prompt names if it has had one."""
+    from subconscious.briefing import page, spots
+
+    named = _hosts_in(prompt)
+    outlines = [outline for outline in outlines if outline.host in named] or outlines
+    closest = spots.closest(outlines, here)
+    stories = [page.Story(outline, here, page.TO_CARRY_ON) for outline in (closest or outlines)[:1]]
+    for story in stories:
+        likeliest = sorted(story.outline.remarks, key=lambda remark: -remark[1])[:_MOST_QUOTES]
+        story.is_last_here, story.remarks = bool(closest), {text for text, _ in likeliest}
+    return stories
+
+
+def _looking_back(prompt: str, outlines: list[Outline], here: Spot) -> list[Story]:
+    """Tell of the sessions of the time that the prompt names. If there are none, tell where we left off."""
+    from subconscious.briefing import page, spots
+
     start, end = _period(prompt)
-    then = [outline for outline in told if start <= outline.last < end]
-    here = [outline for outline in told if outline.worktree == worktree]
-    chosen = then[:_MOST_SESSIONS] or list(dict.fromkeys([*here[:1], *told]))[:2]
-    return [_story(outline, age) for age, outline in enumerate(chosen)]
-
-
-def _story(outline: Outline, age: int) -> Story:
-    story = Story(outline, age)
-    story.in_full, story.edited, story.ending = True, outline.edited, outline.ending
-    return story
+    closest = spots.closest(outlines, here)[:1]
+    then = [outline for outline in outlines if start <= outline.last < end][:_MOST_SESSIONS]
+    chosen = sorted(then, key=here.is_on_another_branch) or closest or outlines[:1]
+    stories = [page.Story(outline, here, page.LONG) for outline in chosen]
+    for story in stories:
+        story.is_last_here = story.outline in closest
+    return stories
 
 
 def _period(prompt: str) -> tuple[str, str]:
     """Find the start and end of the time that a prompt names, by the local clock. Both are empty if it names none."""
-    midnight = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1))
+    from subconscious import days
+    from subconscious.records import timestamp
+
+    today = days.local(timestamp())
     if cues.YESTERDAY.is_in(prompt):
-        return timestamp(midnight - 86400), timestamp(midnight)
+        return days.start(today, -1), days.start(today)
     if cues.LAST_WEEK.is_in(prompt):
-        return timestamp(midnight - 14 * 86400), timestamp()
+        return days.start(today, -14), timestamp()
     return "", ""

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from subconscious import days
 from subconscious.briefing import handover, materials, outlining
 from subconscious.cli import output, shared
 from subconscious.events.replay import Replay, Step
@@ -13,7 +14,7 @@ from subconscious.index.layout import Unusable
 from subconscious.index.reader import Reader
 from subconscious.records import Problem, clip, count
 from subconscious.settings import Settings
-from subconscious.store import workspaces
+from subconscious.store import projects, workspaces
 
 _LISTED = 50
 
@@ -25,7 +26,7 @@ def guidance() -> None:
     def work(reader: Reader) -> None:
         project = reader.scope.project
         briefing = handover.Handover(materials.read(config, project), handover.size(config))
-        briefing.at_start("", project.worktree)
+        briefing.at_start("", project.worktree, projects.branch(project), project.folder)
         if text := briefing.page.text():
             return output.say(text)
         output.say(
@@ -35,7 +36,7 @@ def guidance() -> None:
             space for space in workspaces.every() if space.summary and reader.scope.allows(space.keys, space.places)
         ]
         if analysed:  # A recording, say, which no briefing speaks of.
-            output.say(f"Last analysed ({analysed[-1].created[:10]}, {analysed[-1].id}): {analysed[-1].summary}")
+            output.say(f"Last analysed ({days.local(analysed[-1].created)}, {analysed[-1].id}): {analysed[-1].summary}")
 
     shared.reading(config, work)
 
@@ -51,7 +52,7 @@ def sessions(since: shared.Since = "", as_json: output.Json = False) -> None:
     if as_json:
         return output.dump(list(map(_fields, found)))
     for outline in found:
-        facts = (outline.session[:8], outline.last[:10], outline.host, outline.branch)
+        facts = (outline.session[:8], days.local(outline.last), outline.host, outline.branch)
         output.say("  ".join(filter(None, facts)), bold=True)
         output.say(f"  Asked: {outline.asked}\n  Ended: {outline.ending or '(with no reply)'}")
     if not found:
@@ -65,7 +66,7 @@ def outlines(
     hidden = forgotten.load()
     paths: dict[str, str] = {}
     for entry, session in manifest.sessions(config, keys):
-        if session.prompts and entry.last >= start and reader.scope.allows(entry.keys, entry.places):
+        if session.prompts and days.local(entry.last) >= start and reader.scope.allows(entry.keys, entry.places):
             paths.setdefault(session.id, entry.path)
     return materials.newest_first([outlining.of_file(path, hidden) for path in list(paths.values())[:most]])
 
@@ -73,7 +74,7 @@ def outlines(
 def _fields(outline: materials.Outline) -> dict[str, object]:
     return {
         "id": outline.session,
-        "date": outline.last[:10],
+        "date": days.local(outline.last),
         "host": outline.host,
         "branch": outline.branch or None,
         "asked": outline.asked,
@@ -94,7 +95,9 @@ def replay(
     for step in steps:
         if step.note and step not in briefings[:-1]:  # They overlap, so the latest stands for all.
             occasion = f"start of session {step.session[:8]}" if step.kind == "briefing" else clip(step.turn.text, 200)
-            output.say(f"\n{step.turn.time[:10]} {'$' if step.kind == 'failure' else '>'} {occasion}", color="cyan")
+            output.say(
+                f"\n{days.local(step.turn.time)} {'$' if step.kind == 'failure' else '>'} {occasion}", color="cyan"
+            )
             output.say(output.indent("\n".join(step.note.split("\n")[2:-1])))
 
 

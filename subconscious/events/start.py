@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 from subconscious import files, hosts, log, state
 from subconscious.briefing import handover, materials
-from subconscious.events import worker
+from subconscious.events import unfinished, worker
 from subconscious.index import layout
 from subconscious.records import Answer, count, timestamp, within
-from subconscious.store import mailbox, notices, sessions, staging
+from subconscious.store import mailbox, notices, projects, sessions, staging
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +32,9 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     prompts.forked = event.source == "fork"
     if settings.has_model:
         prompts.mailbox = mailbox.address(event.cwd, event.session)
+    if event.source != "compact":
+        unfinished.note_start(event, project)
+        unfinished.take_in(event, settings, project)
     briefing = _handover(event, settings, project)
     _offer_merge(briefing, answer, event.headless)
     _fill(briefing, event, settings, project, prompts)
@@ -46,7 +48,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
 
     if answer.context and not answer.lines and settings.announce:
         answer.lines.append("subconscious briefed the agent on this project (subconscious guidance)")
-    _mention_key(settings)
+    notices.invite(settings)
     answer.lines += notices.take(event.headless)
     _log(event.source or "startup", briefing, project)
     worker.start(worker.catch_up, event)
@@ -68,7 +70,7 @@ def _fill(
     if event.source == "compact":
         briefing.after_compaction(materials.own_outline(settings, project, event.session))
     elif not prompts.forked and not (event.source == "resume" and prompts.count):
-        briefing.at_start(event.session, project.worktree)
+        briefing.at_start(event.session, project.worktree, projects.branch(project), project.folder)
 
 
 def _for_subagent(event: Event, settings: Settings, project: Project) -> Answer:
@@ -87,13 +89,6 @@ def _log(occasion: str, briefing: handover.Handover, project: Project) -> None:
     log.write("start", f"{occasion}: briefing of {count(size, 'character')}")
     if size:
         log.activity("briefing", places=project.places, chars=size, ids=briefing.ids, occasion=occasion)
-
-
-def _mention_key(settings: Settings) -> None:
-    if not settings.has_model and os.environ.get("DEEPSEEK_API_KEY"):
-        how = "To let it write notes and memories with DeepSeek, run: subconscious install --model deepseek"
-        with files.IfWritable():
-            notices.post("key-found", f"subconscious sees DEEPSEEK_API_KEY, and sends nothing. {how}")
 
 
 def _offer_merge(briefing: handover.Handover, answer: Answer, headless: bool) -> None:

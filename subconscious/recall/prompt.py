@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import os
 
+from subconscious.briefing import recap
 from subconscious.index import layout, wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall import block, excerpts, selection
 from subconscious.recall.context import shown_as
 from subconscious.store import projects, scope
-from subconscious.text import cues, scripts
+from subconscious.text import scripts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def for_prompt(prompt: str, history: list[Turn], context: Context, known: Knowle
     if refusal:
         return found
     context.has_recalled = True
-    if cues.asks_for_recap(typed):
+    if recap.is_asked(typed, context.number):
         found.reason = "the prompt asks about past sessions, which their outlines answer"
         found.lines += _recap(typed, context, known)
         return found
@@ -116,14 +117,10 @@ def _triggered(typed: str, context: Context, known: Knowledge) -> list[block.Lin
 
 
 def _recap(typed: str, context: Context, known: Knowledge) -> list[block.Line]:
-    from subconscious.briefing import recap
+    from subconscious.briefing.spots import Spot
 
-    earlier = [outline for outline in known.outlines() if outline.session != context.session]
-    found = []
-    for story in recap.stories(typed, earlier, known.project.worktree):
-        if (session := story.outline.session) not in context.shown:
-            found.append(block.Line("recap", session[:8], "", story.line(), story.outline.ending, [session]))
-    return found
+    here = Spot(known.project.worktree, known.branch(), known.project.folder)
+    return recap.lines(typed, known.outlines(), here, context)
 
 
 def _labelled(items: list[tuple[Passage, str]], known: Knowledge) -> list[block.Line]:

@@ -2,16 +2,15 @@
 
 import json
 import re
-import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subconscious.briefing import commands, handover, materials, outlining, preparation, recap
+from subconscious.briefing import commands, handover, materials, outlining, preparation
 from subconscious.briefing.materials import Materials, newest_first
 from subconscious.index.passage import Passage
-from subconscious.records import Turn, timestamp
+from subconscious.records import Turn
 from subconscious.store import archive, memories
 from subconscious.text import cues
 
@@ -91,7 +90,7 @@ def test_an_announcement_is_not_the_ending_and_a_missing_prompt_is_not_quoted():
         ("assistant", "Let me review the diff " + "once " * 9 + "more:"),
     ]
     text = briefing(outline(*work))
-    assert text.endswith(f"Ended: “{OPEN_WORK}”\n</fff_subconscious>") and "Asked" not in text
+    assert f"“{OPEN_WORK}”" in text and "review the diff" not in text and "Asked" not in text
 
 
 def test_a_correction_stays_under_its_session_and_outlasts_small_talk():
@@ -151,14 +150,14 @@ def test_any_words_stay_inside_one_block_of_the_size_asked_for(limit, said, reme
 
 @pytest.mark.parametrize("text", ["Don’t squash.", "You mustn't edit the lockfile.", "Stop adding emoji."])
 def test_a_prohibition_is_known_in_its_short_forms(text):
-    assert fact(text).rank == materials.PROHIBITION
+    assert fact(text).rank == materials.LEADING_RULE
 
 
 def test_ranks():
-    found = [fact("Prefer tabs."), fact("Do not push."), fact("A", "todo"), fact("B", "todo", "s")]
+    found = [fact("Prefer tabs."), fact("Do not push."), fact("A", "learning"), fact("B", "learning", "s")]
     assert [one.rank for one in found] == [
-        materials.PREFERENCE,
-        materials.PROHIBITION,
+        materials.RULE,
+        materials.LEADING_RULE,
         materials.REMEMBERED,
         materials.PROPOSED,
     ]
@@ -177,15 +176,6 @@ def test_a_session_with_a_wrong_clock_goes_after_those_written_later():
 )  # fmt: skip
 def test_which_prompts_ask_for_a_recap(prompt, is_asked):
     assert cues.asks_for_recap(prompt) == is_asked
-
-
-def test_yesterday_means_yesterday_if_anything_was_done_then():
-    today, yesterday, before = (outline(*GIFTS) for _ in range(3))
-    today.last, yesterday.last, before.last = (timestamp(time.time() - days * 86400) for days in (0, 1, 3))
-    assert [s.outline for s in recap.stories("what did we do yesterday?", [today, yesterday, before], "/app")] == [
-        yesterday
-    ]
-    assert [s.outline for s in recap.stories("what did we do yesterday?", [before], "/app")] == [before]
 
 
 @pytest.mark.quick
