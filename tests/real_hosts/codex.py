@@ -28,9 +28,9 @@ trust_level = "trusted"
 """
 
 
-def shell(command):
+def shell(command, **options):
     """A reply that runs this command."""
-    return {"type": "function_call", "name": "exec_command", "arguments": json.dumps({"cmd": command})}
+    return {"type": "function_call", "name": "exec_command", "arguments": json.dumps({"cmd": command, **options})}
 
 
 def _text(item):
