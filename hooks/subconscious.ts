@@ -217,7 +217,7 @@ export default function (pi: any) {
     let waits = false;
     // A turn that the user stopped is never taken up again.
     const check = () => call("critic", ctx, { sentBack: ending === "aborted" }, () => (waits = true));
-    replying = Promise.all([call("generate", ctx, { failed }), failed || check().then((flag) => sendBack(ctx, flag))]);
+    replying = Promise.all([call("generate", ctx, { onlyArchive: failed }), failed || check().then((flag) => sendBack(ctx, flag))]);
     await briefly(replying);
     if (waits) await replying;
     watchForFlag(ctx);

@@ -115,12 +115,13 @@ class Event(Record):
         self.turn = ""  # the host's id for the turn, if it gives one
         self.is_aside = False  # it is from a job of the host's own, which is no part of any talk with the user
         self.is_scheduled = False  # a timer began the session
+        self.only_archive = False  # of a reply: no model is called for it, as when the host's own model has failed
         self.sent_back = False  # of a reply: a hook has already made this turn go on
         self.tool = ""  # of a tool's call or result, as are the rest
         self.command = ""
         self.paths: list[str] = []
         self.output = ""
-        self.failed = False  # also of a turn that ended in an error of the host's model
+        self.failed = False
 
 
 class Answer:

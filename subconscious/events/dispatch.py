@@ -53,6 +53,10 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     _check_usable(hook, event, config)
     if event.session == SAMPLE_SESSION:
         return files.write(state.RECEIPTS.path(hook.name), "")
+    if event.is_aside and hook.name != "hold":  # A rule holds whoever runs its command.
+        return None
+    if event.is_scheduled and not (event.prompt or sessions.Prompts.read(event.session).count):
+        config.has_model, event.only_archive = False, True  # Nobody has spoken in it, so nothing in it is worth a call.
     if hook.name == "start":  # Also if it is excluded: its worktree may be gone before the transcript is read.
         with files.IfWritable():
             projects.remember(project)

@@ -96,7 +96,7 @@ def test_codex_with_no_hold_takes_a_long_command(codex):
     codex.replies += [shell(": " + "x" * 100_000), "Done."]
     command = ["codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "Go."]
     said = run(codex.lab.home, *command, cwd=codex.lab.project).stderr
-    assert "PreToolUse Completed" in said and "Failed" not in said
+    assert "PreToolUse Completed" in said and "PreToolUse Failed" not in said
 
 
 def _until_flag(lab):

@@ -58,7 +58,7 @@ def event(payload: Row) -> Event:
     _add_tool_result(found, payload)
     _add_prompt(found, string(payload, "prompt"))
     if found.name == "StopFailure":  # Its last message is the API's error, which is no reply.
-        found.failed, found.reply = True, ""
+        found.only_archive, found.reply = True, ""
     return found
 
 

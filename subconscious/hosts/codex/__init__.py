@@ -11,7 +11,7 @@ from subconscious.records import Answer, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts.rows import Owner, Row
+    from subconscious.hosts.rows import Row
 
 NAME = "codex"
 BRIEFS_WITH_PROMPT = False
@@ -19,7 +19,10 @@ COMPACTION_MARK = b'"compacted"'
 SHARES_A_SERVER = True
 turns, link = conversation.turns, conversation.link
 waiting = claude.waiting
-related_transcripts = rollouts.related
+header, related_transcripts = rollouts.header, rollouts.related
+MOST_BYTES = 9900  # It allows a hook 2,500 tokens, and counts four bytes as one.
+_FRAME_LINES = 3  # of a block: its two tags and its opening
+_NEAR_PARENTS = 2  # A hook's are a shell and Codex.
 
 
 def event(payload: Row) -> Event:
@@ -29,10 +32,14 @@ def event(payload: Row) -> Event:
     found = Event(NAME, required(payload, "session_id"), string(began, "cwd") or required(payload, "cwd"), transcript)
     found.name = string(payload, "hook_event_name")
     found.folder = string(payload, "cwd")
-    found.reply = string(payload, "last_assistant_message")
+    found.reply = conversation.reply(string(payload, "last_assistant_message"))
     found.source = string(payload, "source")
-    found.headless = _is_headless(began)
-    found.agent = string(payload, "agent_id")
+    found.is_scheduled = rollouts.is_scheduled(began)
+    found.headless = rollouts.is_headless(began) or not transcript
+    # `/review` and Codex's other helpers use their parent's session, and only their own rollout tells them apart.
+    found.agent = string(payload, "agent_id") or rollouts.agent_of(began)
+    is_helper = bool(found.agent) and not string(payload, "agent_id")
+    found.is_aside = is_helper or not (transcript or _is_ephemeral_run())
     found.turn = string(payload, "turn_id")
     found.sent_back = bool(payload.get("stop_hook_active"))
     _add_tool_result(found, payload)
@@ -60,14 +67,33 @@ def _add_tool_result(found: Event, payload: Row) -> None:
 
 def render(event: Event, answer: Answer) -> Row:
     """Codex takes no context at a reply. Only a block gives the agent one more turn."""
+    answer.context, answer.denial = _fitted(answer.context), _fitted(answer.denial)
     output = claude.render(event, answer)
     if event.name == "Stop" and output.pop("hookSpecificOutput", None):
         output |= {"decision": "block", "reason": answer.context}
     return output
 
 
-def _is_headless(began: Row) -> bool:
-    return began.get("source") in ("exec", "mcp") or began.get("originator") == "codex_exec"
+def _fitted(block: str) -> str:
+    """Codex would cut the middle out of a longer block. Its last items matter least, so they go instead, whole."""
+    lines = block.split("\n")
+    while (over := len("\n".join(lines).encode(errors="replace")) - MOST_BYTES) > 0 and len(lines) > _FRAME_LINES:
+        if len(lines) > _FRAME_LINES + 1:
+            del lines[-2]
+        else:
+            lines[-2] = lines[-2].encode(errors="replace")[: -over - len("…".encode())].decode(errors="ignore") + "…"
+            break
+    return "\n".join(lines)
+
+
+def _is_ephemeral_run() -> bool:
+    """Tell a user's `codex exec --ephemeral` from the app's own jobs. Neither has a rollout."""
+    import psutil
+
+    try:
+        return any("--ephemeral" in parent.cmdline() for parent in psutil.Process().parents()[:_NEAR_PARENTS])
+    except psutil.Error:
+        return False
 
 
 def terminals(event: Event) -> list[dict[str, str]]:
@@ -89,17 +115,6 @@ def transcripts_folders() -> list[str]:
 
 def memory_folder(project: str) -> str:
     return ""  # Its own memory isn't kept by project.
-
-
-def header(row: Row, path: str) -> Owner | None:
-    began = table(row, "payload")
-    thread, folder = string(began, "id"), string(began, "cwd")
-    if row.get("type") != "session_meta" or not (thread and folder):
-        return None
-    session = rollouts.session_of(began)
-    agent = thread if session != thread or "subagent" in table(began, "source") else ""
-    owner: Owner = {"session": session, "folder": folder, "agent": agent, "headless": _is_headless(began)}
-    return owner | {"alias": session, "forked_from": string(began, "forked_from_id")}
 
 
 def is_compaction(row: Row) -> bool:

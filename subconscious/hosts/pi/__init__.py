@@ -27,6 +27,7 @@ def event(payload: Row) -> Event:
     found.kept_from = string(payload, "keptFrom")
     found.headless = bool(payload.get("headless"))
     found.flag_shown = bool(payload.get("flagShown"))
+    found.only_archive = bool(payload.get("onlyArchive"))
     found.sent_back = bool(payload.get("sentBack"))
     found.name = string(payload, "event")
     found.tool = string(payload, "tool")
