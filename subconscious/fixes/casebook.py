@@ -55,6 +55,7 @@ class Episode(Record):
         self.is_same_work = False  # whether that differs from the failed one only by its `differences`
         self.differences: list[tuple[str, str]] = []
         self.is_harmless = False  # whether the fix has a shape that may be volunteered
+        self.found_at_once = False  # whether the agent ran nothing else on the way
         self.change = ""  # the same for all episodes that were solved in this way
         self.names: list[str] = []  # by which a person would speak of the change
         self.tools: list[str] = []  # the programs that it needs

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from subconscious import days
 from subconscious.fixes import objections, shapes
 from subconscious.fixes.casebook import EDITED, FIXED, Casebook, Episode
 from subconscious.records import clip, count, timestamp
@@ -11,7 +12,7 @@ from subconscious.shell import commandline, failures, harm, signatures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Collection, Iterator
 
 ID_CHARS = 10
 _LEAST_SHARE = 0.5  # of an old error's lines, for it to have come again
@@ -25,10 +26,18 @@ class Fix:
 
     def __init__(self, worked: list[Episode], met: list[Episode]) -> None:
         self.episode = max(worked, key=_recency)
-        self.id, self.date, self.times = self.episode.id[:ID_CHARS], self.episode.time[:10], len(worked)
+        self.id, self.date, self.times = self.episode.id[:ID_CHARS], days.local(self.episode.time), len(worked)
         self.sessions = len({episode.session for episode in met})
         self.ids = [one.id[:ID_CHARS] for one in sorted(met, key=_recency, reverse=True) if one.outcome == FIXED]
+        self.is_obvious = 2 * sum(episode.found_at_once for episode in worked) > len(worked)
         self.present = ""  # the command that has just failed
+
+    def is_news(self, shown: Collection[str], briefed: Collection[str]) -> bool:
+        """Whether to give it to an agent that has had the `shown` ids, and the `briefed` ones only in its briefing.
+
+        A trap comes once more now that it matters, unless agents find that fix by themselves once they see the error.
+        """
+        return not any(name in shown or (self.is_obvious and name in briefed) for name in self.ids)
 
     @property
     def shown_as(self) -> list[str]:

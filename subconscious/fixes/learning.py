@@ -121,6 +121,7 @@ def _follow(episode: Episode, start: int, turns: list[Turn], runs: dict[int, _Ru
         elif changed is not None or _is_another_try(episode.command, turn.text):
             if run.passed:
                 _solve(episode, failure, steps, run, changed)
+                episode.found_at_once = commands == len(steps) + 1
                 episode.objected = _objection_time(turns[position + 1 : position + 1 + _OBJECTION_TURNS])
             return
         elif _may_have_helped(run):

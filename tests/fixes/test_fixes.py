@@ -309,6 +309,13 @@ def test_a_fix_fades_with_its_tool_unless_that_is_run_again(project):
     assert "yarn install" in project.told("yarn test", NO_MODULE)
 
 
+def test_a_briefed_trap_comes_again_only_if_agents_had_to_look_for_its_fix(project):
+    looked = project.lived(SOLVED, SOLVED).fix(*SOLVED[0])
+    obvious = project.lived(*[[("pytest", NO_MODULE), ("uv run pytest", "")]] * 2).fix("pytest", NO_MODULE)
+    assert looked.is_news([], [looked.id]) and not looked.is_news([looked.id], [])
+    assert obvious.is_news([], []) and not obvious.is_news([], [obvious.id])
+
+
 def test_a_trap_needs_several_sessions_and_goes_with_them(project):
     assert project.lived(SOLVED + SOLVED).traps() == ""
     assert LEGACY in project.lived(SOLVED).traps() and "2 sessions" in project.traps()
