@@ -13,11 +13,11 @@ from pathlib import Path
 from sandbox import session_id, transcript_rows
 
 from subconscious import refresh, settings
-from subconscious.index import wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall.context import Context
 from subconscious.records import Turn
 from subconscious.store import projects, scope
+from subconscious.text import wrappers
 
 REFUSED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected. "

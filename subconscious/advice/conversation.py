@@ -8,14 +8,13 @@ import itertools
 from dataclasses import dataclass
 
 from subconscious.advice import claims
-from subconscious.index import wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall.context import Context
 from subconscious.records import SPEAKERS, Event, Turn, clip
 from subconscious.settings import Settings
 from subconscious.shell import commandline
 from subconscious.store import archive, projects, scope, sessions
-from subconscious.text import cues, sentences
+from subconscious.text import cues, sentences, wrappers
 
 MESSAGES = ("user", "assistant")
 

@@ -7,11 +7,10 @@ from subconscious import files
 from subconscious.briefing import commands, endings, remarks
 from subconscious.briefing.materials import Outline, Remark
 from subconscious.forget.forgotten import Forgotten
-from subconscious.index import wrappers
 from subconscious.records import Turn, clip, exchanges, timestamp
 from subconscious.shell import harm
 from subconscious.store import archive, git_folder, projects, retired
-from subconscious.text import cues, sentences
+from subconscious.text import cues, sentences, wrappers
 
 _ASKED_CHARS = 130
 _MOST_REMARKS = 20

@@ -11,13 +11,13 @@ from subconscious.capture import turn_ids
 from subconscious.capture.pending import Task
 from subconscious.hosts import transcript
 from subconscious.hosts.rows import RawTurn
-from subconscious.index import wrappers
 from subconscious.records import SPEAKERS, Problem, Turn, clip, timestamp
 from subconscious.redaction import cleaning, redactor
 from subconscious.redaction.cleaning import Span
 from subconscious.redaction.echoes import Echoes
 from subconscious.settings import Settings
 from subconscious.shell import commandline, failures
+from subconscious.text import wrappers
 
 ACTION_CHARS = 300
 _RAW_ACTION_CHARS = 5000

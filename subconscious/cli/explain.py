@@ -8,7 +8,6 @@ from subconscious import files, hosts
 from subconscious.cli import given, output, shared
 from subconscious.forget import forgotten
 from subconscious.hosts import tail
-from subconscious.index import wrappers
 from subconscious.index.reader import Reader
 from subconscious.recall import prompt as recall
 from subconscious.recall import query
@@ -17,6 +16,7 @@ from subconscious.records import Problem, Turn, clip
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, scope, sessions
+from subconscious.text import wrappers
 
 
 def why(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from subconscious import files
 from subconscious.forget.forgotten import Forgotten
-from subconscious.index import layout, notes, sources, splitting, wrappers
+from subconscious.index import layout, notes, sources, splitting
 from subconscious.index.manifest import Entry, Session, Settled
 from subconscious.index.passage import HEADLESS, Passage
 from subconscious.index.sources import Source
@@ -14,6 +14,7 @@ from subconscious.records import Problem, Turn, exchanges, timestamp
 from subconscious.redaction import cleaning, redactor
 from subconscious.settings import Settings
 from subconscious.store import archive, memories, scope
+from subconscious.text import wrappers
 
 _TYPED_CHARS = 200
 

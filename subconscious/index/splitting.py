@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from subconscious import files
-from subconscious.index import wrappers
 from subconscious.index.passage import Passage
 from subconscious.records import SPEAKERS, Turn, clip
+from subconscious.text import wrappers
 
 SIZE = 900
 ASKED_SIZE = 500

@@ -8,12 +8,12 @@ from __future__ import annotations
 import os
 
 from subconscious.briefing import recap
-from subconscious.index import layout, wrappers
+from subconscious.index import layout
 from subconscious.index.reader import Reader
 from subconscious.recall import block, excerpts, selection
 from subconscious.recall.context import shown_as
 from subconscious.store import projects, scope
-from subconscious.text import scripts
+from subconscious.text import scripts, wrappers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

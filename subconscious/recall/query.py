@@ -5,9 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 
-from subconscious.index import wrappers
 from subconscious.recall import boilerplate
-from subconscious.text import cues, terms
+from subconscious.text import cues, terms, wrappers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

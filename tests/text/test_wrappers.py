@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subconscious.index import wrappers
+from subconscious.text import wrappers
 
 RULES = "You are working inside Shipyard. Work only in /srv/oslo. Rename the branch first."
 BLOCKS = [
