@@ -61,9 +61,9 @@ def read(task: Task) -> Result | OSError | Problem:
     if not reading:
         return read_whole(task)
     reading.turns = in_order(reading.turns)
-    prompts = [item.turn for item in reading.turns if item.turn.role in ("user", "task")]
-    said = [turn for turn in prompts if turn.role == "user" or (from_start and turn is prompts[0])]
     before = 0 if from_start else record.prompts
+    prompts = [item.turn for item in reading.turns if item.turn.role in ("user", "task")]
+    said = [turn for turn in prompts if turn.role == "user" or (not before and turn is prompts[0])]
     if task.header.headless and not record.agent:
         if before == 1 and said:  # A second prompt shows that a person wrote the first.
             return read_whole(task)

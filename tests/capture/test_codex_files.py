@@ -82,9 +82,9 @@ def test_excluding_a_clone_excludes_its_container(history, glob):
 
 
 @pytest.mark.parametrize("setting", ["exclude", "model_exclude"])
-def test_exclusion_reaches_what_was_archived_before_the_clone_was_known(history, setting):
+def test_exclusion_reaches_what_was_archived_before_the_clone_was_known(history, monkeypatch, setting):
     rollout(history, TALK, git=GIT)
-    history.set(scope="all")
+    monkeypatch.setenv("FFF_SUBCONSCIOUS_SCOPE", "all")
     assert history.seen_from(history.path, for_model=True)
     history.repository("app", ORIGIN)
     history.set(**{setting: ["~/code/app"]})

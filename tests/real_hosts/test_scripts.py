@@ -24,7 +24,7 @@ def test_pis_codemode(bare_lab):
     session.say(f"Go. [[codemode {json.dumps({'code': code})}]]")
     session.close()
     ran = [f"ran: {command}" for command in commands]
-    assert actions(bare_lab) == [ran[0], NO_FILE, ran[1], ran[2], "error: 152", "file: write a.txt"]
+    assert actions(bare_lab) == [ran[0], NO_FILE, ran[1], ran[2], "error: The command failed", "file: write a.txt"]
 
 
 def test_codexs_code_mode_in_a_thread_with_legacy_history(bare_lab):
