@@ -148,7 +148,7 @@ def _may_have_helped(run: _Run) -> bool:
     calls = commandline.calls(run.turn.text)
     if calls and all(call.program == "cd" for call in calls):
         return not run.error
-    is_idle = all(call.only_reads or harm.checks(call) for call in calls)
+    is_idle = all(call.only_reads or (harm.checks(call) and not harm.prepares(call)) for call in calls)
     return not is_idle and not (run.error and shapes.is_harmless(run.turn.text))
 
 

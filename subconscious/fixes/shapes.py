@@ -67,6 +67,7 @@ def differences(failed: str, later: str, error: str) -> list[Difference] | None:
             return None
     found += [(WITH, _quoted(one)) for one in _lone_variables(later) if one not in _lone_variables(failed)]
     is_plain = all(map(harm.is_plain_variable, set(_lone_variables(failed)) ^ set(_lone_variables(later))))
+    is_plain = is_plain and _inner_work(later) == _inner_work(failed)
     return list(dict.fromkeys(found)) if is_plain and not waiting else None
 
 
@@ -100,6 +101,8 @@ def _task(call: Call) -> list[str]:
 def _within_step(old: Call, new: Call, error: str) -> list[Difference] | None:
     dropped = _dropped_option(old, new, error) if _task(old) != _task(new) else ""
     if dropped is None or (old.wrappers, old.step.writes) != (new.wrappers, new.step.writes):
+        return None
+    if any(harm.warns(word) for word in new.runner if word.startswith("--") and word not in old.runner):
         return None
     added = [variable for variable in new.variables if variable not in old.variables]
     is_allowed = harm.is_plain_variable if harm.checks(new) or harm.prepares(new) else harm.is_tool_variable
@@ -152,6 +155,10 @@ def _folders(command: str) -> list[str]:
 
 def _is_in(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder}/")
+
+
+def _inner_work(command: str) -> list[list[str]]:
+    return [call.words for call in commandline.work(command) if call.step.is_inner]
 
 
 def _lone_variables(command: str) -> list[str]:

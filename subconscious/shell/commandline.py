@@ -8,7 +8,7 @@ __all__ = ["Step", "steps"]
 
 # What may stand before a program and only says how it is found, or watches it. Each has the options that take a value.
 _RUNNERS = {
-    "command": "", "rtk": "",
+    "command": "", "rtk": "", "xvfb-run": "",
     "npx": "-p --package", "bunx": "", "pnpx": "", "corepack": "", "uvx": "--from --with --python",
     "npm exec": "", "pnpm exec": "", "pnpm dlx": "", "yarn dlx": "", "yarn exec": "", "bun x": "",
     "uv run": "--with --python --extra --group", "poetry run": "", "pipenv run": "", "pdm run": "", "pipx run": "",
@@ -20,6 +20,7 @@ _WATCHERS = {"time": "", "nice": "-n", "timeout": "-k -s", "gtimeout": "-k -s", 
 _OTHER_WRAPPERS = {"sudo": "-u -g", "doas": "-u", "nohup": "", "xargs": "-I -n -P -L -d", "watch": "-n"}
 _FOLDER_OPTIONS = ("-C", "--prefix", "--cwd", "--dir", "--directory", "-chdir")
 _HAVE_FOLDER_OPTIONS = ("git", "make", "npm", "pnpm", "yarn", "bun", "go", "uv", "poetry", "terraform", "tofu")
+_SAME_PROGRAMS = {"gradlew": "gradle", "mvnw": "mvn", "gmake": "make"}
 _SCRIPT_RUNNERS = ("sh", "bash", "zsh")
 _GROUPS = ("pr", "issue", "release", "repo", "worktree", "stash", "submodule", "compose", "mod", "pip", "workflow")
 
@@ -151,7 +152,7 @@ def _bare_name(program: str) -> str:
     name = program.rpartition("/")[2]
     name = name.partition("@")[0] or name
     plain = name.rstrip("0123456789.")
-    return plain if plain in ("python", "pip") else name
+    return plain if plain in ("python", "pip") else _SAME_PROGRAMS.get(name, name)
 
 
 def calls(command: str) -> list[Call]:

@@ -16,10 +16,10 @@ _WAIVERS = ("skip", "force", "bypass", "sudo", "insecure", "unsafe", "dangerous"
 _WARNINGS = _set("""
     no not off sandbox ignore allow accept yes confirm approve override overwrite break trust trusted dry mock fake
     unchecked prod production live staging remote deploy publish release push upload send reset drop delete destroy
-    wipe purge prune nuke truncate recreate fresh clean migrate seed update fix write u
+    wipe purge prune nuke truncate recreate fresh clean migrate seed update fix write u key keys secret secrets
 """)
 
-_TASK_RUNNERS = _set("npm pnpm yarn bun make just task mise turbo nx rake gradle gradlew mvn mvnw cargo go dotnet mix")
+_TASK_RUNNERS = _set("npm pnpm yarn bun make just task mise turbo nx rake gradle mvn cargo go dotnet mix")
 _BUILDS = _set("build compile generate gen codegen assemble")
 _CHECKS = _set("test tests spec lint check typecheck types vet clippy verify validate ci coverage e2e unit")
 _CHECKERS = _set("""
@@ -39,23 +39,30 @@ _PREPARATIONS = (
     "docker compose build", "git fetch", "git pull", "git lfs pull", "git submodule update", "docker pull",
     "docker compose up", "docker compose start", "docker-compose up", "docker start", "colima start", "pg_ctl start",
     "brew services start", "systemctl start", "supabase start", "minikube start", "podman machine start",
-    "cargo clean",
+    "cargo clean", "cmake", "venv", "redis-server",
+)  # fmt: skip
+# Each with nothing more.
+_BARE_PREPARATIONS = (
+    "make", "yarn", "bundle", "uv venv", "make clean", "gradle clean", "mvn clean", "go clean -cache",
+    "go clean -testcache", "tsc -b", "open -a Docker",
 )  # fmt: skip
 _PLAIN_OPTIONS = _set("""
     -q --quiet -s --silent -v --verbose -r -e -D --dev --save-dev --frozen-lockfile --frozen --locked --all-extras
     --extra --group --all-groups --with-deps --filter --workspace -w --rebase --ff-only --init --recursive --all --tags
-    -d --detach --wait --build --user -p -j -t --target
+    -d --detach --wait --build --user -p -j -t --target -y -U -B -S --release --immutable --daemonize
 """)
 _CACHES = _set("""
     node_modules .next .nuxt .turbo .vite .parcel-cache .svelte-kit .cache __pycache__ .pytest_cache .mypy_cache
     .ruff_cache .gradle .eslintcache tsconfig.tsbuildinfo
 """)
 _BUILD_FOLDERS = _set("dist build target")  # Only at the top: deeper down, such a folder may hold sources.
+_AMOUNTS = _set("threads jobs workers stack timeout memory")
+_TARGETS = _set("real db database url host env peer error errors")
 _TOOL_VARIABLES = _set("""
     PATH PYTHONPATH NODE_PATH CLASSPATH LD_LIBRARY_PATH DYLD_LIBRARY_PATH PKG_CONFIG_PATH GOPATH GOROOT GOTOOLCHAIN
     JAVA_HOME ANDROID_HOME SDKROOT VIRTUAL_ENV CC CXX CPPFLAGS LDFLAGS NODE_OPTIONS JAVA_OPTS MAVEN_OPTS GRADLE_OPTS
     LANG LC_ALL TZ TERM PYTHONIOENCODING TMPDIR GOCACHE GOMODCACHE UV_CACHE_DIR XDG_CACHE_HOME CARGO_TARGET_DIR
-    PRE_COMMIT_HOME GOLANGCI_LINT_CACHE npm_config_cache
+    PRE_COMMIT_HOME GOLANGCI_LINT_CACHE npm_config_cache OPENSSL_DIR PYTHONUTF8 MPLBACKEND QT_QPA_PLATFORM
 """)
 
 
@@ -84,12 +91,16 @@ def prepares(call: Call) -> bool:
         return call.words[-1].endswith(("/bin/activate", "/nvm.sh", "/.cargo/env"))
     if call.program == "rm":
         return bool(call.operands) and all(map(_is_cache, call.operands))
-    line = " ".join([call.program, *call.operands, ""])
-    is_known = line.startswith(tuple(f"{words} " for words in _PREPARATIONS)) or line in ("make ", "yarn ", "uv venv ")
+    if " ".join(call.words) in _BARE_PREPARATIONS:
+        return True
+    folders = {word for before, word in zip(call.words, call.words[1:], strict=False) if _names_a_setup(call, before)}
+    line = " ".join([call.program, *[word for word in call.operands if word not in folders], ""])
+    is_known = line.startswith(tuple(f"{words} " for words in _PREPARATIONS)) or line == "make "
     is_known = is_known or (call.program == "service" and call.operands[1:] == ["start"])
     if not (is_known or _runs_task(call, _BUILDS)):
         return False
-    has_plain_options = all(option.partition("=")[0] in _PLAIN_OPTIONS for option in call.options)
+    options = [option.partition("=")[0] for option in call.options if not _names_a_setup(call, option)]
+    has_plain_options = _PLAIN_OPTIONS.issuperset(options)
     operands = call.operands[2:] if call.head == "git submodule update" else call.operands
     return has_plain_options and not any("://" in word or word[:1] in "+$" or _names_risk(word) for word in operands)
 
@@ -106,15 +117,16 @@ def installs(call: Call) -> bool:
 def is_plain_variable(assignment: str) -> bool:
     """Whether it neither switches something off nor picks another target: a tool's own, or a switch that is put on."""
     name, _, value = assignment.partition("=")
-    is_switch = value in ("1", "true") and name.isidentifier()
-    return is_tool_variable(assignment) or (is_switch and not warns(name) and not name.upper().startswith("NO"))
+    is_switch = value in ("1", "true") and name.isidentifier() and not name.upper().startswith("NO")
+    return is_tool_variable(assignment) or (is_switch and not warns(name) and _TARGETS.isdisjoint(parts(name)))
 
 
 def is_tool_variable(assignment: str) -> bool:
     """Whether it only says where a tool is, or how much room it gets."""
     name, _, value = assignment.partition("=")
     settings = [word for word in value.split() if word.startswith("-")]
-    return name in _TOOL_VARIABLES and bool(value) and not any(map(warns, settings))
+    is_amount = value.isdecimal() and value != "0" and not _AMOUNTS.isdisjoint(parts(name)[-1:]) and not warns(name)
+    return (is_amount or name in _TOOL_VARIABLES) and bool(value) and not any(map(warns, settings))
 
 
 def warns(name: str) -> bool:
@@ -137,8 +149,13 @@ def parts(name: str) -> list[str]:
     return "".join(letters).lower().split()
 
 
+def _names_a_setup(call: Call, option: str) -> bool:
+    """Whether the option's value is a service's own file or folder. Elsewhere `-f` forces."""
+    return (call.program, option) in (("docker", "-f"), ("docker-compose", "-f"), ("pg_ctl", "-D"))
+
+
 def _names_risk(operand: str) -> bool:
-    return operand != "clean" and warns(operand)
+    return operand not in ("clean", "yes") and warns(operand)
 
 
 def _names_in(call: Call) -> list[str]:
@@ -153,7 +170,7 @@ def _runs_task(call: Call, verbs: frozenset[str]) -> bool:
         return False
     values = {word for before, word in zip(call.words, call.words[1:], strict=False) if before in ("--filter", "-w")}
     tasks = [word for word in call.operands if word != "run" and word not in values]
-    if call.program in ("make", "just", "rake", "gradle", "gradlew", "mvn", "mvnw"):  # These run every one.
+    if call.program in ("make", "just", "rake", "gradle", "mvn"):  # These run every one.
         return all(not (_BUILDS | _CHECKS).isdisjoint(parts(task)) for task in tasks) and _is_named(tasks, verbs)
     runs_a_program = call.program in ("go", "cargo", "dotnet") and "run" in call.operands
     return not runs_a_program and call.head != "npm ci" and _is_named(tasks, verbs)
