@@ -93,7 +93,7 @@ def remaining(config: Settings) -> dict[str, object]:
         and not config.model.name
         and config.sources["model.provider"] == settings.user_file()
     ):
-        values["model.name"] = pi_cli.default_model() or None  # Its own pick would vary with each terminal's keys.
+        values["model.name"] = pi_cli.default_model() or None  # pi has saved no default to follow.
     if config.has_model and config.critic.enabled and output.can_ask():
         values |= _ask_critic_options([key for key in _CRITIC_OPTIONS if config.sources[key] == "default"])
     return values
@@ -148,10 +148,8 @@ def describe(config: Settings) -> None:
     level = EVERYTHING if config.generate.enabled or config.critic.enabled else MEMORIES
     output.say(f"{configure.recipient(config)} will get {level.sent}: {_cost(level)}.")
     output.say(configure.EARLIER_SESSIONS)
-    if config.model.provider == "pi" and not config.model.name:
-        output.warn("pi names no model. Run `pi`, then /login, and run this again.")
-    elif config.sources["model.name"] == settings.PI_DEFAULT:
-        output.say("It follows pi's default model. To fix one: subconscious config model.name PROVIDER/MODEL")
+    if config.sources["model.name"] == settings.PI_DEFAULT:
+        output.say("It follows pi's default model. To name another: subconscious config model.name PROVIDER/MODEL")
     elif not config.model.name:
         output.say("If it serves several models, name one: subconscious config model.name NAME")
     try:

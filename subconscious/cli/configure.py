@@ -55,7 +55,7 @@ def recipient(loaded: settings.Settings) -> str:
     model = loaded.model
     if model.provider not in ("claude", "pi"):
         return describe(model)
-    return f"Your `{model.provider}` login ({model.name or 'with the model that it picks'})"
+    return f"Your `{model.provider}` login ({model.name or 'no model yet'})"
 
 
 def _save(key: str, values: dict[str, object]) -> None:

@@ -77,7 +77,7 @@ def ask(settings: Settings, purpose: str, system: str, user: str, max_tokens: in
 
 def _tell_of_new_default(settings: Settings) -> None:
     """A change that was made in pi also changes who gets our text, which the user may not have thought of."""
-    if settings.sources["model.name"] != PI_DEFAULT:
+    if settings.sources["model.name"] != PI_DEFAULT or not settings.model.name:
         return
     name, last = settings.model.name, files.read_json(state.TOLD.path("pi-default")).get("name")
     if name != last:

@@ -10,7 +10,7 @@ import time
 from subconscious import files
 from subconscious.model import login
 from subconscious.model.dialect import Completion, Request
-from subconscious.model.errors import Unreadable, without_secrets
+from subconscious.model.errors import Outage, Unreadable, without_secrets
 from subconscious.records import Problem
 from subconscious.settings import Model, pi_default, pi_file
 
@@ -32,6 +32,9 @@ _SAVED_KEY = re.compile(r'"(?:key|apiKey|access|refresh|Authorization)"\s*:\s*"(
 
 def check(model: Model) -> None:
     login.require("pi", "pi")
+    if not model.name:  # pi would pick one by whichever keys this terminal has, and nobody chose that recipient.
+        how = "Log in to pi and run `subconscious install`, or set model.name to PROVIDER/MODEL."
+        raise Outage(f"{pi_file('settings.json')} names no default model, or is not valid JSON. {how}", 1800)
 
 
 def send(model: Model, request: Request) -> Completion:
@@ -70,9 +73,7 @@ def default_model() -> str:
 def _naming(name: str) -> list[str]:
     """Unless it is told the provider, pi turns to another one when the model's own has no login."""
     provider, _, model = name.partition("/")
-    if model:
-        return ["--provider", provider, "--model", model]
-    return ["--model", name] if name else []
+    return ["--provider", provider, "--model", model] if model else ["--model", name]
 
 
 def _run(options: list[str], system: str, text: str, deadline: float) -> subprocess.CompletedProcess[str]:

@@ -155,6 +155,14 @@ def test_pi_turns_to_no_other_provider_than_the_default(bare_lab, ask, provider,
     assert not bare_lab.model.side_jobs
 
 
+@pytest.mark.parametrize("saved", ["{}", '{"defaultProvider": "mock", "defaultModel": "m",}'])
+def test_pi_is_sent_nothing_while_its_default_is_unknown(bare_lab, ask, saved):
+    (bare_lab.home.path / ".pi/agent/settings.json").write_text(saved)
+    with pytest.raises(Outage, match="names no default model"):
+        ask("pi")
+    assert not bare_lab.model.side_jobs
+
+
 def test_install_names_pis_model_and_fixes_one_that_pi_only_picked(bare_lab, monkeypatch):
     home = bare_lab.home
     assert "`pi` login (mock/m) will get" in home.run("install", "--model", "pi").stdout
