@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from subconscious.store.mailbox import Mailbox
     from subconscious.store.projects import Project
 
+_MOST_MEMORIES = 2
+
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
     if settings.has_model:
@@ -42,7 +44,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         # What only the briefing said may come once more, now that it matters.
         briefed = set() if event.agent else set(prompts.briefed_ids)
         shown = set(at_work.shown.get(event.agent, []) if event.agent else prompts.shown) - briefed
-        fix = fix if fix and shown.isdisjoint(fix.ids) else None
+        fix = fix if fix and fix.is_news(shown, briefed) else None
         memories = firing.news(fired, shown, folders, project.worktree, briefed)
         if not (fix or memories or box):
             return None
@@ -125,6 +127,6 @@ def _triggered(ids: list[str], settings: Settings, project: Project) -> list[Lin
     from subconscious.recall import triggered
 
     try:
-        return triggered.lines(ids, Reader(settings, scope.Scope(settings, project)))
+        return triggered.lines(ids, Reader(settings, scope.Scope(settings, project)), _MOST_MEMORIES)
     except layout.Unusable:
         return []  # Recall at a prompt meets the same damage, and has it mended.

@@ -17,23 +17,27 @@ if TYPE_CHECKING:
     from subconscious.index.passage import Passage
     from subconscious.records import Turn
 
-MOST_AT_ONCE = 2
+    Row = list[str | int]
+    """A trigger, its memory's id, how often that was told if it is a rule or else 0, and a checksum of its file."""
+
 EVERYWHERE_SHARE = 0.25
 _LEAST_FIRINGS = 8
 _FEW_MEMORIES = 6
 
 
 class Fired:
-    """A few memories may all hang on routine commands, and all come again after the briefing. Of many, only
-    preferences may, or each session gets them all.
+    """A trigger that was set off. With few memories, every one counts. With many, each session would get them all.
 
-    `allowed` is the share of a project's tool calls on which this trigger may fire before it is ignored.
+    So then a file counts only if it was changed, and only a rule comes again after the briefing, unless its command
+    has already run. `allowed` is the share of a project's tool calls on which it may fire before it is ignored.
     """
 
-    def __init__(self, memory: str, trigger: str, weight: int, kind: str, among: int) -> None:
-        self.memory, self.trigger, self.weight = memory, trigger, weight
-        self.allowed = EVERYWHERE_SHARE if kind == "preference" else min(1 / among, EVERYWHERE_SHARE)
-        self.follows_briefing = kind == "preference" or among <= _FEW_MEMORIES
+    def __init__(self, row: Row, weight: int, among: int) -> None:
+        self.trigger, self.memory, self.told = str(row[0]), str(row[1]), int(row[2])
+        self.weight, is_rule, is_among_few = weight, bool(self.told), among <= _FEW_MEMORIES
+        self.counts = is_among_few or weight > matching.NAMED
+        self.allowed = EVERYWHERE_SHARE if is_rule else min(1 / max(among, 1), EVERYWHERE_SHARE)
+        self.follows_briefing = is_among_few or (is_rule and weight != matching.COMMAND)
 
 
 def save(folder: str, changed: dict[str, Passage | None]) -> None:
@@ -43,44 +47,57 @@ def save(folder: str, changed: dict[str, Passage | None]) -> None:
     holding.save(folder, changed)
     path, sources = layout.triggers_file(folder), {files.checksum(source): memory for source, memory in changed.items()}
     old = files.read_json(path)
-    rows = [row for rows in old.get("filed", {}).values() for row in rows if row[-1] not in sources]
+    filings = [(word, row) for word, rows in old.get("filed", {}).items() for row in rows if row[-1] not in sources]
     for source, memory in sources.items():
-        rows += [[trigger, memory.id, memory.type, source] for trigger in _spelt(memory.when)] if memory else []
-    filed: dict[str, list[list[str]]] = {}
-    for row in rows:
-        filed.setdefault(matching.anchor(row[0]), []).append(row)
+        filings += _filings(memory, source) if memory else []
+    filed: dict[str, list[Row]] = {}
+    for word, row in filings:
+        filed.setdefault(word, []).append(row)
     if filed != old.get("filed", {}):
-        files.write_json(path, {"memories": len({row[1] for row in rows}), "filed": filed})
+        with_triggers = {row[1] for word, row in filings if ":" not in word}
+        files.write_json(path, {"memories": len(with_triggers), "filed": filed})
 
 
-def _spelt(when: list[str]) -> list[str]:
-    """Without those that say next to nothing, such as `**/*`."""
-    triggers = dict.fromkeys(" ".join(trigger.lower().split()).removeprefix("./") for trigger in when)
-    return [trigger for trigger in triggers if sum(map(str.isalnum, trigger)) > ("*." not in trigger)]
+def _filings(memory: Passage, source: str) -> list[tuple[str, Row]]:
+    """A held command is a trigger too. A rule's text stands in for triggers, if it has none."""
+    from subconscious.triggers import requests, spelling
+
+    triggers = spelling.usable(memory.when + memory.before, memory.places)
+    triggers = [trigger.removeprefix("~") for trigger in triggers]  # An edit's path has the home folder spelt out.
+    is_rule = memory.type == "preference" or bool(memory.before)
+    found = [(matching.anchor(trigger), trigger) for trigger in triggers]
+    found += requests.filings(triggers, memory.text if is_rule and not triggers else "")
+    return [(word, [trigger, memory.id, memory.told * is_rule, source]) for word, trigger in found]
 
 
-def fired(folders: list[str], weight: Callable[[str], int], said: Callable[[], set[str]] | None = None) -> list[Fired]:
-    """The most telling first. Given the words at hand, only the triggers that are filed under them are tried."""
+def fired(folders: list[str], weight: Callable[[str], int], said: Callable[[], set[str]]) -> list[Fired]:
+    """List the most telling first. Only the triggers that are filed under the words at hand are tried."""
     found = []
     for saved in filter(None, [files.read_json(layout.triggers_file(folder)) for folder in folders]):
         filed = saved["filed"]
-        anchors = filed if said is None else filed.keys() & (said() | {""})
-        for trigger, memory, kind, _ in [row for anchor in anchors for row in filed[anchor]]:
-            if strength := weight(trigger):
-                found.append(Fired(memory, trigger, strength, kind, saved["memories"]))
-    return sorted(found, key=lambda one: (-one.weight, -len(one.trigger), one.memory))
+        for row in [row for word in filed.keys() & (said() | {""}) for row in filed[word]]:
+            if strength := weight(row[0]):
+                found.append(Fired(row, strength, saved["memories"]))
+    found.sort(key=lambda one: (-one.weight, -one.told, -len(one.trigger), one.memory))
+    return [one for one in found if one.counts]
 
 
 def news(
     found: list[Fired], shown: Collection[str], folders: list[str], worktree: str, briefed: Collection[str] = ()
 ) -> list[str]:
-    """The ids of the memories that are not yet in the context, unless their trigger fires too widely.
+    """The ids of the memories that are not yet in the context, unless they are stale or fire too widely.
 
     `briefed` are those that only the briefing gave, and that are not among the `shown`.
     """
     found = [one for one in found if one.memory not in shown and (one.follows_briefing or one.memory not in briefed)]
     sample = [action for folder in folders for action in Recent(folder).actions()] if found else []
-    return list(dict.fromkeys(one.memory for one in found if not _fires_too_widely(one, sample, worktree)))
+    ids = list(dict.fromkeys(one.memory for one in found if not _fires_too_widely(one, sample, worktree)))
+    if not ids:
+        return []
+    from subconscious.index import stale
+
+    gone = stale.among(ids, folders, worktree)
+    return [name for name in ids if name not in gone]
 
 
 def _fires_too_widely(one: Fired, sample: list[list[str]], worktree: str) -> bool:

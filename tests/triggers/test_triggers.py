@@ -7,7 +7,8 @@ from support.work import turns
 
 from subconscious.index.passage import Passage
 from subconscious.triggers import firing, matching
-from subconscious.triggers.matching import Action, Request
+from subconscious.triggers.matching import Action
+from subconscious.triggers.requests import Request
 
 
 def memory(name, type, when):
@@ -47,6 +48,10 @@ def fired_by(action, folders, shown=()):
         ("*.c", Action(paths=["main.c"]), True),
         ("src/**/*.sql", Action(paths=["src/a.sql"]), True),
         ("./db/migrations/", Action(paths=["api/db/migrations/001.sql"]), True),
+        ("/db/migrations/", Action(paths=["db/migrations/001.sql"]), True),
+        ("~/.zshrc", Action(paths=["/people/ann/.zshrc"]), True),
+        ("*.{ts,tsx}", Action(paths=["a.tsx"]), True),
+        ("`git push`", Action("git push"), True),
         ("app/[id]/*.tsx", Action(paths=["app/[id]/page.tsx"]), True),
         ("cart.py", Action(paths=["shoppingcart.py"]), False),
         ("cart.py", Action("cat cart.py"), False),
@@ -78,10 +83,54 @@ def test_a_trigger(tmp_path, when, action, fires):
         ("git commit", "Commit hooks are slow. " + "Some more text. " * 30, False),
         ("ERR_PNPM_NO_SCRIPT", "I get ERR_PNPM_NO_SCRIPT again", True),
         ("*.gen.ts", "generate it", False),
+        ("git commit -m", "git commit", True),
+        ("git push origin main", "ok, push it", True),
+        ("git commit", "Some more text. " * 30 + "When you are done, commit and push.", True),
+        ("git commit", "変更をコミットして", True),
+        ("git commit", "コミットしないで", False),
+        ("npm publish", "let's do a minor release", True),
+        ("gh release create", "/release major", True),
+        ("gh release create", "what was in the last release?", False),
+        ("./scripts/deploy.sh", "deploy to staging", True),
+        ("gh pr create", "PR 12 has a comment", False),
+        ("gh pr view", "create a PR", False),
+        ("pre-commit run", "commit this", False),
+        ("terraform apply", "apply it", True),
     ],
 )
 def test_a_prompt_that_asks_for_the_action(tmp_path, when, prompt, fires):
-    assert bool(firing.fired(saved(tmp_path, when), Request(prompt).weight)) == fires
+    assert bool(asked_for(prompt, saved(tmp_path, when))) == fires
+
+
+def asked_for(prompt, folders):
+    request = Request(prompt)
+    return firing.news(firing.fired(folders, request.weight, request.words), (), folders, "/work")
+
+
+def test_a_rule_comes_when_its_act_is_asked_for_with_only_a_hold_or_no_trigger(tmp_path):
+    texts = ["Sign every commit.", "Update both READMEs before releasing.", "Use tabs.", "Commits were slow once."]
+    rules = [Passage(f"m{n}", "memory", type="preference", text=text) for n, text in enumerate(texts)]
+    rules[2].before, rules[3].type = ["gh pr create"], "learning"
+    firing.save(str(tmp_path), {rule.id: rule for rule in rules})
+    prompts = ["commit this", "cut a patch release", "open a pull request", "tidy the footer"]
+    assert [asked_for(prompt, [str(tmp_path)]) for prompt in prompts] == [["m0"], ["m1"], ["m2"], []]
+
+
+def test_the_rule_that_was_told_most_often_comes_first(tmp_path):
+    rules = [memory(f"m{n}", kind, "git commit") for n, kind in enumerate(["learning", "preference", "preference"])]
+    rules[2].told = 3
+    firing.save(str(tmp_path), {rule.id: rule for rule in rules})
+    assert asked_for("commit", [str(tmp_path)]) == ["m2", "m1", "m0"]
+
+
+def test_among_many_a_file_must_be_changed_or_run(tmp_path):
+    few = ["tests/*.py", "bin/ship.sh"]
+    named = [Action("git add tests/a.py bin/ship.sh"), Action("make", errors=["bin/ship.sh: line 3: failed"])]
+    assert all(fired_by(action, saved(tmp_path, *few)) for action in named)
+    folders = saved(tmp_path, *few, *[f"other{n}" for n in range(20)])
+    assert not any(fired_by(action, folders) for action in named)
+    changed = [Action(paths=["tests/a.py"]), Action("sed -i s/a/b/ tests/a.py"), Action("sh ./bin/ship.sh")]
+    assert [fired_by(action, folders) for action in changed] == [["m0"], ["m0"], ["m1"]]
 
 
 def test_errors_come_first_and_what_was_shown_or_changed_goes(tmp_path):
@@ -105,13 +154,14 @@ def test_one_that_fires_everywhere_is_ignored_and_among_many_only_a_preference_m
     assert fired_by(action, saved(tmp_path, *many, type="preference")) == ["m2", "m1"]
 
 
-def test_among_many_only_a_preference_comes_again_after_the_briefing(tmp_path):
-    def again(folders):
-        action = Action("make release")
+def test_among_many_only_a_preference_comes_again_after_the_briefing_and_not_after_its_command(tmp_path):
+    def again(folders, action=None):
+        action = action or Request("make a release")
         return firing.news(firing.fired(folders, action.weight, action.words), (), folders, "/work", ["m0"])
 
     many = ["make release", *[f"other{n}" for n in range(20)]]
     assert again(saved(tmp_path, *many[:3])) == again(saved(tmp_path, *many, type="preference")) == ["m0"]
+    assert again([str(tmp_path)], Action("make release")) == []
     assert again(saved(tmp_path, *many)) == [] and fired_by(Action("make release"), [str(tmp_path)]) == ["m0"]
 
 

@@ -1,0 +1,135 @@
+"""Whether a prompt asks for what a trigger names. A rule that comes then is in time; with the result, it is not."""
+
+from __future__ import annotations
+
+from subconscious.text import cues, scripts, words
+from subconscious.text.words import Cue
+
+# LEAD: move
+ACTS = {
+    "commit": Cue("commit, commits, committ*, コミット, 提交, 커밋, закоммит*, коммит*"),
+    "push": Cue("push, pushes, pushing, プッシュ, 推送, 푸시, запуш*"),
+    "pr": Cue("pr, prs, mr, pull request*, merge request*, プルリク"),
+    "merge": Cue("merge, merging, マージ, 合并, 머지"),
+    "release": Cue("release, releases, releasing, publish, publishing, リリース, 发布, 릴리스, релиз*"),
+    "deploy": Cue("deploy, deploys, deploying, deployment*, redeploy, デプロイ, 部署, 배포, деплой*, задеплой*"),
+}
+"""The acts that rules are most often about, each under the word that a prompt asks for it with."""
+# LEAD: move
+MAKING = Cue("create, open, make, raise, submit, new, file, send, cut, do, prepare, put up, ship, start, time to")
+# LEAD: move
+LEADING = Cue("""
+please, now, ok, okay, yes, also, just, can, could, would, you, we, lets, let, s, go, ahead, and, then, re, run, the
+git, finally, so, i, want, need, to
+""")
+# LEAD: move
+CLAUSE_ENDS = (". ", ", ", "; ", "! ", "? ", "\n", " and ", " then ", " but ", " & ", "。", "、", "，")
+
+QUOTED, ABOUT, ASKED = 5, 6, 7
+_SHORTER = {"pull request": "pr", "merge request": "pr", "n't": " not", "n’t": " not"}
+_NO_VERBS = ("run", "exec", "create", "new")  # in a command, these say nothing of what it does
+_READ_CHARS, _SHORT_CHARS, _CLOSING_CHARS = 4000, 300, 120
+_LEAST_QUOTED_CHARS = 6
+_OBJECT_WORDS = _COMMAND_WORDS = 4
+
+
+class Request:
+    """A request is a prompt, read for what it asks the agent to do."""
+
+    def __init__(self, prompt: str) -> None:
+        self._text = prompt[:_READ_CHARS].lower()
+        self._is_short = len(prompt) <= _SHORT_CHARS
+        # A long text mentions all sorts of actions in passing, and only its closing words ask for one.
+        said = _clauses(prompt) if self._is_short else _clauses(prompt.rstrip()[-_CLOSING_CHARS:])[1:]
+        said = [clause for clause in said if not (cues.negates(clause) or cues.WITHOUT.is_in(clause))]
+        self._clauses = [words.split(clause) for clause in said]
+        self._acts = [act for act in ACTS if any(_asks_for_act(clause, act) for clause in said)]
+
+    def words(self) -> set[str]:
+        """List the words under which any trigger that it sets off is filed."""
+        asked = [word.removesuffix("s") for clause in self._clauses for word in clause]
+        filed = [f"{role}:{act}" for act in self._acts for role in ("act", "about")]
+        return {*words.split(self._text), *[f"verb:{word}" for word in asked], *filed}
+
+    def weight(self, trigger: str) -> int:
+        """0 unless the prompt asks for it, or quotes it, as it does an error."""
+        role, _, act = trigger.partition(":")
+        if role in ("act", "about") and act in self._acts:
+            return ASKED if role == "act" else ABOUT
+        wanted = _verbs(trigger)
+        if wanted and any(_asks(clause, wanted, "create" in trigger.split()) for clause in self._clauses):
+            return ASKED
+        is_quotable = len(trigger) >= _LEAST_QUOTED_CHARS and not trigger.isalpha()
+        may_count = self._is_short or len(words.split(trigger.partition(" ")[2])) > 2
+        return QUOTED if is_quotable and may_count and words.holds(self._text, trigger) else 0
+
+
+def filings(triggers: list[str], rule: str) -> list[tuple[str, str]]:
+    """List how a prompt finds a memory, each as a word to file it under and a trigger.
+
+    A memory belongs to an act that one of its commands does. A `rule`'s text may also name the act that it is about.
+    """
+    found = [(f"verb:{verbs[0].removesuffix('s')}", one) for one in triggers if (verbs := _verbs(one))]
+    done = {act for trigger in triggers for act in _acts_of_command(trigger)}
+    about = {act for act, cue in ACTS.items() if cue.is_in(_shortened(rule))} - done
+    names = [f"act:{act}" for act in sorted(done)] + [f"about:{act}" for act in sorted(about)]
+    return found + [(name, name) for name in names]
+
+
+def _acts_of_command(trigger: str) -> list[str]:
+    """`npm publish` releases and `./deploy.sh` deploys, but `gh pr view` makes no PR."""
+    if len(trigger.split()) > _COMMAND_WORDS:
+        return []  # It is an error.
+    typed = [word.rpartition("/")[2] for word in trigger.split() if not word.startswith("-")]
+    named = " ".join(words.split(" ".join(typed), whole_names=True))
+    return [act for act, cue in ACTS.items() if cue.is_in(named) and (act != "pr" or "create" in named)]
+
+
+def _verbs(trigger: str) -> list[str]:
+    """List the words with which a prompt would ask for a short command: "test" for `bun run test`."""
+    program, _, rest = trigger.partition(" ")
+    named = words.split(rest)
+    is_command = program.isalnum() and len(named) <= 3 and not rest.startswith("-")
+    return [word for word in named if word not in _NO_VERBS] if is_command else []
+
+
+def _shortened(text: str) -> str:
+    text = text.lower()
+    for phrase, short in _SHORTER.items():
+        text = text.replace(phrase, short)
+    return text
+
+
+def _clauses(text: str) -> list[str]:
+    text = _shortened(text)
+    for mark in CLAUSE_ENDS:
+        text = text.replace(mark, "\0")
+    return text.split("\0")
+
+
+def _from_its_verb(clause: list[str]) -> list[str]:
+    leading = LEADING.entries()
+    return clause[next((at for at, word in enumerate(clause) if word not in leading), len(clause)) :]
+
+
+def _asks_for_act(clause: str, act: str) -> bool:
+    """The act is the clause's verb, or what that makes. In a script without spaces, the verb may stand anywhere."""
+    if not ACTS[act].is_in(clause):
+        return False
+    if any(map(scripts.is_unspaced, clause)):
+        return not cues.is_question(clause)
+    said = _from_its_verb(words.split(clause))
+    made = said[1 : 1 + _OBJECT_WORDS] if MAKING.opens(" ".join(said)) else []
+    is_noun = said[:1] == [act + "s"] or (act == "pr" and said[1:2] not in ([], ["it"], ["this"], ["please"]))
+    return ACTS[act].is_in(" ".join(made or ([] if is_noun else said[:1])))
+
+
+def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:
+    if not all(word in clause or word + "s" in clause for word in wanted):
+        return False
+    said = _from_its_verb(clause)
+    opening, makes = "".join(said[:1]), MAKING.opens(" ".join(said))
+    if making:
+        return makes or clause == wanted
+    is_object = said != clause or len(clause) == 1  # "run the tests", but not "commits of a branch"
+    return opening in wanted or makes or (is_object and opening.removesuffix("s") in wanted)
