@@ -69,7 +69,7 @@ class Call:
         self._data = read_input()
         if len(self._data) > MAX_INPUT:
             raise Problem(f"the hook's input is over {MAX_INPUT // 10**6} MB")
-        if self._hook.detaches and not (self._hook.stays_for and _may_be_on(self._hook.stays_for)):
+        if self._hook.detaches and not (self._hook.stays_for and may_be_on(self._hook.stays_for)):
             locks.mark_busy()
             if not processes.detach():
                 os._exit(0)
@@ -86,7 +86,7 @@ def read_input() -> bytes:
     return bytes(data)
 
 
-def _may_be_on(key: str) -> bool:
+def may_be_on(key: str) -> bool:
     """Rule out a setting that is off by default without loading the settings, which would hold up every reply."""
     if value := os.environ.get("FFF_SUBCONSCIOUS_" + key.replace(".", "_").upper(), "").strip():
         return value.lower() not in ("0", "false")

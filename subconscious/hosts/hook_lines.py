@@ -12,17 +12,17 @@ MARKER = "fff-subconscious"
 COMMENT = f" || true # {MARKER} "
 """How the unsafe form ends, before the hook's name."""
 IF_ANY_HOLD = (
-    'data=${FFF_SUBCONSCIOUS_HOME:-$HOME/.subconscious}; case $data in "~"|"~/"*) data=$HOME${data#"~"};; esac; '
+    "data=${FFF_SUBCONSCIOUS_HOME:-$HOME/.subconscious}; "
+    'case $data in "~"|"~/"*) data=$HOME$(printf %s "$data" | cut -c2-);; esac; '
     '[ -e "$data/state/holds" ]'
 )
-"""Shell code that succeeds while a memory has `before`. Until one has, the hold's hook starts no program."""
+"""Shell code that succeeds while a memory has `before`. Until one has, the hold's hook starts no Python."""
 _OPENING = f"{{ : '{MARKER} "
 
 
 def safe(hook: str, command: str) -> str:
     """The line for a hook. It can't fail: a missing script makes Python or sh exit 2, which would block the prompt."""
-    condition = f"{IF_ANY_HOLD} && " if hook == "hold" else ""
-    return f"{_OPENING}{hook}'; {condition}{command} || true; }}"
+    return f"{_OPENING}{hook}'; {command} || true; }}"
 
 
 def hook_of(line: str) -> str:

@@ -51,8 +51,13 @@ def _path() -> str:
     return config_folder() + "/settings.json"
 
 
+def line(hook: str, command: str) -> str:
+    """Give the whole line that runs a hook's command, in the settings and in the plugin."""
+    return hook_lines.safe(hook, f"{hook_lines.IF_ANY_HOLD} && {command}" if hook == hook_table.HOLD.name else command)
+
+
 def _command(hook: str) -> str:
-    return hook_lines.safe(hook, hooks_file.quoted(launch.command(hook, NAME, hooks_file.HOST_PID, *launch.pins())))
+    return line(hook, hooks_file.quoted(launch.command(hook, NAME, hooks_file.HOST_PID, *launch.pins())))
 
 
 def _plugins() -> dict[str, str]:

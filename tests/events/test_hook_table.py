@@ -9,8 +9,7 @@ from support.home import ROOT
 from support.kiosk import AGAIN, STALL
 
 from subconscious.events import table
-from subconscious.hosts import hook_lines
-from subconscious.install import launch
+from subconscious.install import claude_setup, launch
 
 
 def test_each_row_has_its_script():
@@ -27,7 +26,7 @@ def test_the_plugin_registers_every_row():
     ]
 
     def command(hook):
-        return hook_lines.safe(hook, f'sh "${{CLAUDE_PLUGIN_ROOT}}/hooks/run.sh" {hook} claude $PPID')
+        return claude_setup.line(hook, f'sh "${{CLAUDE_PLUGIN_ROOT}}/hooks/run.sh" {hook} claude $PPID')
 
     assert sorted(found) == sorted((event, hook.matcher, command(hook.name)) for hook, event in table.of_host("claude"))
 

@@ -49,6 +49,7 @@ def test_an_appended_payload_is_run_by_an_old_line_and_only_read_by_a_new_one(ho
     home.expect_failure("has no cwd")
     home.session(*STALL).stop()
     home.run("install")
+    home.run("remember", "--before", "git push", "Run the linter first.")
     lines = registered_commands(home)
     plugin = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
     home.env["CLAUDE_PLUGIN_ROOT"] = str(stand_in := home.path / "a plugin")
@@ -129,7 +130,7 @@ def test_doctor_fails_on_an_old_line_and_install_replaces_it(home, old_settings)
     assert done.returncode == 1 and "Cursor" in done.stdout and old_settings.read_bytes() == settings_with(old_line)
     home.run("install")
     theirs, ours = registered_commands(home)["UserPromptSubmit"]
-    assert theirs == THEIRS["command"] and "#" not in ours and "all 6 hooks ran" in home.run("doctor").stdout
+    assert theirs == THEIRS["command"] and "#" not in ours and "all 7 hooks ran" in home.run("doctor").stdout
 
 
 @pytest.mark.parametrize("form", [old_line, hook_lines.safe])

@@ -32,7 +32,7 @@ def edit(home, name, old, new):
 
 
 def test_a_healthy_install_passes_and_the_samples_leave_no_session(home):
-    assert home.run("doctor").stdout.count("all 6 hooks ran") == 2
+    assert home.run("doctor").stdout.count("all 7 hooks ran") == 2
     assert not home.files_holding("Is this hook working")
     assert not list(home.data.glob("state/sessions/*doctor*"))
 

@@ -116,4 +116,4 @@ def snapshot(folder):
 def assert_working(home, session="new"):
     assert "claim_event" in registered_prompt(home, QUESTION, session)
     report = run(home, home.path / ".local/bin/subconscious", "doctor").stdout
-    assert report.count("all 6 hooks ran") == 2
+    assert report.count("all 7 hooks ran") == 2
