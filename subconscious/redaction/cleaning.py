@@ -5,17 +5,18 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from subconscious.records import TAG
+from subconscious.redaction.patterns import lazy
 
 Span = tuple[int, int]
 
 PRIVATE = "[private]"
-ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\u200b]+")
-_PRIVATE_TAG = re.compile(r"<\s*+(/?)\s*+private(?:\s[^<>]{0,500}+)?>", re.I)
-_PLACEHOLDER = re.compile(r"<private(?: +\w[\w./'-]*){1,4}>", re.I)  # <private key>
-_TYPE_ARGUMENT = re.compile(r"(?:(?<=\w)|(?<=\w::))<Private>", re.A)  # PKey<Private>
-_NOT_SAID = re.compile(rf"<(/?)({TAG}|system-reminder)>")
-_KEY_BLOCK = re.compile(
+ANSI = lazy(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])")
+_CONTROLS = lazy(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\u200b]+")
+_PRIVATE_TAG = lazy(r"<\s*+(/?)\s*+private(?:\s[^<>]{0,500}+)?>", re.I)
+_PLACEHOLDER = lazy(r"<private(?: +\w[\w./'-]*){1,4}>", re.I)  # <private key>
+_TYPE_ARGUMENT = lazy(r"(?:(?<=\w)|(?<=\w::))<Private>", re.A)  # PKey<Private>
+_NOT_SAID = lazy(rf"<(/?)({TAG}|system-reminder)>")
+_KEY_BLOCK = lazy(
     r"""
       -----BEGIN\ [A-Z0-9\ ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
       (?: (?:(?!-----).){0,20000}+ -----END\ [A-Z0-9\ ]{0,50}-----

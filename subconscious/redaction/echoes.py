@@ -10,11 +10,12 @@ from typing import Any
 from subconscious.records import SPEAKERS, Turn
 from subconscious.redaction import cleaning, private_phrases, secret_names
 from subconscious.redaction.cleaning import Span
+from subconscious.redaction.patterns import lazy
 
 _MOST_SECRETS = 200
-_WORD_WITH_DIGIT = re.compile(r"(?<!\S)(?=\S{0,399}\d)\S{6,400}(?!\S)")
-_IS_UNLIKE_A_WORD = re.compile(r"(?=.*\d).*[^\W\d_]")
-_EDGE = re.compile(r"\b|(?<=-p)|(?<=\W)|$", re.A)
+_WORD_WITH_DIGIT = lazy(r"(?<!\S)(?=\S{0,399}\d)\S{6,400}(?!\S)")
+_IS_UNLIKE_A_WORD = lazy(r"(?=.*\d).*[^\W\d_]")
+_EDGE = lazy(r"\b|(?<=-p)|(?<=\W)|$", re.A)
 
 
 @dataclass

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from subconscious.redaction.cleaning import Span
+from subconscious.redaction.patterns import lazy
 from subconscious.redaction.words import FUNCTION_WORDS
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -24,8 +25,8 @@ _WORD = (
     rf"\x01|\[(?:private|redacted)\]|[{_UNSPACED}]|\d{{1,3}}(?:[,.]\d{{3}})+\b|(?<=\s-)p"
     rf"|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])+"
 )
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_IN_MID_SENTENCE = re.compile(r"(?<=[\w,] )[^\W\d_]{4,}")
+_YEAR = lazy(r"(?:19|20)\d\d")
+_IN_MID_SENTENCE = lazy(r"(?<=[\w,] )[^\W\d_]{4,}")
 _CHARACTER, _ORDINARY, _LONG, _NAME, _TELLING = 3, 4, 6, 8, 12
 _LONGEST = _TELLING // _CHARACTER
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from subconscious.redaction import words
 from subconscious.redaction.cleaning import Span
+from subconscious.redaction.patterns import lazy
 from subconscious.redaction.secret_shapes import CODE, Look, look
 
 # Some endings leave a name's meaning alone: SECRET_KEY_BASE, DB_PASSWORD_PROD.
@@ -16,13 +17,13 @@ _NAME = r"({})(?:[s는은]|\d(?==))?(?:[_-](?:\d|base|data|value|prod|staging|de
 _WORDS = (*words.PASSWORD, "pass", *words.KEY)
 # Most replies hold none of these words, so their patterns are compiled only when needed.
 _NAMES = [(word, word.partition("(")[0], _NAME.format(word)) for word in _WORDS]
-_OWNER_OF_A_PASS = re.compile(
+_OWNER_OF_A_PASS = lazy(
     r"(?:db|user|admin|root|smtp|mail|ftp|ssh|sql|pg|redis|mq|default|become|store|key|require|auth|login|bind)[_.-]?$"
     r"""|[;"'$?&]$|--$|\buser(?:name)?\b.*\W$"""
 )
 _VALUE = r"""(?:\\?(?P<quote>["'`“「])(?P<quoted>(?!(?P=quote))[^\n]{1,500}?)\\?(?:(?<!')(?P=quote)(?!'\w)|[”」])
                | ["'`]? (?:\*\*)? (?P<bare>[^\s"'`\x01]{1,200}) )"""
-_LINKED = re.compile(
+_LINKED = lazy(
     rf"""(?: \\?["'`*\]]{{0,3}} (?::\ ?&?(?:str|string)\ ?(?==))?           # the end of the name, and its type
       (?P<sign> [ \t]{{0,20}} (?:=>|:=|[:=：](?![=:])|(?<!\s)>(?!=)) (?:\*\*)? (?:\ [|>]-?\n)?
         | (?<=["']) , (?=\ ?["']) | \( (?=["'])                         # define("PASSWORD", "..."), setPassword("...")
@@ -33,12 +34,12 @@ _LINKED = re.compile(
     ) {_VALUE}""",
     re.X,
 )
-_SPEAKS_OF_ONE = re.compile(r"(?:\b|_|(?=[A-Z]))(?i:pass(?:word|wd|wort)?|pwd|secret|cred\w*|tls|token|key)(?![a-z])")
-_DOTTED_WORDS = re.compile(r"(?!(?:self|this|var|env|config|settings|process|req|user|data)\.|.*password$)[a-z\d.]+")
-_VARIABLE = re.compile(r"[A-Za-z_]+\d?")
-_END_OF_CLAUSE = re.compile(r"[ \t]*(?:$|[\n.,;!)}，。#]|(?:and|but|if|on|for|now|so|or|btw|lol|und|y|et|e)\b)")
-_MORE_WORDS = re.compile(r"(?: [a-z]{2,15}){2,23}(?=[.,]?(?:\n|$|\. |, ))")
-_REST_OF_WORD = re.compile(r"""[^\s"'`\x01]*""")
+_SPEAKS_OF_ONE = lazy(r"(?:\b|_|(?=[A-Z]))(?i:pass(?:word|wd|wort)?|pwd|secret|cred\w*|tls|token|key)(?![a-z])")
+_DOTTED_WORDS = lazy(r"(?!(?:self|this|var|env|config|settings|process|req|user|data)\.|.*password$)[a-z\d.]+")
+_VARIABLE = lazy(r"[A-Za-z_]+\d?")
+_END_OF_CLAUSE = lazy(r"[ \t]*(?:$|[\n.,;!)}，。#]|(?:and|but|if|on|for|now|so|or|btw|lol|und|y|et|e)\b)")
+_MORE_WORDS = lazy(r"(?: [a-z]{2,15}){2,23}(?=[.,]?(?:\n|$|\. |, ))")
+_REST_OF_WORD = lazy(r"""[^\s"'`\x01]*""")
 
 
 def by_name(text: str, lowered: str) -> Iterator[Span]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from subconscious.redaction import words
 from subconscious.redaction.cleaning import Span
+from subconscious.redaction.patterns import lazy
 from subconscious.redaction.secret_shapes import CODE, HASH, Look, look
 
 _PASSWORD = rf"(?:{'|'.join(words.PASSWORD)})(?![a-z]{{2}})"
@@ -21,19 +22,19 @@ _PAIR = (
     r"|(?:login|connect(?:ion)?|auth[\w.]*|credentials?)\([^()]*, ?['\"]$"
 )
 _AFTER_A_USER = (":", "/ ", "`", "-p ", "'", '"')
-_LINK = re.compile(rf"(?:\s{words.IS}(?: now)?|'s|\bto|[:：是为は])[\s`'\"*「]*$")
-_NAMED_AFTER = re.compile(r"""[`'"]? (?:as|for|is) (?:the |my |your |its )?(?:\w+ )?(?:password|api key|token)\b""")
+_LINK = lazy(rf"(?:\s{words.IS}(?: now)?|'s|\bto|[:：是为は])[\s`'\"*「]*$")
+_NAMED_AFTER = lazy(r"""[`'"]? (?:as|for|is) (?:the |my |your |its )?(?:\w+ )?(?:password|api key|token)\b""")
 _LONE_KEY = r"[A-Za-z0-9]{32,64}|\w[A-Za-z0-9/+]{39}"
 _CALLED_SOMETHING = r"\bthe [\w ]+(?<! one)(?<! value)(?<! code) is `?$"
 _LABEL = (
     rf"(?i)(?:{words.LABEL}|{words.PUBLIC_KIND}[ _-]?(?:key|token))(?: (?:of|for) [\w ]{{1,30}})?(?: {words.IS})?"
     r"[^\w\n]{1,6}$|\b(?:in|at|by|since|(?:hash|sign|crypt)ed with) `?$|https?:$"
 )
-_ID_OR_PATH = re.compile(
+_ID_OR_PATH = lazy(
     r"(?:evt|pi|cus|ch|sub|in|price|prod|req|msg|toolu|call)_|0x\w{40}$|Qm\w{44}$|AAAA|sha\d+-|.*\.[a-z]{1,4}$"
     r"|//|(?=.*/)(?:.{0,19}$|(?:.*/)?[a-z._-]{3,}/)"
 )
-_EARLIER_SENTENCES = re.compile(r".*(?:[.!?]\s|[^:`|\n]\n|\x01|。)|", re.S)
+_EARLIER_SENTENCES = lazy(r".*(?:[.!?]\s|[^:`|\n]\n|\x01|。)|", re.S)
 _ASKED_FOR = rf"{_PASSWORD}|\b(?:pin|token|secret|credentials?|(?:2fa|otp) code|{words.SECRET_KIND} key)\b"
 _REQUEST = r"[?？]|:$|\b(?:need|send|paste|give|provide|enter|share|tell|type|bitte|favor)|请|ください"
 _OTHER_QUESTION = r"\b(?:which|where|how|should|shall|want)\b(?! (?:\w+ )?(?:password|token))[^.]*$"

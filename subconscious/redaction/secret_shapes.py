@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from subconscious.redaction import words
 from subconscious.redaction.cleaning import Span
+from subconscious.redaction.patterns import lazy
 
 
 class Look(enum.IntEnum):
@@ -21,30 +22,28 @@ class Look(enum.IntEnum):
     RANDOM = 5  # made by a machine: a key, but also a hash or an id
 
 
-CODE = re.compile(  # read_password(, config.db.password, DB_PASSWORD
+CODE = lazy(  # read_password(, config.db.password, DB_PASSWORD
     r"""\(?[A-Za-z_][\w.:]*[(\[<]|[({\[&](?:[A-Za-z_.]*\W*$|["'])"""
     r"|[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+\W*$|[A-Z]+(?:_[A-Z]+\d?)+\W*$"
 )
-HASH = re.compile(r"[0-9a-f-]+|[0-9A-F-]+|[A-Z2-7]{16,}")
-_REFERENCE = re.compile(
+HASH = lazy(r"[0-9a-f-]+|[0-9A-F-]+|[A-Z2-7]{16,}")
+_REFERENCE = lazy(
     r"[$%]\(|\$\{|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|\$env:|\{\{|\{[\w.\[\]]*\}|\W*%s\b|%[A-Z_]+%$|![a-zA-Z]+$"
     r"|<[^>]*>?$|\[(?:redacted|private)|[*xX.…•]+$|.*\.\.\.$|(?i:your[_-][a-z_-]*$|redacted$)"
     r"|(?i:true|false|none|null|nil|undefined|str|string|bytes|int|bool|boolean|varchar|any|required|optional|yes|no)\W*$"
     r"|(?:~|\.\.?)?/[a-z_.-]+/|[a-z_.-]+(?:/[a-z\d_.-]+)+$|\w+://|unix:|arn:"
 )
-_TERM = re.compile(
+_TERM = lazy(
     r"(?i)(?:sha|md|aes|argon|pbkdf|base|utf|o?auth|rfc|cve|iso|ed|x|[her]s|rsa|tls|i|l|fido|hmac|u?int)[_-]?(?:sha)?v?"
     r"\d{1,5}(?:i?d|[in]|url|client)?(?:[-/.]\w+)*$|v?\d+(?:[.:/-]\d+)+(?:t[\d:.]+z?)?$"
     r"|\d{1,4}-?(?:bit|byte|char|character|digit|day|hour|minute|[smhdk]|fa|password)s?$"
     r"|[\w.+-]+@(?:[\w.-]+\.[a-z]{2,}|[v^~]?\d+\.[\w.-]+)$|(?:issue|pr|bug|[\w.]+[-/][\w.-]+)#\d+$|#[\da-f]{6}$"
 )
-_SLUG = re.compile(r"(?![A-Z][a-z].*[-_]\d+$)(?:(?:[^\W\d_]++|[vV]?\d++)(?:[-_.:/]|$))+|(?:[a-z]+\d?[-_.])+[a-z]+\d?")
-_ODD_SPELLING = re.compile(
-    r"\w[#$%^&*]|\d!|[!#$%^&*]\w|[A-Z].*@|[A-Z][a-z]*(?:[013457]|\d{3,})[a-z]{2}|[A-Z][a-z]+[01][a-z]"
-)
-_CHANGE_OF_KIND = re.compile(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])")
-_LETTERS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
-_UNSPEAKABLE = re.compile(r"^[^aeiouy]+$|[^aeiouy]{5}", re.I)
+_SLUG = lazy(r"(?![A-Z][a-z].*[-_]\d+$)(?:(?:[^\W\d_]++|[vV]?\d++)(?:[-_.:/]|$))+|(?:[a-z]+\d?[-_.])+[a-z]+\d?")
+_ODD_SPELLING = lazy(r"\w[#$%^&*]|\d!|[!#$%^&*]\w|[A-Z].*@|[A-Z][a-z]*(?:[013457]|\d{3,})[a-z]{2}|[A-Z][a-z]+[01][a-z]")
+_CHANGE_OF_KIND = lazy(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])")
+_LETTERS = lazy(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+_UNSPEAKABLE = lazy(r"^[^aeiouy]+$|[^aeiouy]{5}", re.I)
 
 
 def look(value: str) -> Look:
@@ -113,10 +112,10 @@ _COMMANDS = {
     "-u": r"curl\b.*:$",
     "-U": r"smbclient\b.*%$",
 }
-_OPTION = re.compile(rf"""-(?<= -)(?=(-?([auU])(?:ser)?[ =]?["']?[^\s:%]{{0,100}}[:%]|([pPawkN]) ?){_ARGUMENT})""")
+_OPTION = lazy(rf"""-(?<= -)(?=(-?([auU])(?:ser)?[ =]?["']?[^\s:%]{{0,100}}[:%]|([pPawkN]) ?){_ARGUMENT})""")
 _RECOVERY_WORDS = r"\b[^\n]{0,20}?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b"
 
-_PREFIXED = re.compile(
+_PREFIXED = lazy(
     r"""
     (?<![A-Za-z0-9]) (?:
         (?:AKIA|ASIA) [A-Z0-9]{16} (?![A-Za-z0-9])                      # AWS key id
