@@ -10,7 +10,7 @@ from subconscious import files, log
 from subconscious.capture import archive_files, digest, turn_ids
 from subconscious.capture.digest import Digested
 from subconscious.capture.ledger import READER, Ledger, Record
-from subconscious.capture.pending import Planner, Task, not_read
+from subconscious.capture.pending import Planner, Task
 from subconscious.capture.turn_projects import Placer
 from subconscious.forget.forgotten import Forgotten
 from subconscious.hosts.transcript import Reading
@@ -31,7 +31,7 @@ class Archiver:
         if isinstance(result, OSError):
             raise Problem(f"{task.path} can't be read ({result.strerror}).")
         if isinstance(result, Problem):  # Trying again is of no use until the file changes.
-            self._planner.records[task.path] = failed = Record(READER, task.stamp, not_read(task.path, result))
+            self._planner.records[task.path] = failed = Record(READER, task.stamp, str(result))
             return self._book.save(task.path, failed)
         record, read = task.record, result.reading
         if result.from_start:

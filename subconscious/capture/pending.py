@@ -128,8 +128,8 @@ class Planner:
                 record.origin = usable(origin)[1:] if self._has_lost(record.folder, origin) else ""
                 return record
             why = why_unread(path, self._settings) if os.path.isfile(path) else ""
-        except Problem as cause:
-            why = not_read(path, cause)
+        except Problem as problem:
+            why = str(problem)
         self._save(path, Record(READER, stamp, why))
         return None
 
@@ -285,11 +285,7 @@ def why_unread(path: str, settings: Settings) -> str:
     is_added = path.startswith(tuple(root + "/" for root in _added_roots(settings)))
     if b'"role"' not in start and not (is_added and start.strip()):
         return ""
-    return not_read(path, f"it is in no format that we know ({', '.join(hosts.NAMES)})")
-
-
-def not_read(path: str, cause: object) -> str:
-    return f"{path} is not read: {cause}."
+    return f"{path} is not read: it is in no format that we know ({', '.join(hosts.NAMES)})."
 
 
 def _added_roots(settings: Settings) -> list[str]:

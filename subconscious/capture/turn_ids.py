@@ -42,6 +42,11 @@ def of_attached(prompt: str) -> str:
     return archive.make_id(prompt + "\0attached")
 
 
+def of_document(root: str, text: str) -> str:
+    """A file that is given to `analyze` is named by its project and its text before redaction."""
+    return archive.make_id(root + _cleaned(text))
+
+
 def _text(raw: RawTurn) -> str:
     """The row's whole text counts, however a reader cuts it, and all that looks like a private tag is taken for one."""
     whole = raw.text if raw.whole is None else raw.whole

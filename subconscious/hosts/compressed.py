@@ -13,7 +13,7 @@ _STEP = 2048  # This much unpacks to 64 MB at most.
 
 
 def opened(path: str) -> BinaryIO:
-    """Reading raises a Problem that gives only the cause, if the file is damaged or too large."""
+    """Reading raises a Problem if the file is damaged or too large."""
     return io.BufferedReader(_Unpacking(open(path, "rb")), 1 << 18)
 
 
@@ -46,20 +46,24 @@ def _pieces(packed: BinaryIO) -> Iterator[bytes]:
     total = 0
     try:
         while start := packed.read(_STEP):
-            _check_size(total + zstandard.frame_content_size(start))  # It is -1 if the frame doesn't say.
+            _check_size(packed, total + zstandard.frame_content_size(start))  # It is -1 if the frame doesn't say.
             frame = zstandard.ZstdDecompressor().decompressobj()
             while not frame.eof:
                 if not (data := start or packed.read(_STEP)):
-                    raise Problem("it is cut off")
+                    raise _refusal(packed, "it is cut off")
                 piece, start = frame.decompress(data), b""
-                _check_size(total := total + len(piece))
+                _check_size(packed, total := total + len(piece))
                 if piece:
                     yield piece
             packed.seek(-len(frame.unused_data), io.SEEK_CUR)
     except zstandard.ZstdError:
-        raise Problem("it is damaged, or not compressed with Zstandard") from None
+        raise _refusal(packed, "it is damaged, or not compressed with Zstandard") from None
 
 
-def _check_size(size: int) -> None:
+def _check_size(packed: BinaryIO, size: int) -> None:
     if size > MAX_UNPACKED:
-        raise Problem(f"it unpacks to more than {MAX_UNPACKED // 10**6:,} MB")
+        raise _refusal(packed, f"it unpacks to more than {MAX_UNPACKED // 10**6:,} MB")
+
+
+def _refusal(packed: BinaryIO, cause: str) -> Problem:
+    return Problem(f"{packed.name} is not read: {cause}.")

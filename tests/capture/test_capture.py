@@ -6,7 +6,9 @@ from support.home import SAMPLES
 from support.transcripts import archived, claude_command, claude_row, extend, lines, pi_header, pi_row, put
 
 from subconscious import hosts
+from subconscious.capture import turn_ids
 from subconscious.hosts import transcript
+from subconscious.store import archive
 
 FACT = ("why does the kiosk uploader stall overnight?", "The kiosk uploader stalls as the modem drops idle sockets.")
 SAID = [f"user: {FACT[0]}", f"assistant: {FACT[1]}"]
@@ -249,3 +251,7 @@ def test_a_large_history_with_notes_is_indexed_by_workers_without_loss(home):
     home.run("index")
     for word in ("walrus", "narwhal"):
         assert len(home.search(" ".join(f"{word}{number}" for number in range(12)), "--limit", "50")) == 12
+
+
+def test_a_documents_id_is_of_its_text_before_redaction_without_what_is_private():
+    assert turn_ids.of_document("/app", "pw <private>x</private> ok\r\n") == archive.make_id("/apppw [private] ok")
