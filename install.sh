@@ -4,7 +4,7 @@ set -eu
 root=$(CDPATH='' cd -- "$(dirname "$0")" && pwd -P)
 venv=$root/.venv
 run=$root/subconscious/run_module.py
-usage="usage: ./install.sh [--model deepseek|claude|none|URL] [--dry-run]
+usage="usage: ./install.sh [--model claude|pi|deepseek|none|URL] [--dry-run]
        ./install.sh --uninstall [--purge] [--yes] [--dry-run]"
 
 refuse() {

@@ -28,16 +28,16 @@ _FEW_MEMORIES = 6
 class Fired:
     """A trigger that was set off. With few memories, every one counts. With many, each session would get them all.
 
-    So then a file counts only if it was changed, and only a rule comes again after the briefing, unless its command
-    has already run. `allowed` is the share of a project's tool calls on which it may fire before it is ignored.
+    So then a folder or a glob counts only for a file that was changed, and only a rule comes again after the briefing,
+    unless its command has already run. It is ignored if it fires on more than the `allowed` share of tool calls.
     """
 
     def __init__(self, row: Row, weight: int, among: int) -> None:
         self.trigger, self.memory, self.told = str(row[0]), str(row[1]), int(row[2])
         self.weight, is_rule, is_among_few = weight, bool(self.told), among <= _FEW_MEMORIES
-        self.counts = is_among_few or weight > matching.NAMED
+        self.counts = is_among_few or weight > matching.NAMED or not matching.is_pattern(self.trigger)
         self.allowed = EVERYWHERE_SHARE if is_rule else min(1 / max(among, 1), EVERYWHERE_SHARE)
-        self.follows_briefing = is_among_few or (is_rule and weight != matching.COMMAND)
+        self.follows_briefing = is_among_few or (is_rule and weight not in (matching.NAMED, matching.COMMAND))
 
 
 def save(folder: str, changed: dict[str, Passage | None]) -> None:

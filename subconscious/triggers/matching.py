@@ -59,6 +59,10 @@ def _runs(call: commandline.Call, trigger: str) -> bool:
     return any(_names(word, trigger) for word in typed)
 
 
+def is_pattern(path: str) -> bool:
+    return _is_glob(path) or path.endswith("/")
+
+
 def _is_path(trigger: str) -> bool:
     stem, _, ending = trigger.rpartition(".")
     return " " not in trigger and ("/" in trigger or _is_glob(trigger) or (bool(stem) and 0 < len(ending) <= 4))

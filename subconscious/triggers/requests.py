@@ -29,7 +29,7 @@ QUOTED, ABOUT, ASKED = 5, 6, 7
 _SHORTER = {"pull request": "pr", "merge request": "pr", "n't": " not", "n’t": " not"}
 _NO_VERBS = ("run", "exec", "create", "new")  # in a command, these say nothing of what it does
 _READ_CHARS, _SHORT_CHARS, _CLOSING_CHARS = 4000, 300, 120
-_LEAST_QUOTED_CHARS = 6
+_LEAST_QUOTED_CHARS, _LABEL_CHARS = 6, 20
 _OBJECT_WORDS = _COMMAND_WORDS = 4
 
 
@@ -71,18 +71,25 @@ def filings(triggers: list[str], rule: str) -> list[tuple[str, str]]:
     """
     found = [(f"verb:{verbs[0].removesuffix('s')}", one) for one in triggers if (verbs := _verbs(one))]
     done = {act for trigger in triggers for act in _acts_of_command(trigger)}
-    about = {act for act, cue in ACTS.items() if cue.is_in(_shortened(rule))} - done
+    about = {act for act, cue in ACTS.items() if cue.is_in(_subject(rule))} - done
     names = [f"act:{act}" for act in sorted(done)] + [f"about:{act}" for act in sorted(about)]
     return found + [(name, name) for name in names]
 
 
 def _acts_of_command(trigger: str) -> list[str]:
     """`npm publish` releases and `./deploy.sh` deploys, but `gh pr view` makes no PR."""
-    if len(trigger.split()) > _COMMAND_WORDS:
-        return []  # It is an error.
+    if len(trigger.split()) > _COMMAND_WORDS or " --" in trigger or cues.negates(trigger):
+        return []  # It is an error, or a special case of the act.
     typed = [word.rpartition("/")[2] for word in trigger.split() if not word.startswith("-")]
     named = " ".join(words.split(" ".join(typed), whole_names=True))
     return [act for act, cue in ACTS.items() if cue.is_in(named) and (act != "pr" or "create" in named)]
+
+
+def _subject(rule: str) -> str:
+    """A rule says first what it is about. What follows a colon, a semicolon or its first sentence is detail."""
+    parts = _shortened(rule).replace("; ", ". ").replace(": ", ". ").replace("。", ". ").split(". ")
+    is_label = len(parts[0]) < _LABEL_CHARS
+    return ". ".join(parts[: 1 + is_label])
 
 
 def _verbs(trigger: str) -> list[str]:
@@ -125,11 +132,13 @@ def _asks_for_act(clause: str, act: str) -> bool:
 
 
 def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:
-    if not all(word in clause or word + "s" in clause for word in wanted):
-        return False
     said = _from_its_verb(clause)
+    near = said[: 1 + _OBJECT_WORDS]
+    if not all(word in near or word + "s" in near for word in wanted):
+        return False
     opening, makes = "".join(said[:1]), MAKING.opens(" ".join(said))
     if making:
         return makes or clause == wanted
     is_object = said != clause or len(clause) == 1  # "run the tests", but not "commits of a branch"
-    return opening in wanted or makes or (is_object and opening.removesuffix("s") in wanted)
+    is_whole = len(said) <= len(wanted) + _OBJECT_WORDS  # "add it", but not "add a flag to the export command"
+    return makes or (is_whole and opening in wanted) or (is_object and opening.removesuffix("s") in wanted)

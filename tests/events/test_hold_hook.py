@@ -46,7 +46,7 @@ def test_a_rule_holds_once_a_turn_and_once_for_each_subagent_even_if_briefed(hom
     assert [bool(held(session)), bool(held(session)), bool(held(session, agent_id="a1"))] == [True, False, False]
     assert not session.hook("tool", tool_name="Bash", tool_input={"command": "git push"})
     assert home.log().count("held a command once") == 4 and not home.files_holding("xylophone")
-    assert LINT in home.run("why", session.id).stdout
+    assert LINT in home.run("why", "--session", session.id).stdout
 
 
 def test_all_rules_come_in_one_hold_as_inert_text(home):

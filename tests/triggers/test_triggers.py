@@ -96,6 +96,9 @@ def test_a_trigger(tmp_path, when, action, fires):
         ("gh pr view", "create a PR", False),
         ("pre-commit run", "commit this", False),
         ("terraform apply", "apply it", True),
+        ("git add .", "add a new flag to the export command", False),
+        ("git push origin --delete", "commit and push", False),
+        ("don't commit to branch", "commit and push", False),
     ],
 )
 def test_a_prompt_that_asks_for_the_action(tmp_path, when, prompt, fires):
@@ -109,6 +112,7 @@ def asked_for(prompt, folders):
 
 def test_a_rule_comes_when_its_act_is_asked_for_with_only_a_hold_or_no_trigger(tmp_path):
     texts = ["Sign every commit.", "Update both READMEs before releasing.", "Use tabs.", "Commits were slow once."]
+    texts.append("Answer each review comment: mend it, commit and reply.")
     rules = [Passage(f"m{n}", "memory", type="preference", text=text) for n, text in enumerate(texts)]
     rules[2].before, rules[3].type = ["gh pr create"], "learning"
     firing.save(str(tmp_path), {rule.id: rule for rule in rules})
@@ -123,8 +127,8 @@ def test_the_rule_that_was_told_most_often_comes_first(tmp_path):
     assert asked_for("commit", [str(tmp_path)]) == ["m2", "m1", "m0"]
 
 
-def test_among_many_a_file_must_be_changed_or_run(tmp_path):
-    few = ["tests/*.py", "bin/ship.sh"]
+def test_among_many_a_folder_or_glob_needs_a_file_that_was_changed_or_run(tmp_path):
+    few = ["tests/*.py", "bin/"]
     named = [Action("git add tests/a.py bin/ship.sh"), Action("make", errors=["bin/ship.sh: line 3: failed"])]
     assert all(fired_by(action, saved(tmp_path, *few)) for action in named)
     folders = saved(tmp_path, *few, *[f"other{n}" for n in range(20)])
