@@ -7,11 +7,15 @@ from subconscious.text import cues, sentences
 from subconscious.text.words import Cue
 
 # LEAD: move, into cues._ANNOUNCING
-_TAKING_STOCK = Cue("now i have, i now have, now i understand, now i see, now i can see, i have all, i have enough")
+_TAKING_STOCK = Cue("""
+now i have, i now have, now i understand, now i see, now i can see, i have all, i have enough, i'll start, i'll begin
+""")
+_LEADING_IN = Cue("here's, here is, here are")
 _CHORES = ("git", "gh", "glab", "jj", "gt")
 MOST_CHARS = 330
 _SENTENCE_CHARS = 200
 _LEAST_ROOM = 40
+_HEADING_CHARS = 30  # Under "Next steps:", it is the following line that says what is open.
 _GOODBYE_CHARS = 80
 _NOD_BYTES = 20  # "Understood."
 
@@ -47,13 +51,15 @@ def gist(reply: str) -> str:
     """Keep how a reply starts and what it leaves open, then as much more as fits."""
     said = _statements(reply)
     left_open = [at for at, sentence in enumerate(said) if cues.LEFT_OPEN.is_in(sentence)][-2:]
+    left_open += [at + 1 for at in left_open if len(said[at]) < _HEADING_CHARS and said[at][-1] not in ".!。"]
     kept, room = dict[int, str](), MOST_CHARS
     for at in sorted(range(len(said)), key=lambda at: at > 0 and at not in left_open):
         if room < _LEAST_ROOM:
             break
         kept[at] = clip(said[at].removeprefix("- "), min(room, _SENTENCE_CHARS))
+        kept[at] += ";" if said[at].startswith("- ") and kept[at][-1].isalnum() else ""
         room -= len(kept[at]) + 1
-    return " ".join(kept[at] for at in sorted(kept))
+    return " ".join(kept[at] for at in sorted(kept)).removesuffix(";")
 
 
 def _reply(exchange: list[Turn]) -> Turn | None:
@@ -68,7 +74,13 @@ def _reply(exchange: list[Turn]) -> Turn | None:
 def _statements(reply: str) -> list[str]:
     """List a reply's sentences that say something. Of a long one, its start and its last lines are read."""
     said = sentences.split(reply if len(reply) < 4000 else reply[:2500] + "\n" + reply[-1500:].partition("\n")[2])
-    return [sentence for sentence in said if not (cues.is_narration(sentence) or _TAKING_STOCK.opens(sentence))]
+    said = [sentence for sentence in said if not sentence.startswith("|")] or said  # A table is unreadable on a line.
+    return [sentence for sentence in said if not _is_empty(sentence)]
+
+
+def _is_empty(sentence: str) -> bool:
+    leads_in = sentence.endswith(":") and _LEADING_IN.opens(sentence) and not cues.LEFT_OPEN.is_in(sentence)
+    return leads_in or cues.is_narration(sentence) or _TAKING_STOCK.opens(sentence)
 
 
 def _is_small_talk(exchange: list[Turn], reply: Turn) -> bool:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import time
+
 from subconscious import files
 from subconscious.briefing import materials, page, spots
 from subconscious.briefing.page import Detail, Page, Story
 from subconscious.recall import block
-from subconscious.records import clip
+from subconscious.records import clip, timestamp
 from subconscious.store import sessions, staging
 from subconscious.text import sentences
 
@@ -20,18 +22,18 @@ _TRAPS_FLOOR, _TODOS_FLOOR, _LAST_SESSION_FLOOR, _UNFINISHED_FLOOR = 0.12, 0.1, 
 """The shares of a page that these get however many rules there are. Rules get the rest before anything else does."""
 _SESSIONS_SHARE = 0.2  # A model's memories leave this share of the page for other sessions.
 _DETAILS = (page.TO_CARRY_ON, page.LONG, page.MEDIUM, page.SHORT)
-_OTHER_SESSIONS = 2
+_OTHER_SESSIONS = 3
+_FRESH_S = 3 * 86400  # An unfinished turn that is older has probably been given up.
 _MOST_TRAPS = 3
 _COMMANDS_CHARS = 220
 _REMARKS_FADE = 0.5
 _QUOTE_OVERHEAD = 100
-_LEAST_WORTH = 0.05
+_LEAST_WORTH = 0.1
 _MOST_QUOTES = 9  # of one session
 _LEAST_REPEATED_CHARS = 25  # A shorter sentence may well be said twice.
 _HEADINGS = {
     materials.LEADING_RULE: page.PREFERENCES,
     materials.RULE: page.PREFERENCES,
-    materials.TODO: page.TODOS,
     materials.PROMOTED: page.PROMOTED,
 }
 
@@ -53,23 +55,21 @@ class Handover:
         outlines = [outline for outline in self._found.outlines if outline.session != session]
         self._stories = [Story(outline, here) for outline in outlines]
         told = [outline for outline in outlines if outline.task or outline.ending]
-        ages = list(map(outlines.index, dict.fromkeys([*spots.closest(told, here), *told])))
+        closest = spots.closest(told, here)
+        ages = list(map(outlines.index, dict.fromkeys([*closest, *told])))
         last, others = ages[:1], ages[1 : 1 + _OTHER_SESSIONS]
 
         for age in last:
-            self._stories[age].is_last_here = outlines[age] in spots.closest(told, here)
-            is_unfinished = outlines[age].is_cut_off and not here.is_on_another_branch(outlines[age])
-            floor = _UNFINISHED_FLOOR if is_unfinished else _LAST_SESSION_FLOOR
-            self._tell(age, page.TO_CARRY_ON if is_unfinished else page.LONG, self._beyond(floor))
+            self._tell_last(age, is_here=outlines[age] in closest)
         self._add_traps(self._beyond(_TRAPS_FLOOR))
-        self._add_facts(materials.TODO, leaving=self._beyond(_TODOS_FLOOR))
+        self._add_facts(materials.REMEMBERED, materials.PROPOSED, leaving=self._beyond(_TODOS_FLOOR), only="todo")
         self._add_facts(materials.LEADING_RULE, materials.RULE)
 
         for age in last:
             if self._stories[age].detail not in (page.TO_CARRY_ON, page.LONG):
                 self._tell(age, page.LONG)
         self._add_traps()
-        self._add_facts(materials.TODO, materials.REMEMBERED)
+        self._add_facts(materials.REMEMBERED)
         self._add_facts(materials.PROPOSED, leaving=int(_SESSIONS_SHARE * self._limit) if others else 0)
         for age in others:
             self._tell(age, page.MEDIUM)
@@ -90,7 +90,7 @@ class Handover:
             self._add_commands(own.commands, 2 * _COMMANDS_CHARS)
             self._add_remarks(page.THIS_SESSION, len(own.remarks))
         self._add_facts(materials.LEADING_RULE, materials.RULE, materials.PROMOTED)
-        self._add_facts(materials.TODO, materials.REMEMBERED, leaving=2 * self._limit // 3)  # The summary has these.
+        self._add_facts(materials.REMEMBERED, leaving=2 * self._limit // 3)  # The summary has these.
         self._count_the_rest()
 
     def for_subagent(self) -> None:
@@ -105,11 +105,14 @@ class Handover:
         """Give the room that is left once a share of the page is used."""
         return max(0, self.page.room - self._spare - int(share * self._limit))
 
-    def _add_facts(self, *ranks: int, leaving: int = 0) -> None:
-        """Add the waiting memories of these ranks, each whole or not at all."""
-        self._waiting = [
-            fact for fact in self._waiting if fact.rank not in ranks or not self._add_fact(fact, leaving + self._spare)
-        ]
+    def _add_facts(self, *ranks: int, leaving: int = 0, only: str = "") -> None:
+        """Add the waiting memories of these ranks, or `only` those of one type, each whole or not at all."""
+        left = []
+        for fact in self._waiting:
+            is_wanted = fact.rank in ranks and only in ("", fact.type)
+            if not (is_wanted and self._add_fact(fact, leaving + self._spare)):
+                left.append(fact)
+        self._waiting = left
 
     def _add_fact(self, fact: Fact, leaving: int) -> bool:
         """Add a memory if it fits, and tell whether it is dealt with. One whose file has changed needs no telling."""
@@ -117,7 +120,7 @@ class Handover:
             return False
         if files.stamp(fact.source) != fact.stamp:
             return True
-        heading = _HEADINGS.get(fact.rank, page.MEMORIES)
+        heading = _HEADINGS.get(fact.rank, page.TODOS if fact.type == "todo" else page.MEMORIES)
         label = [fact.id] if heading in (page.PREFERENCES, page.TODOS) else [fact.type, fact.id]
         label += [f"told {fact.told} times"] if fact.told > 1 else []
         label += [block.DISPUTED] if fact.id in self._disputed else []
@@ -138,6 +141,16 @@ class Handover:
             fits = len(line) <= most_chars
             if fits and self.page.put(page.COMMANDS, 0, line, leaving=self._spare):
                 chosen.append(command)
+
+    def _tell_last(self, age: int, is_here: bool) -> None:
+        """Tell of the last session within its floor. One that has just broken off gets enough to be carried on."""
+        story = self._stories[age]
+        story.is_last_here, outline = is_here, story.outline
+        is_fresh = outline.last > timestamp(time.time() - _FRESH_S)
+        if outline.is_cut_off and is_fresh and not story.here.is_on_another_branch(outline):
+            self._tell(age, page.TO_CARRY_ON, self._beyond(_UNFINISHED_FLOOR))
+        else:
+            self._tell(age, page.LONG, self._beyond(_LAST_SESSION_FLOOR))
 
     def _tell(self, age: int, most: Detail, leaving: int = 0) -> None:
         """Tell what a session was asked and how it ended, in as much detail as there is room for."""

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 SESSIONS, FACTS, OUTLINES = "sessions.json", "facts.json", "outlines"
 
 
-LEADING_RULE, RULE, TODO, REMEMBERED, PROPOSED, PROMOTED = range(6)
+LEADING_RULE, RULE, REMEMBERED, PROPOSED, PROMOTED = range(5)
 """The ranks of memories. A rule leads if it forbids, or was told again. Of other facts, those that the user stored
 come before a model's. The agent probably has a promoted one from the repository already."""
 _OPEN_S = 3600  # A session whose process is unknown counts as open for this long after it last wrote.
@@ -41,6 +41,7 @@ class Outline(Record):
         self.task = ""  # `asked` at more length
         self.plan = ""  # the gist of the last one that was approved
         self.last_words = ""  # of the user's, unless they are the task
+        self.is_one_long_prompt = False
         self.is_cut_off = False  # whether its last turn ended with no reply
         self.is_open = False  # Only `read` sets this, and only for a session on another branch.
         self.remarks: list[Remark] = []  # in the order in which they were said

@@ -58,6 +58,8 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     outline.asked = clip(outline.task, _ASKED_CHARS)
     outline.plan = next((_gist_of_plan(turn.text) for turn in reversed(turns) if turn.role == "plan"), "")
     outline.last_words = _last_words(turns, outline.task)
+    prompts = [turn.text for turn in turns if turn.role == "user"]
+    outline.is_one_long_prompt = len(prompts) == 1 and len(prompts[0]) > _TASK_CHARS
     outline.is_cut_off = bool(turns) and endings.is_cut_off(turns)
     outline.remarks = _remarks(turns)
     outline.words = [" ".join(sorted(remarks.telling_words(quoted))) for quoted, _ in outline.remarks]

@@ -48,7 +48,7 @@ class Detail:
 
 TO_CARRY_ON = Detail(task=500, plan=700, last_words=400, ending=400, files=10)
 LONG = Detail(task=130, plan=0, last_words=170, ending=400, files=5)
-MEDIUM = Detail(task=130, plan=0, last_words=0, ending=170, files=3)
+MEDIUM = Detail(task=110, plan=0, last_words=0, ending=170, files=3)
 SHORT = Detail(task=90, plan=0, last_words=0, ending=130, files=0)
 
 
@@ -75,16 +75,18 @@ class Story:
             label = [days.local(outline.last), *(self._whereabouts() if outline.is_open else ()), *about]
             return f"- [{', '.join(label)}] User: {' '.join(quotes)}"
         task = clip(outline.task or outline.asked, detail.task)
+        opening = [quote[1:-1] for quote in quotes if task and quote[1:].startswith(task[:_TOPIC_CHARS])]
+        task = max([task, *opening], key=len)
         last_words = clip(outline.last_words, detail.last_words) if detail.last_words else ""
         quotes = [quote for quote in quotes if quote[1:-1].rstrip("…") not in f"{task} {last_words}"]
-        edited = [path if self.is_last_here else path.rpartition("/")[2] for path in outline.edited[: detail.files]]
+        edited = [path if detail is TO_CARRY_ON else path.rpartition("/")[2] for path in outline.edited[: detail.files]]
         ending = clip(outline.ending, detail.ending)
         parts = [
             task and f"Asked: “{task}”",
             detail.plan and outline.plan and f"Approved plan: “{clip(outline.plan, detail.plan)}”",
             quotes and "User: " + " ".join(quotes),
             last_words and f"User's last words: “{last_words}”",
-            edited and f"Edited: {', '.join(edited)}.",
+            edited and f"Edited: {', '.join(dict.fromkeys(edited))}.",
             f"Model's summary: {self.summary}" if self.summary else ending and f"{self._ended()}: “{ending}”",
             outline.is_cut_off and not outline.is_open and "Its last turn was left unfinished.",
         ]

@@ -38,7 +38,7 @@ class Past:
         """Gather the materials as they stood at a time, and turn the reader back to it."""
         begun = [entry for entry, session in self.entries if session.real and session.first < before]
         outlines = [self.outline(entry.path, before) for entry in begun[: preparation.REACH]]
-        known = materials.newest_first(list(filter(None, outlines)))
+        known = materials.newest_first(preparation.talks(list(filter(None, outlines))))
         found = Materials()
         found.outlines, found.commands = (
             preparation.thin(known),

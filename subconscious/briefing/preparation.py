@@ -1,7 +1,6 @@
 """Keep a shard's materials for the briefing up to date. The work doesn't grow with the project's history."""
 
-import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from subconscious import files
@@ -21,9 +20,9 @@ _TOLD_IN_FULL = 8  # Of those before, only a few remarks are kept.
 _OLDER_REMARKS = 30
 _MOST_SPOTS = 100  # sessions that are kept for being the last on a branch or in a package
 _FURTHEST = 2000  # sessions back that those are sought when a history is first read
-_MOST_OF_A_RANK = {materials.LEADING_RULE: 80, materials.RULE: 60, materials.TODO: 15, materials.PROMOTED: 15}
-_MOST_OF_OTHER_RANKS = 30
+_MOST_RULES, _MOST_OTHERS = 70, 30  # of each rank, and of its TODOs
 _MOST_RETIRED = 200
+_MANY_RUNS, _RUN_CHARS = 3, 50
 _MOST_REPEATS = 3
 _ALIKE = 0.6
 
@@ -61,7 +60,7 @@ def _prepare_sessions(change: Change, hidden: Forgotten) -> None:
     kept = {materials.outline_file(folder, session) for session in [*paths, *(row[2] for row in last_at)]}
     for path in set(files.walk(f"{folder}/{materials.OUTLINES}")) - kept:
         files.remove(path)
-    outlines = materials.newest_first(list(latest.values()))
+    outlines = materials.newest_first(talks(list(latest.values())))
     habits = commands.habits([one.commands for one in outlines])
     files.write_json(
         f"{folder}/{materials.SESSIONS}", {"outlines": thin(outlines), "commands": habits, "last_at": last_at}
@@ -70,7 +69,8 @@ def _prepare_sessions(change: Change, hidden: Forgotten) -> None:
 
 def _last_at_each_spot(change: Change, latest: dict[str, Outline]) -> list[LastAt]:
     """Bring the list up to date, newest first. Only when a session is removed are those before it looked at again."""
-    rows = [(one.last, path, one.session, spots.of_outline(one).marks()) for path, one in latest.items()]
+    told = talks(list(latest.values()))
+    rows = [(one.last, path, one.session, spots.of_outline(one).marks()) for path, one in latest.items() if one in told]
     if change.gone:
         unread = change.manifest.real_sessions(change.shard.name, _FURTHEST)
     else:
@@ -105,6 +105,12 @@ def _prepare_facts(change: Change) -> None:
         f"{change.shard.folder}/{materials.FACTS}",
         {"facts": found, "further": further, "retired": retired[:_MOST_RETIRED]},
     )
+
+
+def talks(outlines: list[Outline]) -> list[Outline]:
+    """Leave out another tool's runs, which have one long prompt each, and begin alike."""
+    runs = Counter(outline.asked[:_RUN_CHARS] for outline in outlines if outline.is_one_long_prompt)
+    return [one for one in outlines if not one.is_one_long_prompt or runs[one.asked[:_RUN_CHARS]] < _MANY_RUNS]
 
 
 def thin(outlines: list[Outline]) -> list[Outline]:
@@ -143,9 +149,12 @@ def _ages_of_alike(words: frozenset[str], by_word: dict[str, list[Said]]) -> set
 
 def facts(memories: list[Passage]) -> tuple[list[Fact], int]:
     """Choose the memories that a briefing may have room for, and count the rest. No rank crowds out another."""
-    wanted, chosen = materials.in_order([fact(item) for item in memories if item.brief]), list[Fact]()
-    for rank, alike in itertools.groupby(wanted, key=lambda one: one.rank):
-        chosen += itertools.islice(alike, _MOST_OF_A_RANK.get(rank, _MOST_OF_OTHER_RANKS))
+    wanted = materials.in_order([fact(item) for item in memories if item.brief])
+    chosen, taken = [], Counter[tuple[int, bool]]()
+    for one in wanted:
+        taken[kind := (one.rank, one.type == "todo")] += 1
+        if taken[kind] <= (_MOST_RULES if one.rank <= materials.RULE else _MOST_OTHERS):
+            chosen.append(one)
     return chosen, len(wanted) - len(chosen)
 
 
@@ -156,8 +165,6 @@ def fact(item: Passage) -> Fact:
         found.rank = materials.PROMOTED
     elif item.type == "preference":
         found.rank = materials.LEADING_RULE if item.told > 1 or cues.negates(found.text) else materials.RULE
-    elif item.type == "todo":
-        found.rank = materials.TODO
     else:
         found.rank = materials.PROPOSED if item.session else materials.REMEMBERED
     return found

@@ -11,6 +11,7 @@ from subconscious.records import clip
 from subconscious.text import cues, sentences, terms
 
 MOST_CHARS = 170
+_LEAST_BYTES = 10
 
 
 def point(text: str) -> str:
@@ -29,6 +30,8 @@ def point(text: str) -> str:
 
 def is_small_talk(text: str) -> bool:
     """Tell a message with no subject of its own, such as "ok", "continue" or "commit this"."""
+    if len(text.encode()) < _LEAST_BYTES:  # "2" or "option B" answers something that a quote wouldn't show.
+        return True
     return not telling_words(text) and not (" " in text and (cues.STANDING.is_in(text) or _corrects(text)))
 
 
