@@ -6,7 +6,7 @@ import typer
 
 from subconscious import days
 from subconscious.briefing import handover, materials, outlining
-from subconscious.cli import output, shared
+from subconscious.cli import output, shared, showcase
 from subconscious.events.replay import Replay, Step
 from subconscious.forget import forgotten
 from subconscious.index import manifest
@@ -17,6 +17,7 @@ from subconscious.settings import Settings
 from subconscious.store import projects, workspaces
 
 _LISTED = 50
+_OCCASIONS = {"failure": "$ {text}", "briefing": "> start of session {session}", "prompt": "> {text}"}
 
 
 def guidance() -> None:
@@ -87,18 +88,27 @@ def replay(
     as_json: output.Json = False,
 ) -> None:
     """Run this project's past sessions against what was known at the time. Changes nothing."""
-    steps = sorted(_steps(shared.ready(), limit), key=lambda step: step.turn.time)
+    config = shared.ready()
+    steps = sorted(_steps(config, limit), key=lambda step: step.turn.time)
     if as_json:
         return output.dump(_replayed(steps))
     output.say(_summary(steps), bold=True)
-    briefings = [step for step in steps if step.kind == "briefing" and step.note]
+    given = {kind: [step for step in steps if step.kind == kind and step.note] for kind in _OCCASIONS}
+    _show("Errors that came again, with the fix that the agent would have got:", given["failure"])
+    if ending := showcase.left_off(project := shared.here(), materials.read(config, project)):
+        output.say("\nWhere this project left off:", bold=True)
+        output.say(output.indent(ending))
+    _show("The latest briefing:", given["briefing"][-1:])  # They overlap, so it stands for all.
+    _show("Prompts that would have got a note:", given["prompt"])
+
+
+def _show(title: str, steps: list[Step]) -> None:
+    if steps:
+        output.say(f"\n{title}", bold=True)
     for step in steps:
-        if step.note and step not in briefings[:-1]:  # They overlap, so the latest stands for all.
-            occasion = f"start of session {step.session[:8]}" if step.kind == "briefing" else clip(step.turn.text, 200)
-            output.say(
-                f"\n{days.local(step.turn.time)} {'$' if step.kind == 'failure' else '>'} {occasion}", color="cyan"
-            )
-            output.say(output.indent("\n".join(step.note.split("\n")[2:-1])))
+        occasion = _OCCASIONS[step.kind].format(text=clip(step.turn.text, 200), session=step.session[:8])
+        output.say(f"\n{days.local(step.turn.time)} {occasion}", color="cyan")
+        output.say(output.indent("\n".join(step.note.split("\n")[2:-1])))
 
 
 def _steps(config: Settings, limit: int) -> list[Step]:
@@ -122,8 +132,8 @@ def _summary(steps: list[Step]) -> str:
         return f"{given:,} of {count(len(notes), noun)}" + (f" ({given / len(notes):.0%})" if notes else "")
 
     return (
-        f"It would have spoken on {spoken('prompt', 'prompt')}, briefed {spoken('briefing', 'session')}, "
-        f"and had a fix for {spoken('failure', 'failed command')}."
+        f"It would have had a fix for {spoken('failure', 'failed command')}, briefed {spoken('briefing', 'session')}, "
+        f"and spoken on {spoken('prompt', 'prompt')}."
     )
 
 

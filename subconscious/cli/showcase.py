@@ -5,13 +5,16 @@ import os
 import tempfile
 import time
 
-from subconscious import files, log, refresh, settings
+from subconscious import days, files, log, refresh, settings
+from subconscious.briefing import materials, spots
 from subconscious.cli import output
 from subconscious.events import replay
 from subconscious.records import Turn, clip, timestamp
 from subconscious.store import archive, projects
 
+_MOST_TRAPS = 2  # of one project
 _SSL_ERROR = "Error: error:0308010C:digital envelope routines::unsupported"
+_BUILD = (("ran", "pnpm build"), ("error", _SSL_ERROR), ("ran", "NODE_OPTIONS=--openssl-legacy-provider pnpm build"))
 _SESSIONS = (
     (("user", "uploads over 2 GB time out"),
      ("assistant", "The proxy buffers the whole body first. I set the upload chunk size to 64 MB, so each request ends "
@@ -23,28 +26,49 @@ _SESSIONS = (
      ("assistant", "The provider delivered the webhook twice. Every webhook handler now starts with claim_event().")),
     (("user", "which queue should send the order emails?"),
      ("assistant", "We stay with the Postgres queue, because Redis would be one more server to run.")),
+    (("user", "add a coupon field to the cart"), ("file", "Edit src/cart.tsx"), *_BUILD,
+     ("assistant", "The cart has a coupon field, and expired codes are refused.")),
     (("user", "build the new checkout page"),
      ("file", "Edit src/api.gen.ts"),
      ("user", "no, never edit api.gen.ts by hand, run pnpm codegen"),
-     ("ran", "pnpm codegen"), ("file", "Edit src/checkout.tsx"),
-     ("ran", "pnpm build"), ("error", _SSL_ERROR), ("ran", "NODE_OPTIONS=--openssl-legacy-provider pnpm build"),
+     ("ran", "pnpm codegen"), ("file", "Edit src/checkout.tsx"), *_BUILD,
      ("assistant", "The checkout page builds. Still to do: the gift wrap checkbox on mobile.")),
-    (("user", "what upload chunk size do we use?"), ("assistant", "8 MB."),
-     ("user", "how do I reverse a list in Python?"), ("assistant", "With reversed()."),
-     ("ran", "pnpm build"), ("error", _SSL_ERROR)),
+    (("user", "run the build"), *_BUILD[:2],
+     ("user", "what upload chunk size did we settle on?"), ("assistant", "8 MB."),
+     ("user", "how do I reverse a list in Python?"), ("assistant", "With reversed().")),
 )  # fmt: skip
 """The last is today's, which is replayed."""
 
 
 def from_history(config: settings.Settings, roots: list[str]) -> bool:
-    for root in roots:
-        for step in replay.Replay(config, projects.identify(root), 25).steps():
-            if step.note and step.kind == "prompt":
-                output.say(f"\nOn {step.turn.time[:10]}, in {root}, you asked:", bold=True)
-                _show(step)
-                output.say("`subconscious replay` shows more of these.")
-                return True
-    return False
+    """Show these projects' repeated errors and where each left off, and tell whether there was any of that."""
+    known = [(project, materials.read(config, project)) for project in map(projects.identify, roots)]
+    traps = [(project, text) for project, found in known for _, text in found.traps[:_MOST_TRAPS]]
+    if traps:
+        output.say("\nErrors that your agents met again and again. From now on they get the fix at once:", bold=True)
+    for project, text in traps:
+        output.say(f"\n{project.root}", color="cyan")
+        output.say(output.indent(text))
+    endings = [(project, text) for project, found in known if (text := left_off(project, found))]
+    if endings:
+        output.say("\nWhere you left off. The next session starts with this, in any host:", bold=True)
+    for project, text in endings:
+        output.say(f"\n{project.root}", color="cyan")
+        output.say(output.indent(text))
+    if traps or endings:
+        output.say("\nIn a project, `subconscious replay` shows more, and `subconscious guidance` the whole briefing.")
+    return bool(traps or endings)
+
+
+def left_off(project: projects.Project, found: materials.Materials) -> str:
+    """Tell a person of the last session that did something in a project's checkout, or of none."""
+    told = [outline for outline in found.outlines if outline.ending or outline.edited]
+    for last in (spots.closest(told, spots.of_project(project)) or told)[:1]:
+        when = ", ".join(filter(None, (days.local(last.last), last.host, last.branch)))
+        ending = last.ending and f"{'Earlier reply' if last.is_cut_off else 'Ended'}: {last.ending}"
+        lines = (when, last.asked and f"Asked: {last.asked}", ending, last.is_cut_off and "It was left unfinished.")
+        return "\n".join(str(line) for line in lines if line)
+    return ""
 
 
 def demo() -> None:
@@ -76,7 +100,8 @@ def _demo(config: settings.Settings, project: projects.Project) -> None:
     refresh.run(config, with_capture=False)
     output.say(f"\nWhat an agent gets after a built-in history of {len(_SESSIONS) - 1} sessions:", bold=True)
     for step in replay.Replay(config, project, sum(role == "user" for role, _ in _SESSIONS[-1])).steps():
-        _show(step)
+        if step.note or step.turn.text != _SESSIONS[-1][0][1]:  # The opening prompt only sets the scene.
+            _show(step)
 
 
 def _show(step: replay.Step) -> None:

@@ -97,7 +97,7 @@ def test_a_correction_stays_under_its_session_and_outlasts_small_talk():
     old = outline("add lodash", "I ran npm install.", "never use npm here, use pnpm", "Switched.", day="2026-05-01")
     chatter = ["rename the cart page", "Renamed."] + ["ok", "Done.", "continue", "Done.", "commit", "Done."] * 3
     text = briefing(old, *(outline(*chatter, day=f"2026-06-{day:02}") for day in range(1, 15)))
-    assert "\n- [2026-05-01] User: “add lodash” “never use npm here, use pnpm”\n" in text
+    assert "\n- [2026-05-01, on “add lodash”] User: “never use npm here, use pnpm”\n" in text
     assert text.index("none is a request now") < text.index("never use npm") and "“continue”" not in text
 
 

@@ -55,7 +55,7 @@ def test_a_turn_that_ends_in_an_api_error_is_carried_on(codex, second, monkeypat
         claude.prompt(prompt)
     wait_for(lambda: any("never expire" in path.read_text() for path in lab.home.data.glob("archive/*/*.txt")))
     assert_handed_over(ask(codex, second))
-    claude.close()
+    claude.process.stdin.close()
 
 
 def interrupt(lab, claude, prompt):

@@ -1,0 +1,25 @@
+"""`install`, `replay` and `demo` lead with repeated errors and with where the work stands."""
+
+ERROR = "Error: error:0308010C:digital envelope routines::unsupported"
+FIX = "NODE_OPTIONS=--openssl-legacy-provider pnpm build"
+
+
+def ran(command, output, failed=False):
+    tool = {"name": "Bash", "input": command, "output": output, "failed": failed}
+    return {"role": "assistant", "text": "", "tool": tool}
+
+
+def test_install_and_replay_show_the_users_own_fix_and_then_where_the_work_stands(home):
+    for day, page in enumerate(("cart", "search", "checkout"), 1):
+        ended = {"role": "assistant", "text": f"The {page} page builds. Still to do: its checkbox."}
+        work = (ran("pnpm build", ERROR, failed=True), ran(FIX, "built"), ended)
+        home.session(f"build the new {page} page of the shop", *work, date=f"2026-06-0{day}")
+    for command in ("install", "replay"):
+        shown = home.run(command).stdout
+        assert 0 < shown.index(FIX) < shown.index("Ended: The checkout page builds") and "built-in" not in shown
+
+
+def test_the_demo_has_a_repeated_error_an_open_task_a_recalled_fact_and_silence(home):
+    briefing, _, rest = home.run("demo").stdout.partition("(fails)")
+    assert FIX in briefing and "gift wrap checkbox" in briefing and "8 MB" not in briefing
+    assert FIX in rest and "8 MB" in rest and rest.count("(silence") == 1
