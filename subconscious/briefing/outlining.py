@@ -25,7 +25,8 @@ def of_file(path: str, hidden: Forgotten) -> Outline:
     header, turns = read(path, hidden)
     outline = of_turns(header, turns)
     outline.written = timestamp(files.stamp(path).modified)
-    outline.branch = _branch_checked_out(outline, turns[0].time if turns else "") or outline.branch
+    if turns and len({turn.branch for turn in turns}) == 1:
+        outline.branch = _branch_checked_out(outline, turns[0].time) or outline.branch
     return outline
 
 

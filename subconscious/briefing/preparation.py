@@ -93,7 +93,7 @@ def _at(entry: Entry) -> LastAt:
         data = file.read()
     header = archive.parse_header(data, entry.path)
     branch = "".join(turn.branch for _, turn in archive.parse_turns(data, max(0, data.rfind(b"\n## "))))
-    return entry.last, entry.path, header.session, spots.Spot(header.worktree, branch, header.places[0]).marks()
+    return entry.last, entry.path, header.session, spots.Spot(header.worktree, branch, *header.places[:1]).marks()
 
 
 def _prepare_facts(change: Change) -> None:

@@ -47,11 +47,11 @@ def lines(prompt: str, outlines: list[Outline], here: Spot, context: Context) ->
     if _asks_to_carry_on(prompt, context.number):
         found = _to_carry_on(prompt, told, here)
     else:
-        found = [story for story in _looking_back(prompt, told, here) if story.outline.session not in context.shown]
+        found = _looking_back(prompt, told, here)
+        found = [story for story in found if story.outline.is_cut_off or story.outline.session not in context.shown]
     return [
-        Line("recap", one.session[:8], "", story.line(), one.ending or one.asked, [one.session])
+        Line("recap", story.outline.session[:8], "", story.line(), story.outline.asked, [story.outline.session])
         for story in found
-        for one in [story.outline]
     ]
 
 

@@ -33,9 +33,8 @@ _SESSIONS = (
      ("user", "no, never edit api.gen.ts by hand, run pnpm codegen"),
      ("ran", "pnpm codegen"), ("file", "Edit src/checkout.tsx"), *_BUILD,
      ("assistant", "The checkout page builds. Still to do: the gift wrap checkbox on mobile.")),
-    (("user", "run the build"), *_BUILD[:2],
-     ("user", "what upload chunk size did we settle on?"), ("assistant", "8 MB."),
-     ("user", "how do I reverse a list in Python?"), ("assistant", "With reversed().")),
+    (("user", "what upload chunk size do we use?"), ("assistant", "8 MB."),
+     ("user", "how do I reverse a list in Python?"), ("assistant", "With reversed()."), *_BUILD[:2]),
 )  # fmt: skip
 """The last is today's, which is replayed."""
 
@@ -100,8 +99,7 @@ def _demo(config: settings.Settings, project: projects.Project) -> None:
     refresh.run(config, with_capture=False)
     output.say(f"\nWhat an agent gets after a built-in history of {len(_SESSIONS) - 1} sessions:", bold=True)
     for step in replay.Replay(config, project, sum(role == "user" for role, _ in _SESSIONS[-1])).steps():
-        if step.note or step.turn.text != _SESSIONS[-1][0][1]:  # The opening prompt only sets the scene.
-            _show(step)
+        _show(step)
 
 
 def _show(step: replay.Step) -> None:

@@ -20,6 +20,6 @@ def test_install_and_replay_show_the_users_own_fix_and_then_where_the_work_stand
 
 
 def test_the_demo_has_a_repeated_error_an_open_task_a_recalled_fact_and_silence(home):
-    briefing, _, rest = home.run("demo").stdout.partition("(fails)")
+    briefing, _, rest = home.run("demo").stdout.partition("\n> ")
     assert FIX in briefing and "gift wrap checkbox" in briefing and "8 MB" not in briefing
     assert FIX in rest and "8 MB" in rest and rest.count("(silence") == 1
