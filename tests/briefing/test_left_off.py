@@ -191,3 +191,10 @@ def test_a_stale_memory_is_not_briefed(home):
     assert "nowhere else" in home.session().start()
     path.unlink()
     assert "nowhere else" not in home.session().start()
+
+
+def test_a_retired_turn_is_not_briefed(home):
+    home.session("why is the kiosk uploader so slow?", "The kiosk modem drops idle sockets.").end()
+    assert "idle sockets" in home.run("guidance").stdout
+    home.run("retire", home.json("search", "kiosk modem")[0]["id"])
+    assert "idle sockets" not in home.session().start()
