@@ -35,6 +35,7 @@ def ran(history, items, **began):
         (f"text(await {MAKE}); text(await {TEST})", [GOOD], ["make", "pytest"]),
         (f"const r = await {MAKE}; r.exit_code = 0; text(r)", [GOOD], ["make"]),
         (f"const r = await {MAKE}; if (r.exit_code) text(await {TEST})", [GOOD], ["make"]),
+        (f"await {MAKE}; s.split(/'/); await {TEST}", [], ["make"]),
         (f"/* {TEST} */ text({MAKE!r})", [MAKE], []),
         ("text(await tools.exec_command({cmd: `make ${x}`})); await tools.exec_command({cmd: 'a' + b})", [BAD], []),
         ("const cmd = 'make \\'\\u00e9\\''; text(await tools.exec_command({cmd}))", [GOOD], ["make 'é' passed"]),

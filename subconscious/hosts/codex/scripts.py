@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 MAX_CHARS = 200_000
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
-_TOKEN = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)|\s+", re.S)
+# What follows a string that never closes is dropped, like a comment.
+_TOKEN = re.compile(rf"""({_STRING})|["'`].*|//[^\n]*|/\*.*?(?:\*/|\Z)|\s+""", re.S)
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
