@@ -1,6 +1,8 @@
 """Which memories a tool call or a prompt sets off through their `when`.
 
-Every tool call reads a shard's triggers, so each is filed under one of its words, and few are ever tried.
+Every tool call reads a shard's triggers, so each is filed under one of its words, and few are ever tried. A word's
+triggers stay one text until then, with a line for each. It has, between tabs: the trigger, how often its memory was
+told if that is a rule or else 0, the memory's id, and a checksum of its file.
 """
 
 from __future__ import annotations
@@ -17,9 +19,6 @@ if TYPE_CHECKING:
     from subconscious.index.passage import Passage
     from subconscious.records import Turn
 
-    Row = list[str | int]
-    """A trigger, its memory's id, how often that was told if it is a rule or else 0, and a checksum of its file."""
-
 EVERYWHERE_SHARE = 0.25
 _LEAST_FIRINGS = 8
 _FEW_MEMORIES = 6
@@ -32,8 +31,9 @@ class Fired:
     unless its command has already run. It is ignored if it fires on more than the `allowed` share of tool calls.
     """
 
-    def __init__(self, row: Row, weight: int, among: int) -> None:
-        self.trigger, self.memory, self.told = str(row[0]), str(row[1]), int(row[2])
+    def __init__(self, row: str, weight: int, among: int) -> None:
+        self.trigger, told, self.memory, _ = row.split("\t")
+        self.told = int(told)
         self.weight, is_rule, is_among_few = weight, bool(self.told), among <= _FEW_MEMORIES
         self.counts = is_among_few or weight > matching.NAMED or not matching.is_pattern(self.trigger)
         self.allowed = EVERYWHERE_SHARE if is_rule else min(1 / max(among, 1), EVERYWHERE_SHARE)
@@ -47,18 +47,20 @@ def save(folder: str, changed: dict[str, Passage | None]) -> None:
     holding.save(folder, changed)
     path, sources = layout.triggers_file(folder), {files.checksum(source): memory for source, memory in changed.items()}
     old = files.read_json(path)
-    filings = [(word, row) for word, rows in old.get("filed", {}).items() for row in rows if row[-1] not in sources]
+    filings = [(word, row) for word, rows in old.get("filed", {}).items() for row in rows.split("\n")]
+    filings = [(word, row) for word, row in filings if row.rpartition("\t")[2] not in sources]
     for source, memory in sources.items():
         filings += _filings(memory, source) if memory else []
-    filed: dict[str, list[Row]] = {}
+    rows: dict[str, list[str]] = {}
     for word, row in filings:
-        filed.setdefault(word, []).append(row)
+        rows.setdefault(word, []).append(row)
+    filed = {word: "\n".join(lines) for word, lines in rows.items()}
     if filed != old.get("filed", {}):
-        with_triggers = {row[1] for word, row in filings if ":" not in word}
+        with_triggers = {row.rpartition("\t")[2] for word, row in filings if ":" not in word}
         files.write_json(path, {"memories": len(with_triggers), "filed": filed})
 
 
-def _filings(memory: Passage, source: str) -> list[tuple[str, Row]]:
+def _filings(memory: Passage, source: str) -> list[tuple[str, str]]:
     """A held command is a trigger too. A rule's text stands in for triggers, if it has none."""
     from subconscious.triggers import requests, spelling
 
@@ -67,7 +69,8 @@ def _filings(memory: Passage, source: str) -> list[tuple[str, Row]]:
     is_rule = memory.type == "preference" or bool(memory.before)
     found = [(matching.anchor(trigger), trigger) for trigger in triggers]
     found += requests.filings(triggers, memory.text if is_rule and not triggers else "")
-    return [(word, [trigger, memory.id, memory.told * is_rule, source]) for word, trigger in found]
+    rest = f"{memory.told * is_rule}\t{' '.join(memory.id.split())}\t{source}"
+    return [(word, f"{trigger}\t{rest}") for word, trigger in found]
 
 
 def fired(folders: list[str], weight: Callable[[str], int], said: Callable[[], set[str]]) -> list[Fired]:
@@ -75,8 +78,8 @@ def fired(folders: list[str], weight: Callable[[str], int], said: Callable[[], s
     found = []
     for saved in filter(None, [files.read_json(layout.triggers_file(folder)) for folder in folders]):
         filed = saved["filed"]
-        for row in [row for word in filed.keys() & (said() | {""}) for row in filed[word]]:
-            if strength := weight(row[0]):
+        for row in [row for word in filed.keys() & (said() | {""}) for row in filed[word].split("\n")]:
+            if strength := weight(row.partition("\t")[0]):
                 found.append(Fired(row, strength, saved["memories"]))
     found.sort(key=lambda one: (-one.weight, -one.told, -len(one.trigger), one.memory))
     return [one for one in found if one.counts]
