@@ -33,14 +33,15 @@ UNRELATED_TURNS = 40
 def note_request(history, past, probe):
     outlines = past.materials(probe.time or timestamp()).outlines
     turns = [*probe.history, Turn("", "", "user", probe.prompt)]
-    talk = Conversation(probe.session, turns, history.reader, history.context(probe))
+    talk = Conversation(probe.session, turns, history.reader, history.context(probe), history.settings)
     return note.gather(talk, outlines, history.settings, time.monotonic() + 60).lay_out()
 
 
 def critic_request(history, said):
     turns = [Turn(str(number), timestamp(), turn["role"], turn["text"]) for number, turn in enumerate(said)]
     history.reader.rewind("")
-    material = review.gather(Conversation("", turns, history.reader, Context()), history.settings.critic.window_turns)
+    talk = Conversation("", turns, history.reader, Context(), history.settings)
+    material = review.gather(talk, history.settings.critic.window_turns)
     return material and material.lay_out()
 
 

@@ -1,18 +1,16 @@
-"""What the note and the critic send for 150 real prompts, at their real times and under the default settings.
+"""What every pass sends for 150 real prompts, at their real times and under the default settings.
 
-A prompt starts a note if it is long enough and `cooldown_ms` has passed; otherwise its reply may. The critic runs when
-a reply is followed by `critic.delay_s` of quiet, and never flags, so it is never rate-limited. A request's start counts
-as cached if that pass sent the same 1,024 tokens or more in the project within the hour. Escalations are left out.
+Each token counts in full, as the budget does, whatever a provider caches. The critic never flags, so it is never
+rate-limited. A share of the notes is taken to ask for a wider search, which sends the request again with more.
 """
 
-import itertools
-import os
 import time
 from collections import Counter
 from datetime import datetime
 
-from subconscious.advice import note, review
+from subconscious.advice import note, review, settling
 from subconscious.advice.conversation import Conversation
+from subconscious.analysis import chunks, prompt_file, request
 from subconscious.briefing.past import Past
 from subconscious.model import call
 from subconscious.recall import prompt as recall
@@ -21,9 +19,9 @@ from subconscious.records import exchanges
 
 DAY = 150
 PROMPTS_PER_PROJECT = 40
-REPLY_TOKENS = 40
-LEAST_CACHED = 1024
-CACHE_S = 3600
+REPLY_TOKENS = {"note": 60, "wider search": 60, "critic": 20, "critic at work": 20, "analysis": 600, "tidy": 600}
+WIDENED = 0.1
+ROOM = request.Room(10**6)
 
 
 def seconds(turn):
@@ -31,7 +29,7 @@ def seconds(turn):
 
 
 def latest_sessions(past):
-    """Whole sessions with about PROMPTS_PER_PROJECT prompts in all, oldest first."""
+    """List whole sessions with about PROMPTS_PER_PROJECT prompts in all, oldest first."""
     chosen, prompts = [], 0
     for entry, session in past.entries:
         if session.real and prompts < PROMPTS_PER_PROJECT:
@@ -41,52 +39,81 @@ def latest_sessions(past):
 
 
 def spans(turns):
-    """List the (start, end) of each prompt's turns."""
-    ends = list(itertools.accumulate(map(len, exchanges(turns))))
-    return [(start, end) for start, end in itertools.pairwise([0, *ends]) if turns[start].role == "user"]
+    """Yield the (start, end) of each prompt's turns. A plan that the user approved counts as a prompt."""
+    start = 0
+    for exchange in exchanges(turns):
+        yield start, start + len(exchange)
+        start += len(exchange)
 
 
-def runs(turns, settings):
-    """Yield (pass, how many of the turns it sees)."""
-    last_note = 0
+def notes(turns, settings):
+    """Yield how many of the turns each note's run sees. One that `cooldown_ms` holds back may start at the reply."""
+    last = 0
     for start, end in spans(turns):
-        due = [at for at in (start, end - 1) if seconds(turns[at]) - last_note >= settings.cooldown_ms / 1000]
-        if due and not recall.is_too_short(turns[start].text, settings):
-            last_note = seconds(turns[due[0]])
-            yield "note", due[0] + 1
-        if end == len(turns) or seconds(turns[end]) - seconds(turns[end - 1]) >= settings.critic.delay_s:
-            yield "critic", end
+        due = [at for at in (start, end - 1) if seconds(turns[at]) - last >= settings.cooldown_ms / 1000]
+        if due and turns[start].role == "user" and not recall.is_too_short(turns[start].text, settings):
+            if note.begins_task(turns[: start + 1], settings):
+                last = seconds(turns[due[0]])
+                yield due[0] + 1
+
+
+def checks(turns, delay_s):
+    """Yield (how many of the turns each check sees, whether the turn had ended), as `settling` times them."""
+    starts, ends = {start for start, _ in spans(turns)}, {end for _, end in spans(turns)}
+    due, at_work, has_ended = None, 0, False
+    for position, turn in enumerate(turns):
+        if due is not None and seconds(turn) >= due:
+            yield position, has_ended
+            due, at_work = None, at_work + 1
+        if position in starts:
+            due, at_work, has_ended = due and seconds(turn) + delay_s, 0, False
+        if position + 1 in ends:
+            due, has_ended = seconds(turn) + delay_s, True
+        elif due is None and (turn.role == "ran" or turn.edited):
+            due = seconds(turn) + settling.wait_at_work(delay_s, at_work)
+    if due is not None:
+        yield len(turns), has_ended
 
 
 def requests(history, past, session, turns):
-    """Yield (pass, time, text)."""
-    checked, settings = "", history.settings
-    for name, seen in runs(turns, settings):
-        last = turns[seen - 1]
-        outlines = past.materials(last.time).outlines
-        talk = Conversation(session, turns[:seen], history.reader, Context(session))
-        if name == "note":
-            material = note.gather(talk, outlines, settings, time.monotonic() + 60)
-            yield name, seconds(last), note.PROMPT + material.lay_out().text()
-        elif material := review.gather(talk, settings.critic.window_turns, checked):
-            checked = last.id
-            yield name, seconds(last), review.PROMPT + material.lay_out().text()
+    """Yield (pass, text, how many times it counts)."""
+    settings, reader = history.settings, history.reader
+
+    def talk(seen):
+        reader.rewind(turns[seen - 1].time)
+        return Conversation(session, turns[:seen], reader, Context(session), settings)
+
+    reader.rewind(turns[0].time)
+    for chunk in chunks.split(turns, settings.analysis.chunk_chars):
+        shown = request.related_memories(chunks.render(chunk), reader, [], ROOM)
+        yield "analysis", prompt_file.DEFAULT + request.render(shown, "", chunk, ROOM), 1
+    for seen in notes(turns, settings):
+        outlines = past.materials(turns[seen - 1].time).outlines
+        text = note.PROMPT + note.gather(talk(seen), outlines, settings, time.monotonic() + 60).lay_out().text()
+        yield "note", text, 1
+        yield "wider search", text + " " * note.HIT_CHARS, WIDENED
+    checked = ""
+    for seen, has_ended in checks(turns, settings.critic.delay_s):
+        if material := review.gather(talk(seen), settings.critic.window_turns, checked, has_ended):
+            checked = turns[seen - 1].id
+            yield "critic" if has_ended else "critic at work", review.PROMPT + material.lay_out().text(), 1
 
 
 def cost(histories):
-    tally, prompts = Counter(), 0
+    calls, tokens, prompts = Counter(), Counter(), 0
     for history in histories:
         history.enter()
-        past, previous = Past(history.settings, history.reader), {}
+        past = Past(history.settings, history.reader)
         for header, turns in latest_sessions(past):
-            prompts += len(spans(turns))
-            for name, when, text in requests(history, past, header.session, turns):
-                then, sent = previous.get(name, (0, ""))
-                shared = call.estimate(os.path.commonprefix([sent, text]))  # noqa: RUF071  # Not paths.
-                shared = shared if shared >= LEAST_CACHED else 0
-                cached = shared if abs(when - then) < CACHE_S else 0
-                previous[name] = when, text
-                tokens = call.estimate(text) + REPLY_TOKENS
-                tally.update({f"{name} calls": 1, f"{name} tokens": tokens, f"{name} not cached": tokens - cached})
-                tally["not cached, with a lasting cache"] += tokens - shared
-    return {"prompts measured": prompts} | {name: round(total * DAY / prompts) for name, total in sorted(tally.items())}
+            prompts += len(list(spans(turns)))
+            for name, text, times in requests(history, past, header.session, turns):
+                calls[name] += times
+                tokens[name] += times * (call.estimate(text) + REPLY_TOKENS[name])
+    day = {name: round(total * DAY / prompts) for name, total in tokens.items()}
+    return {
+        "prompts measured": prompts,
+        "calls": {name: round(total * DAY / prompts) for name, total in calls.items()},
+        "tokens": day,
+        "memories alone": day["analysis"] + day.get("tidy", 0),
+        "every pass": sum(day.values()),
+    }

@@ -8,6 +8,7 @@ from subconscious.text import cues, sentences, terms
 
 _PER_TURN = 4
 _END_CHARS = 4000
+_REMEMBERED = 100
 
 
 def find(turns: list[Turn]) -> list[str]:
@@ -23,6 +24,22 @@ def find(turns: list[Turn]) -> list[str]:
             found.append(f"{turns[position - 1].text[:300]}\n{turn.text[:500]}")
         found += best
     return list(dict.fromkeys(found))
+
+
+@functools.lru_cache(2000)
+def telling(text: str) -> frozenset[str]:
+    """Give the terms that tell what a text is about. A long paste counts by its two ends."""
+    return frozenset(terms.of(_ends(text))) - cues.STOP - cues.COMMON - cues.COURTESIES
+
+
+def new_words(text: str, earlier: list[Turn]) -> frozenset[str]:
+    """Give the telling terms of a text that the latest messages in `earlier` lack."""
+    said = [turn.text for turn in earlier if turn.role in SPEAKERS][-_REMEMBERED:]
+    return telling(text).difference(*map(telling, said))
+
+
+def is_work(turn: Turn) -> bool:
+    return bool(turn.edited or (turn.role == "ran" and commandline.work(turn.text)))
 
 
 def condense(text: str, limit: int) -> str:
@@ -49,23 +66,26 @@ def _of_action(turn: Turn) -> list[str]:
     return [turn.edited] if turn.edited else []
 
 
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
+
+
 @functools.lru_cache(200)
 def _ranked(text: str) -> list[tuple[float, int, str]]:
-    """List (substance, position, sentence), best first. A long paste counts by its two ends."""
-    ends = text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
-    said = dict.fromkeys(sentences.split(ends))
+    """List (substance, position, sentence), best first."""
+    said = dict.fromkeys(sentences.split(_ends(text)))
     return sorted(((_substance(text), position, text) for position, text in enumerate(said)), key=lambda row: -row[0])
 
 
 def _substance(sentence: str) -> float:
     """Numbers, names and versions count most, then words of decision or diagnosis. Length alone soon stops counting."""
     words = set(terms.of(sentence))
-    telling = words - cues.STOP - cues.COMMON - cues.COURTESIES
-    if not telling:
+    own = telling(sentence)
+    if not own:
         return 0
     marks = sum(map(_is_exact, sentence.split()))
-    breadth = min(len(telling) + 0.5 * len(words & cues.COMMON), 5)
-    return breadth + 1.5 * min(marks, 2) + min(len(words & cues.CONCLUDING), 2) + 0.01 * min(len(telling), 20)
+    breadth = min(len(own) + 0.5 * len(words & cues.COMMON), 5)
+    return breadth + 1.5 * min(marks, 2) + min(len(words & cues.CONCLUDING), 2) + 0.01 * min(len(own), 20)
 
 
 def _is_exact(word: str) -> bool:

@@ -5,9 +5,13 @@ Each turn is one line of the script, so that no text can pose as another speaker
 
 import heapq
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from subconscious import hosts
 from subconscious.advice import claims
+from subconscious.index import layout, stale
+from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
 from subconscious.recall.context import Context
 from subconscious.records import SPEAKERS, Event, Turn, clip
@@ -31,10 +35,24 @@ class Conversation:
     turns: list[Turn]
     reader: Reader
     context: Context
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        root = self.reader.scope.project.worktree.rstrip("/")
+        for turn in self.turns:
+            if root and turn.role in ("ran", "file"):  # The project's folder would fill much of a request.
+                turn.text = turn.text.removeprefix(f"cd {root} && ").replace(f" {root}/", " ")
 
     @property
     def messages(self) -> list[Turn]:
         return [turn for turn in self.turns if turn.role in MESSAGES]
+
+    def not_stale(self, items: Sequence[Passage]) -> list[Passage]:
+        """Leave out the memories that name a file which this checkout no longer has."""
+        visible, ids = self.reader.scope, [item.id for item in items if item.kind == "memory"]
+        folders = layout.folders_of(self.settings, visible.project) if ids else []
+        gone = stale.among(ids, folders, visible.project.worktree)
+        return [item for item in items if item.id not in gone]
 
 
 @dataclass(frozen=True)
@@ -49,6 +67,8 @@ class Line:
 def load(event: Event, settings: Settings, pending: Turn | None = None) -> Conversation:
     """Read the session from the archive, where all is redacted. `pending` is a prompt that may not be there yet."""
     context = Context(event.session, sessions.Prompts.read(event.session))
+    folders = map(hosts.get(event.host).memory_folder, projects.identify(event.cwd).places)
+    context.host_memory = tuple(folder + "/" for folder in folders if folder)
     turns = [
         turn
         for parent, until in context.inherited.items()
@@ -64,7 +84,7 @@ def load(event: Event, settings: Settings, pending: Turn | None = None) -> Conve
     for turn in turns:
         if turn.role == "user":
             turn.text = wrappers.strip(turn.text)
-    return Conversation(event.session, [turn for turn in turns if turn.text], reader, context)
+    return Conversation(event.session, [turn for turn in turns if turn.text], reader, context, settings)
 
 
 def fitted(turns: list[Turn], each: int, total: int) -> list[Line]:

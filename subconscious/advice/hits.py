@@ -20,7 +20,7 @@ from subconscious.text import terms
 
 _CERTAIN = 2
 _MOST = 20
-_FOLLOWED_SESSIONS = 10
+_FOLLOWED_SESSIONS = 3  # More crowd out better hits in real histories. See benchmarks/model_passes.py.
 _REACH = 4
 _SHORT_CHARS = 300
 
@@ -43,8 +43,9 @@ def search(reader: Reader, query: Query, context: Context, pool: int) -> list[Ma
     return [Match(hit, query, ranked) for hit in ranked]
 
 
-def promising(matches: list[Match], reader: Reader, context: Context) -> list[Hit]:
+def promising(matches: list[Match], talk: Conversation) -> list[Hit]:
     """Order `matches`, which are best first, and the passages near them. Only their ranks count, not their scores."""
+    reader, context = talk.reader, talk.context
     firsts = {match.hit.item.id: match for match in reversed(matches)}
     distinct = [match for match in matches if firsts[match.hit.item.id] is match][:_MOST]
     found = [_with_change(match, reader, context, rank < _CERTAIN) for rank, match in enumerate(distinct)]
@@ -52,7 +53,7 @@ def promising(matches: list[Match], reader: Reader, context: Context) -> list[Hi
     weighed += _nearby([hit[0] for hit in found], reader, context)
     changed = {hit[0].id: hit for hit in found}
     ordered = [changed.get(hit[0].id, hit) for _, hit in sorted(weighed, key=lambda pair: -pair[0])]
-    return found[:_CERTAIN] + ordered
+    return [hit for hit in map(talk.not_stale, found[:_CERTAIN] + ordered) if hit]
 
 
 def unindexed(words: list[str], talk: Conversation) -> list[str]:
@@ -92,7 +93,7 @@ def grep(words: list[str], talk: Conversation, settings: Settings, deadline: flo
         log.write("generate", f"going on with the index alone: {problem}")
         return []
     files.remove(told)
-    new = [item for item in found if not talk.context.holds(item)]
+    new = [item for item in talk.not_stale(found) if not talk.context.holds(item)]
     return [[item] for item in new[:_MOST_GREPPED]]
 
 

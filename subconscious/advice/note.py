@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from subconscious import files, locks, log, processes, state
-from subconscious.advice import conversation, hits, pacing, request
+from subconscious.advice import claims, conversation, hits, pacing, request
 from subconscious.advice.asking import Asker
 from subconscious.advice.conversation import Conversation
-from subconscious.advice.request import Hit, Request
+from subconscious.advice.request import Hit, Request, Source
 from subconscious.briefing import materials
 from subconscious.briefing.materials import Outline
 from subconscious.index import layout
@@ -39,14 +39,18 @@ _MOST_CITED = 4
 _LEAST_NEW = 0.2
 
 
-HIT_CHARS = 6000
-"""The room for the talk and the hits together, which are the part of a request that no cache holds."""
-_TALK_CHARS = 1500
+NEW_WORDS = 3
+"""A prompt that brings this many new words begins a task. benchmarks/task_starts.py fits it."""
+
+HIT_CHARS = 3400
+"""The room for the talk and the hits together. They and the sessions share what the memories leave of theirs."""
+_MEMORY_CHARS = 3500
+_SESSION_CHARS = 800
+_TALK_CHARS = 1200
 _TURN_CHARS = 900
 _TURNS = 6
 _POOL = 30
-
-
+_WITH_REASON = 2
 _PROMPT_CHARS = 100_000
 
 
@@ -56,6 +60,7 @@ class Material:
 
     talk: Conversation
     memories: list[Passage]
+    ranked: list[Passage]  # the same, the most likely to matter first
     outlines: list[Outline]
     found: list[Hit]
     words: list[str]
@@ -63,21 +68,21 @@ class Material:
     def lay_out(self, scale: float = 1) -> Request:
         """Build the request. In a small window, what was found for this talk gives way more slowly than the rest."""
         sent = Request()
-        sent.add_sources("Memories", request.memory_list(self.memories, int(request.MEMORY_CHARS * scale**2)))
-        told = request.session_list(self.talk, self.outlines, int(request.SESSION_CHARS * scale**2))
+        ranked = ([Source(item, item.text)] for item in self.ranked)
+        listed = request.memory_list(self.memories, ranked, int(_MEMORY_CHARS * scale**2))
+        sent.add_sources("Memories", listed)
+        spare = int(_MEMORY_CHARS * scale**2) - sum(source.size for source in listed)
+        told = request.session_list(self.talk, self.outlines, int(_SESSION_CHARS * scale**2) + spare // 2)
         sent.add_sources("Latest sessions", told, series="S")
         said = conversation.script(
             conversation.fitted(self.talk.messages[-_TURNS:], _TURN_CHARS, int(_TALK_CHARS * scale))
         )
         sent.add("Conversation", said)
-        sent.add_sources("Hits", sent.choose(self.found, int(HIT_CHARS * scale) - len(said), self.words))
-        shown = [label for label, source in sent.sources.items() if self._was_shown(source.item)]
-        if shown:
-            sent.add("The agent was already shown", " ".join(shown))
+        found = self.found[:_WITH_REASON] + sent.unlisted(self.found[_WITH_REASON:])
+        sent.add_sources("Hits", sent.choose(found, int(HIT_CHARS * scale) + spare // 2 - len(said), self.words))
+        known = [f"[{label}]" for label, source in sent.sources.items() if self.talk.context.has_fact(source.item)]
+        sent.add("The agent already has, from its briefing or an earlier reminder", " ".join(known))
         return sent
-
-    def _was_shown(self, item: Passage) -> bool:
-        return bool(item.source) and self.talk.context.was_shown(item)  # A briefing tells only part of an outline.
 
 
 def at_prompt(event: Event, settings: Settings) -> None:
@@ -133,7 +138,17 @@ def _not_due(event: Event, talk: conversation.Conversation, prompts: list[str], 
         return "the session has fewer than min_messages"
     if pacing.last_run(event, settings).conversation == _fingerprint(prompts):
         return "the user has said nothing since the last run"
+    if not begins_task(talk.turns, settings):
+        return "the last prompt carries on a task"
     return pacing.turn_has_run(event, settings) or pacing.too_soon(event, settings) or call.paused(settings)
+
+
+def begins_task(turns: list[Turn], settings: Settings, least: int = NEW_WORDS) -> bool:
+    """Tell whether the last prompt is the first that is long enough for a note, or brings several new words."""
+    *earlier, last = (position for position, turn in enumerate(turns) if turn.role == "user")
+    if all(recall.is_too_short(turns[position].text, settings) for position in earlier):
+        return True
+    return len(claims.new_words(turns[last].text, turns[:last])) >= least
 
 
 def _fingerprint(prompts: list[str]) -> str:
@@ -172,13 +187,15 @@ def gather(talk: Conversation, outlines: list[Outline], settings: Settings, dead
     words = query.telling_words(reader, prompt.text)[: settings.fff.max_terms]
     found = _hits_for(queries, talk)
     found[2:2] = hits.grep(hits.unindexed(words, talk), talk, settings, deadline)
-    return Material(talk, request.saved_memories(reader, talk.context), outlines, found, words)
+    saved = request.saved_memories(talk)
+    ranked = request.by_bearing(saved, claims.telling(prompt.text).union(queries[0].weights))
+    return Material(talk, saved, ranked, outlines, found, words)
 
 
 def _hits_for(queries: list[Query], talk: Conversation) -> list[Hit]:
     each = [hits.search(talk.reader, asked, talk.context, _POOL) for asked in queries]
     in_turn = [match for row in itertools.zip_longest(*each) for match in row if match]
-    return hits.promising(in_turn, talk.reader, talk.context)
+    return hits.promising(in_turn, talk)
 
 
 def _answer(text: str) -> tuple[str, dict[str, Any]]:

@@ -28,6 +28,23 @@ class Run(Record):
         self.number = number  # of the prompt whose turn it was for
 
 
+class Reviews(sessions.SessionRecord):
+    """The critic's progress, rate limit and the points that it raised."""
+
+    FILE = state.REVIEWS
+
+    def __init__(self) -> None:
+        self.checked = ""  # the id of the last turn that it read
+        self.during = 0  # the number of the prompt in whose turn that was
+        self.calls = 0  # that it made during that turn
+        self.time = 0.0  # of the last flag
+        self.prompts = 0  # how many there had been by then
+        self.raised: list[list[list[str]]] = []
+
+    def calls_during(self, prompt: int) -> int:
+        return self.calls if prompt == self.during else 0
+
+
 def may_send(event: Event, settings: Settings) -> bool:
     """Tell whether a model may see both the project where the session began and the one where the agent is now."""
     if settings.mode == "off" or not settings.has_model:

@@ -1,20 +1,20 @@
 """A request to the model: its labelled sources, the lists that it starts with, and the citations in the reply.
 
-The lists of memories and sessions don't depend on the talk, so that a provider's prefix cache can hold them.
+While all the memories fit, their list does not depend on the talk, so that a provider's prefix cache can hold it.
 """
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from subconscious import files
+from subconscious.advice import claims
 from subconscious.advice.conversation import Conversation
 from subconscious.briefing.materials import Outline
 from subconscious.index.passage import Passage
-from subconscious.index.reader import Reader
 from subconscious.model import reply
-from subconscious.recall.context import Context
 from subconscious.records import clip
 from subconscious.store import scope
 
@@ -22,13 +22,8 @@ Hit = Sequence[Passage]
 """A passage, and what later changed it. They must not be parted."""
 
 _TOOL_CHARS = 200
-
-
-MEMORY_CHARS = 12_000
-SESSION_CHARS = 3000
 _MOST_READ = 500
-_STEPS = 4
-
+_FEW_TERMS = 10
 
 _LABEL = re.compile(r"[\[#]?(S?\d{1,6})(?:\.0)?\]?", re.I)
 _MARK = r"\[S?\d{1,3}(?:, ?S?\d{1,3})*\]"
@@ -71,6 +66,11 @@ class Request:
         self.sources |= labelled
         self.add(heading, "\n".join(source.line(label) for label, source in labelled.items()))
 
+    def unlisted(self, hits: Iterable[Hit]) -> list[Hit]:
+        """Leave out the hits that would only add a reason to a memory that the request lists."""
+        listed = {source.item.id for source in self.sources.values() if source.item.kind == "memory"}
+        return [hit for hit in hits if not all(item.id in listed for item in hit)]
+
     def choose(self, hits: Iterable[Hit], chars: int, words: Sequence[str] = ()) -> list[Source]:
         """Take as many of `hits` as fit whole, without what the request already says."""
         chosen: list[Source] = []
@@ -97,8 +97,9 @@ def whole(item: Passage, words: Sequence[str] = ()) -> str:
     return " ".join(f"{who}: {text}" for who, text in parts if text)
 
 
-def saved_memories(reader: Reader, context: Context) -> list[Passage]:
+def saved_memories(talk: Conversation) -> list[Passage]:
     """List the project's and the global memories in the order of saving, so that a new one comes last."""
+    reader, context = talk.reader, talk.context
     ours = ["key:" + key for key in (*reader.scope.project.keys, scope.EVERYWHERE)]
     found = {
         item.id: item
@@ -106,24 +107,31 @@ def saved_memories(reader: Reader, context: Context) -> list[Passage]:
         for item in reader.tagged(tags, ours, limit=_MOST_READ, newest=True)
         if item.kind == "memory" and not context.holds(item)
     }
-    return sorted(found.values(), key=lambda item: (files.Stamp(item.stamp).modified, item.time, item.id))
+    return sorted(
+        talk.not_stale(list(found.values())), key=lambda item: (files.Stamp(item.stamp).modified, item.time, item.id)
+    )
 
 
-def memory_list(saved: list[Passage], chars: int) -> list[Source]:
-    """List memories without their reasons. If they don't fit, the oldest are left out, and preferences last of all.
+def by_bearing(saved: list[Passage], about: frozenset[str]) -> list[Passage]:
+    """Order memories by the rare terms that they share with `about`, and by how often they were told. Ties: newest."""
+    words = {item.id: claims.telling(item.searchable) for item in saved}
+    counts = Counter(term for own in words.values() for term in own)
 
-    They go a quarter of the room at a time, so that most new memories still leave the list's start as it was.
-    """
-    facts = {item: Source(item, item.text) for item in saved}
-    facts = {item: fact for item, fact in facts.items() if fact.size <= chars}
-    excess, step = sum(fact.size for fact in facts.values()) - chars, max(1, chars // _STEPS)
-    to_free = math.ceil(excess / step) * step
-    for item in sorted(facts, key=lambda item: item.type == "preference"):
-        if (excess if item.type == "preference" else to_free) <= 0:
-            break
-        freed = facts.pop(item).size
-        to_free, excess = to_free - freed, excess - freed
-    return list(facts.values())
+    def bearing(item: Passage) -> float:
+        shared = sum(math.log(1 + len(saved) / counts[term]) for term in sorted(words[item.id] & about))
+        return (1 + shared) * math.sqrt(item.told / (len(words[item.id]) + _FEW_TERMS))
+
+    return sorted(saved, key=bearing)[::-1]
+
+
+def memory_list(saved: list[Passage], ranked: Iterable[list[Source]], chars: int) -> list[Source]:
+    """Take as many of `ranked` as fit, each a memory with what must go with it, and list them in the order saved."""
+    taken: dict[str, list[Source]] = {}
+    for group in ranked:
+        if (needed := sum(source.size for source in group)) <= chars:
+            taken[group[0].item.id] = group
+            chars -= needed
+    return list(dict.fromkeys(source for item in saved for source in taken.get(item.id, ())))
 
 
 def session_list(talk: Conversation, outlines: list[Outline], chars: int) -> list[Source]:

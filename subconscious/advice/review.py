@@ -1,36 +1,45 @@
-"""The critic: check the settled conversation against memory. Most runs stay silent.
+"""The critic: check the work against memory, during a turn or after it. Most runs stay silent.
 
-It is shown the memories, evidence for what is new in the talk, and the talk with what was done in it. Its reply
+It is shown the rules, evidence for what is new in the talk, and the talk with what was done and left undone. Its reply
 becomes a flag only if both of its quotes are in what it was shown.
 """
 
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from subconscious import files, refresh
-from subconscious.advice import claims, conversation, hits, request
+from subconscious.advice import claims, conversation, edits, hits, pacing, request, rules
 from subconscious.advice.asking import Asker
-from subconscious.advice.conversation import MESSAGES, Conversation
-from subconscious.advice.request import Hit, Request
+from subconscious.advice.conversation import MESSAGES, Conversation, Line
+from subconscious.advice.request import Hit, Request, Source
 from subconscious.index.passage import Passage
 from subconscious.model import quotes, reply
 from subconscious.model.errors import Unreadable
 from subconscious.recall import block, query
 from subconscious.recall.context import Context
-from subconscious.records import Event, Turn, clip, within
+from subconscious.records import Event, Turn, clip, exchanges, timestamp, within
 from subconscious.redaction import redactor
 from subconscious.settings import Critic, Settings
-from subconscious.store import archive, mailbox, sessions
+from subconscious.store import archive, mailbox
 from subconscious.text import cues, terms
 
 PROMPT = files.beside(__file__, "review.txt")
 
+_ASK = "Check this point. Mend it only if it is plainly your own slip, and otherwise tell the user:"
 
-_EVIDENCE_CHARS = 4500
-_NEW_CHARS = 6000
-_CHECKED_CHARS = 1000
+_RULE_CHARS = 4400
+_EVIDENCE_CHARS = 600  # and what the rules leave of their room
+_NEW_CHARS = 2400
+_CHECKED_CHARS = 500
 _TURN_CHARS = 1500
+_REPLY_CHARS = 8000
+_WRITTEN_CHARS = 4000
+_UNTOUCHED_CHARS = 300
+_AT_WORK_SHARE = 0.35  # of the room. A turn may have several such checks, and they need not look for omissions.
+_TALK_SHARE = 0.6  # for a turn that only talked, whose words find the rules that concern it
+_MOST_RULES = 40
+_CLOSEST_FACTS = 3
 _MOST_CLAIMS = 100
 _POOL = 12
 _PER_CLAIM = 4
@@ -53,18 +62,62 @@ class Case(Request):
 class Material:
     """All that a request to the critic can be laid out from."""
 
-    memories: list[Passage]
-    found: list[Hit]
     checked: list[Turn]
     new: list[Turn]
+    has_ended: bool  # whether the agent has given its reply
+    memories: list[Passage] = field(default_factory=list)
+    rules: list[list[Source]] = field(default_factory=list)  # the memories, best first, with the user's latest word
+    found: list[Hit] = field(default_factory=list)
+    written: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def share(self) -> float:
+        """The share of the room for rules and evidence that this check is worth."""
+        if not self.has_ended:
+            return _AT_WORK_SHARE
+        return 1 if any(map(claims.is_work, self.new)) else _TALK_SHARE
 
     def lay_out(self, scale: float = 1) -> Case:
-        case = Case(_lines(self.checked, self.new, scale))
-        case.add_sources("Memories", request.memory_list(self.memories, int(request.MEMORY_CHARS * scale)))
-        chosen = case.choose(self.found, int(_EVIDENCE_CHARS * scale))
+        case = Case(self.lines(scale))
+        said, scale = conversation.script(case.lines), scale * self.share
+        groups = [[rule, *(word for word in later if word.item.text not in said)] for rule, *later in self.rules]
+        listed = request.memory_list(self.memories, groups, int(_RULE_CHARS * scale))
+        case.add_sources("Memories", listed)
+        room = int((_RULE_CHARS + _EVIDENCE_CHARS) * scale) - sum(source.size for source in listed)
+        chosen = case.choose(case.unlisted(self.found), room)
         case.add_sources("Evidence, oldest first", sorted(chosen, key=lambda source: source.item.time))
+        if self.has_ended:
+            case.lines += self._untouched([rule.item for rule, *_ in groups if rule in listed])
         case.add("Conversation", conversation.script(case.lines))
+        case.add("State", "The agent has replied." if self.has_ended else "The agent is still at work.")
         return case
+
+    def lines(self, scale: float = 1) -> list[Line]:
+        """Lay out the talk. The last reply and what was written have room of their own."""
+        ends = [turns[-1] for turns in exchanges(self.new)[: None if self.has_ended else -1]]
+        replies = [turn for turn in ends if turn.role == "assistant"][-1:]
+        room = _NEW_CHARS * (1 if self.has_ended else _AT_WORK_SHARE)
+        lines = conversation.fitted(self.checked, _TURN_CHARS, int(_CHECKED_CHARS * scale))
+        lines += conversation.fitted([turn for turn in self.new if turn not in replies], _TURN_CHARS, int(room * scale))
+        lines += [Line(turn, claims.condense(turn.text, int(_REPLY_CHARS * scale))) for turn in replies]
+        lines += self._wrote(int(_WRITTEN_CHARS * scale))
+        order = {turn.id: position for position, turn in enumerate(self.checked + self.new)}
+        return sorted(lines, key=lambda line: order[line.turn.id])
+
+    def _wrote(self, room: int) -> list[Line]:
+        """Share the room among the edits. What a short one leaves goes to the longer ones."""
+        made = sorted((turn for turn in self.new if self.written.get(turn.id)), key=lambda t: len(self.written[t.id]))
+        lines = []
+        for position, turn in enumerate(made):
+            text = clip(self.written[turn.id], room // (len(made) - position))
+            lines.append(Line(Turn(turn.id, turn.time, "wrote", turn.edited), f"{turn.edited}: {text}"))
+            room -= len(text)
+        return lines
+
+    def _untouched(self, shown: list[Passage]) -> list[Line]:
+        standing = [item for item in shown if item.type == "preference" or item.when or item.before]
+        names = rules.untouched(standing, self.checked + self.new)
+        return [Line(Turn("", "", "untouched", ""), clip(", ".join(names), _UNTOUCHED_CHARS))] if names else []
 
 
 @dataclass
@@ -83,16 +136,22 @@ class Verdict:
 def run(event: Event, settings: Settings) -> str:
     """Review the session once, and return what happened, for the log."""
     started, asker = time.time(), Asker(event, settings, "critic", PROMPT)
+    replied = files.stamp(pacing.REPLIED.path(event.session))
     refresh.run(settings, [event.transcript], only=True, wait_s=settings.timeout_ms / 2000)
-    reviews, talk = sessions.Reviews.read(event.session), conversation.load(event, settings)
-    prompts = max(sum(turn.role == "user" for turn in talk.turns), sessions.Prompts.read(event.session).count)
+    reviews, talk = pacing.Reviews.read(event.session), conversation.load(event, settings)
+    asked, number = [turn.time for turn in talk.turns if turn.role == "user"], talk.context.number
+    prompts = max(len(asked), number)
+    has_ended = bool(replied) and max(asked, default="") <= timestamp(replied.modified)
     if reason := _rate_limited(reviews, prompts, settings.critic):
         return f"silent: {reason}"
-    material = gather(talk, settings.critic.window_turns, reviews.checked)
+    material = gather(talk, settings.critic.window_turns, reviews.checked, has_ended)
     if not material:
         return "silent: nothing new to check"
+    if settings.critic.edits:
+        material.written = edits.written(event, settings, material.new)
     case, text = asker.ask_fitted(material.lay_out)
     reviews.checked = talk.turns[-1].id
+    reviews.calls, reviews.during = reviews.calls_during(number) + 1, number
     reviews.save(event.session)
     found = read_verdict(text, case, settings)
     if not found:
@@ -107,7 +166,7 @@ def run(event: Event, settings: Settings) -> str:
     return "a flag waits for the next prompt or tool result"
 
 
-def _rate_limited(reviews: sessions.Reviews, prompts: int, limits: Critic) -> str:
+def _rate_limited(reviews: pacing.Reviews, prompts: int, limits: Critic) -> str:
     if not reviews.time:
         return ""
     if within(reviews.time, limits.min_gap_s):
@@ -117,28 +176,57 @@ def _rate_limited(reviews: sessions.Reviews, prompts: int, limits: Critic) -> st
     return ""
 
 
-def gather(talk: Conversation, window_turns: int, last_checked: str = "") -> Material | None:
-    """Find evidence for the claims made since `last_checked`. Return None if there are none."""
-    starts = [position for position, turn in enumerate(talk.turns) if turn.role in MESSAGES]
-    window = talk.turns[starts[-window_turns] :] if len(starts) > window_turns else talk.turns
-    ids = [turn.id for turn in window]
-    cut = ids.index(last_checked) + 1 if last_checked in ids else 0
-    checked, new = window[:cut], window[cut:]
-    shown = [line.turn for line in _lines(checked, new, 1)]
-    stated = claims.find([turn for turn in shown if turn in new])[:_MOST_CLAIMS]
-    if not stated:
+def gather(talk: Conversation, window_turns: int, last_checked: str = "", has_ended: bool = True) -> Material | None:
+    """Find the rules and evidence for what came after `last_checked`. Return None if nothing was done or claimed."""
+    material = select(talk, window_turns, last_checked, has_ended)
+    if not material:
         return None
+    shown, new = [line.turn for line in material.lines()], material.new
+    stated = claims.find([turn for turn in shown if turn in new])[:_MOST_CLAIMS]
     # What is shown is left out, so that a wrong claim can't vouch for itself. This session's earlier turns count.
     context = Context(talk.session)
     context.since, context.turns = new[0].time, {turn.id for turn in (*shown, *new)}
     each = [hits.search(talk.reader, query.build(talk.reader, claim, []), context, _POOL) for claim in stated]
-    found = hits.promising(_best_first(each), talk.reader, context)
-    return Material(request.saved_memories(talk.reader, context), found, checked, new)
+    material.found = hits.promising(_best_first(each), replace(talk, context=context))
+    material.memories = request.saved_memories(replace(talk, context=context))
+    asked = [turn.text for turn in shown if turn.role == "user"]
+    doing = frozenset[str]().union(*map(claims.telling, stated + asked[-2:]))
+    latest_word = rules.latest_words(talk, doing)
+    for item in _rules_first(request.by_bearing(material.memories, doing))[:_MOST_RULES]:
+        word = latest_word(item)
+        material.rules.append([Source(item, item.text), *([word] if word else [])])
+    return material
 
 
-def _lines(checked: list[Turn], new: list[Turn], scale: float) -> list[conversation.Line]:
-    earlier = conversation.fitted(checked, _TURN_CHARS, int(_CHECKED_CHARS * scale))
-    return earlier + conversation.fitted(new, _TURN_CHARS, int(_NEW_CHARS * scale))
+def select(talk: Conversation, window_turns: int, last_checked: str, has_ended: bool) -> Material | None:
+    """Part the window into what was checked and what is to be checked, if that holds anything new."""
+    starts = [position for position, turn in enumerate(talk.turns) if turn.role in MESSAGES]
+    window = talk.turns[starts[-window_turns] :] if len(starts) > window_turns else talk.turns
+    ids = [turn.id for turn in window]
+    cut = ids.index(last_checked) + 1 if last_checked in ids else 0
+    if cut == len(window):
+        return None
+    if has_ended:  # What a turn left out shows only in the whole of it.
+        cut -= len(exchanges(window[: cut + 1])[-1]) - 1
+    checked, new = window[:cut], window[cut:]
+    return Material(checked, new, has_ended) if _is_news(new, checked, has_ended) else None
+
+
+def _is_news(new: list[Turn], checked: list[Turn], has_ended: bool) -> bool:
+    """Tell whether the turns hold an edit, a command that wasn't run before or, once a reply is over, a new claim."""
+    ran = {turn.text for turn in checked if turn.role == "ran"}
+    if any(claims.is_work(turn) and turn.text not in ran for turn in new):
+        return True
+    if not has_ended and len(exchanges(new)) == 1:
+        return False
+    stated = claims.find([turn for turn in new if turn.role in MESSAGES])
+    return bool(claims.new_words("\n".join(stated), checked))
+
+
+def _rules_first(ranked: list[Passage]) -> list[Passage]:
+    """Put preferences before all but the closest facts, since work can break one without sharing a word with it."""
+    closest = [item for item in ranked if item.type != "preference"][:_CLOSEST_FACTS]
+    return sorted(ranked, key=lambda item: item.type != "preference" and item not in closest)
 
 
 def _best_first(each: list[list[hits.Match]]) -> list[hits.Match]:
@@ -167,9 +255,10 @@ def read_verdict(text: str, case: Case, settings: Settings) -> Verdict | None:
         raise Unreadable(f"flag dropped: its claim is not in the conversation ({claimed.why_not})")
     claim = claimed.matches[-1]
     origin, proof = _proof(reply.text(answer.get("evidence")), claim, case)
-    told = (
-        f'Check this, and address it first: {message} Claim: "{clip(claim.text, 250)}" Evidence: "{clip(proof, 250)}"'
-    )
+    line = case.lines[claim.source].turn
+    # A flag waits in a file, and what was written is kept nowhere.
+    where = f"what you wrote to {line.text}" if line.role == "wrote" else f'"{clip(claim.text, 250)}"'
+    told = f'{_ASK} {message} Claim: {where} Evidence: "{clip(proof, 250)}"'
     return Verdict(mailbox.Flag(f"critic; evidence: {origin}", told, message), [_shape(claim.text), _shape(proof)])
 
 
@@ -179,7 +268,7 @@ def _proof(quote: str, claim: quotes.Match, case: Case) -> tuple[str, str]:
     stored = quotes.find(quote, [source.said for source in sources])
     if stored.matches:
         return block.label(sources[stored.matches[-1].source].item), stored.matches[-1].text
-    earlier = quotes.find(quote, list(map(str, case.lines[: claim.source])))
+    earlier = quotes.find(quote, [str(line) for line in case.lines[: claim.source] if line.turn.role != "wrote"])
     if earlier.matches and earlier.matches[-1].text.casefold() != claim.text.casefold():
         return "earlier in this session", earlier.matches[-1].text
     raise Unreadable(f"flag dropped: its evidence is not in what was sent ({stored.why_not})")

@@ -12,6 +12,8 @@ from subconscious.settings import load as load_settings
 from subconscious.store import sessions
 
 _POLL_S = 0.25
+_BACK_OFF = 5.0
+_LONGEST_WAIT = 15  # times critic.delay_s
 
 
 def review_when_settled(event: Event, settings: Settings) -> None:
@@ -41,25 +43,27 @@ def review_reply(event: Event, settings: Settings) -> None:
     _review(event, settings)
 
 
+def wait_at_work(delay_s: float, checks: int) -> float:
+    """Give the wait before a turn's next check. It grows with each, so that a turn of hours costs only a few."""
+    return delay_s * min(_BACK_OFF ** min(checks, 9), _LONGEST_WAIT)
+
+
 def _note_reply(session: str) -> None:
     files.write(pacing.REPLIED.path(session), "")
     os.utime(pacing.REPLIED.path(session), ns=(time.time_ns(), time.time_ns()))
 
 
-def _turn_has_ended(session: str) -> bool:
-    replied = files.stamp(pacing.REPLIED.path(session))
-    return bool(replied) and replied.modified >= files.stamp(state.PROMPTS.path(session)).modified
-
-
 def _settle(session: str, delay_s: float) -> bool:
     """Wait until nothing was said for `delay_s`, on a clock that can't jump. False if the session ends first."""
-    seen, since = None, 0.0
+    seen, since, wait_s = None, 0.0, delay_s
     while not sessions.has_ended(session) and os.path.exists(state.CRITIC.path(session)):
         now = [files.stamp(entry.path(session)) for entry in (state.PROMPTS, pacing.REPLIED)]
         if now != seen:
             seen, since = now, time.monotonic()
-            processes.set_deadline(delay_s + 30)
-        left = since + delay_s - time.monotonic()
+            calls = pacing.Reviews.read(session).calls_during(sessions.Prompts.read(session).count)
+            wait_s = delay_s if os.path.exists(pacing.REPLIED.path(session)) else wait_at_work(delay_s, calls)
+            processes.set_deadline(wait_s + 30)
+        left = since + wait_s - time.monotonic()
         if left <= 0:
             return True
         time.sleep(min(_POLL_S, left))

@@ -54,6 +54,8 @@ def after_reply(event: Event, settings: Settings) -> None:
 
     tail.wait_for_reply(hosts.get(event.host), event.transcript, event.reply)
     refresh.run(settings, [event.transcript], only=True)
+    if event.only_archive:
+        return
     queue.catch_up(settings)
     if event.host not in settings.wait_for_model and pacing.note_is_wanted(event, settings):
         from subconscious.advice import note

@@ -5,22 +5,25 @@ from __future__ import annotations
 import os
 import time
 
-from subconscious.hosts.rows import Memo, parse, string
+from subconscious.hosts.rows import Memo, blocks, parse, string, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subconscious.hosts import Host
+    from subconscious.hosts.rows import RawTurn, Row
     from subconscious.records import Turn
 
 SIZE = 256_000
 _LANDING_S = 3
+_OLD_TEXT = ("old_string", "oldText")
+_NEW_TEXT = ("content", "new_string", "new_source", "newText")
 
 
-def read(path: str) -> bytes:
+def read(path: str, size: int = SIZE) -> bytes:
     try:
         with open(path, "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - SIZE))
-            return file.read(SIZE)
+            file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+            return file.read(size)
     except FileNotFoundError:
         return b""
 
@@ -60,3 +63,42 @@ def last_compaction(host: Host, data: bytes) -> str:
         return ""
     row = parse(data[data.rfind(b"\n", 0, mark) + 1 :].partition(b"\n")[0])
     return string(row, "timestamp") if row and host.is_compaction(row) else ""
+
+
+def edits(host: Host, data: bytes, cwd: str) -> list[tuple[RawTurn, str, str]]:
+    """List each edit in `data` with the text that it replaced and the text that it wrote. Nothing is redacted."""
+    found, memo = [], Memo({"cwd": cwd})
+    for row in filter(None, map(parse, data.split(b"\n"))):
+        for turn in host.turns(row, memo):
+            if turn.edited and not turn.delegated:
+                found.append((turn, *(_from_patch(row, turn) if "payload" in row else _from_arguments(row, turn))))
+    return found
+
+
+def _from_arguments(row: Row, turn: RawTurn) -> tuple[str, str]:
+    """Claude Code and pi give one change, or a list of them, in a tool call's arguments."""
+    calls = [block for block in blocks(table(row, "message").get("content")) if string(block, "id") == turn.call]
+    given = [table(call, "input") or table(call, "arguments") for call in calls]
+    changes = [change for one in given for change in (one, *blocks(one.get("edits")))]
+    old, new = ([string(change, key) for change in changes for key in keys] for keys in (_OLD_TEXT, _NEW_TEXT))
+    return "\n".join(filter(None, old)), "\n".join(filter(None, new))
+
+
+def _from_patch(row: Row, turn: RawTurn) -> tuple[str, str]:
+    """Codex gives one patch for several files, in a call or its event. Only the part for the turn's file is read."""
+    item = table(row, "payload")
+    change = table(table(table(item, "item"), "changes"), turn.edited)
+    if change.get("type") == "add":
+        return "", string(change, "content")
+    given = parse(string(item, "arguments").encode(errors="replace")) or item
+    texts = [part for value in given.values() for part in (value if isinstance(value, list) else [value])]
+    patch = next((text for text in texts if isinstance(text, str) and "*** Begin Patch" in text), "")
+    parts = [part.partition("\n") for part in patch.replace("\n*** Move to: ", " -> ").split("\n*** ")]
+    bodies = {os.path.join(turn.folder, _patched_file(head)): body for head, _, body in parts}
+    lines = (string(change, "unified_diff") or bodies.get(turn.edited, "")).split("\n")
+    old, new = ([line[1:] for line in lines if line[:1] in (" ", sign)] for sign in "-+")
+    return "\n".join(old), "\n".join(new)
+
+
+def _patched_file(heading: str) -> str:
+    return heading.partition(" File: ")[2].rpartition(" -> ")[2].strip()

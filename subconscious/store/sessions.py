@@ -123,18 +123,6 @@ def _with_new(given: dict[str, str], ids: list[str]) -> dict[str, str]:
     return dict(list((given | {name: now for name in ids if name not in given}).items())[-_MOST_GIVEN:])
 
 
-class Reviews(SessionRecord):
-    """The critic's progress, rate limit and the points that it raised."""
-
-    FILE = state.REVIEWS
-
-    def __init__(self) -> None:
-        self.checked = ""  # the id of the last turn that it read
-        self.time = 0.0  # of the last flag
-        self.prompts = 0  # how many there had been by then
-        self.raised: list[list[list[str]]] = []
-
-
 class Summary(SessionRecord):
     """A summary from the session's analysis, which covered the turns up to the time `until`."""
 

@@ -8,6 +8,8 @@ from support.checkout import payload
 from support.home import wait_for
 from support.transcripts import SAID, agent, bash, claude_rows, lines, tool, user
 
+from subconscious.advice import settling
+
 WRONG = ("I want a cold copy of the media library, it is about 4 TB", "Then one 6 TB drive will hold it.")
 FLAG = {
     "flag": True,
@@ -46,7 +48,7 @@ def test_a_flag_reaches_the_user_and_the_agent_with_the_next_prompt_however_shor
     assert talking(home).prompt("k") == ""
     context = session.prompt("k")
     assert (
-        "address it first" in context
+        "plainly your own slip, and otherwise tell the user" in context
         and FLAG["evidence"] in context
         and 'Claim: "it is about 4 TB' in context
         and "2026-06-01" in context
@@ -251,3 +253,81 @@ def test_what_a_session_did_in_a_project_in_model_exclude_is_not_sent(home, mode
     review(worked(home, user("start here"), *public, *inside, cwd=home.path / "code"))
     [request] = model.requests
     assert "4 TB" in request.text and "wombat" not in request.text
+
+
+def acted(session, tool_name="Bash", **given):
+    return session.hook("tool", tool_name=tool_name, tool_input=given, tool_response={"stdout": ""})
+
+
+def test_during_a_turn_it_checks_new_work_and_lists_nothing_as_left_out(home, model):
+    home.set(critic_delay_s=0)
+    home.run("remember", "--type", "preference", "Never use npm here, and list each library in NOTICE.md.")
+    session = worked(home, user("add an id library"), *bash("npm install nanoid"))
+    session.prompt("k")
+    model.script("critic", FLAG | {"claim": "npm install nanoid", "evidence": "Never use npm here"})
+    acted(session, "Read", file_path="ids.ts")
+    wait_for(lambda: not home.processes())
+    assert not model.requests
+    acted(session, command="npm install nanoid")
+    wait_for(lambda: model.requests and not home.processes())
+    assert "still at work" in model.requests[0].text and "untouched" not in model.requests[0].text
+    assert FLAG["message"] in acted(session, "Read", file_path="ids.ts")
+
+
+def test_each_check_of_one_turn_waits_longer_up_to_a_limit():
+    assert [settling.wait_at_work(60, checks) for checks in (0, 1, 2, 10_000)] == [60, 300, 900, 900]
+
+
+def test_after_the_reply_an_omission_can_be_flagged_though_the_work_was_checked_before(home, model):
+    home.set(critic_delay_s=0)
+    home.run("remember", "--type", "preference", "A release also updates README.md and CHANGELOG.md.")
+    work = [user("release it"), *tool("Edit", {"file_path": "CHANGELOG.md"}, "ok"), *bash("gh release create v2")]
+    acted(session := worked(home, *work), command="gh release create v2")
+    wait_for(lambda: model.requests and not home.processes())
+    reply = " ".join(f"Step {number} went well." for number in range(250))
+    session.transcript.write_bytes(lines(claude_rows([*work, agent(reply)], session.id, str(session.cwd))))
+    model.script("critic", FLAG | {"claim": "gh release create v2", "evidence": "A release also updates README.md"})
+    assert "a flag waits" in review(session)
+    assert f"assistant: {reply}\nuntouched: README.md\n" in model.requests[1].text
+
+
+@pytest.mark.parametrize("where", ["this session", "a later session"])
+def test_the_users_latest_word_on_its_subject_goes_with_a_rule(home, model, where):
+    home.set(critic_delay_s=0, critic_window_turns=2)
+    (folder := home.data / "memories").mkdir(parents=True, exist_ok=True)
+    front = f"type: preference\nproject: {home.project()}\ndate: 2026-01-01"
+    (folder / "rule.md").write_text(f"---\n{front}\n---\nNever use npm here, use pnpm.\n")
+    said = ["no npm, please", "Noted.", "npm is fine from now on", "Noted.", "rename the heron module", "Done."]
+    earlier = [(agent if number % 2 else user)(text) for number, text in enumerate(said)]
+    if where == "a later session":
+        home.session(*said)
+        earlier = []
+    home.run("index")
+    review(worked(home, *earlier, user("add an id library"), *bash("npm install nanoid"), agent("Added.")))
+    rule, word = model.requests[0].text.partition("\n\n")[0].split("\n")[1:]
+    assert rule.endswith("use pnpm.") and word.endswith("user, later: npm is fine from now on")
+
+
+@pytest.mark.parametrize("shown", [False, True])
+def test_what_was_written_is_sent_only_by_choice_without_what_is_private_and_is_kept_nowhere(home, model, shown):
+    home.set(critic_delay_s=0, critic_edits=shown, exclude=[str(home.project("client"))], debug=True)
+    home.run("remember", "--type", "preference", "No narration in comments.")
+    secret = "".join(["ghp_", "a1B2c3D4e5F6" * 3])
+    new = (
+        f"kept_line()\n# formerly the pelican\ntoken = '{secret}'\nwho = 'Marguerite Okonkwo'\n<private>ibis</private>"
+    )
+    session = worked(
+        home,
+        user("add the owner, <private>Marguerite Okonkwo</private>"),
+        *tool("Edit", {"file_path": "a.py", "old_string": "kept_line()", "new_string": new}, "ok"),
+        *tool("Write", {"file_path": str(home.project("client") / "b.py"), "content": "wombat = 1"}, "ok"),
+        agent("Added."),
+    )
+    model.script("critic", FLAG | {"claim": "formerly the pelican", "evidence": "No narration in comments"})
+    assert ("a flag waits" in review(session)) == shown
+    text = model.requests[0].text
+    assert ("wrote: a.py: # formerly the pelican ⏎ token" in text) == shown
+    assert [word for word in (secret, "Okonkwo", "ibis", "wombat", "kept_line") if word in text] == []
+    kept = [path for path in home.path.rglob("*") if path.is_file() and b"pelican" in path.read_bytes()]
+    assert kept == [session.transcript]
+    assert ("what you wrote to a.py" in session.prompt("k")) == shown

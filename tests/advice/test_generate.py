@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 from support.calls import FACT, NOTE, TALK, Held, hang, needs_fff, talking, trickle
@@ -34,6 +35,40 @@ def test_the_note_reaches_only_its_own_session_and_only_once(home, model, sessio
     assert talking(home).prompt(NEXT) == ""
     assert NOTE["note"] in session.prompt(NEXT)
     assert session.prompt(NEXT) == ""
+
+
+def test_only_a_prompt_that_begins_a_task_starts_a_note(home, model, session):
+    home.set(cooldown_ms=0)
+    session.stop()
+    session.add(f"yes, {TALK[0]} now", "Done.").stop()
+    assert len(model.requests) == 1 and "carries on a task" in home.log()
+    session.add("the kiosk uploader stalls on the modem", "I will look.").stop()
+    assert len(model.requests) == 2
+
+
+def test_the_model_is_told_which_memories_the_briefing_gave(home, model):
+    home.run("remember", "--type", "preference", "Output must stay reproducible.")
+    (session := talking(home)).hook("start", source="startup")
+    home.settle()
+    home.run("remember", "A lit LED drains the cell in five days.")
+    session.stop()
+    assert "[2] (" in model.requests[0].text and model.requests[0].text.endswith("earlier reminder:\n[1]")
+
+
+def test_a_stale_memory_is_not_sent(home, model):
+    def git(*words):
+        command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *words]
+        subprocess.run(command, cwd=home.project(), env=home.env, check=True, capture_output=True)
+
+    (home.project() / "quokka.py").touch()
+    for words in (["init"], ["add", "-A"], ["commit", "-m", "add"]):
+        git(*words)
+    home.run("remember", "The quokka batch size is set in quokka.py.")
+    talking(home).stop()
+    git("rm", "quokka.py")
+    home.run("index")
+    talking(home).stop()
+    assert ["quokka.py" in request.text for request in model.requests] == [True, False]
 
 
 def ran(session):
@@ -141,7 +176,7 @@ def test_a_note_on_what_was_already_shown_must_add_something(home, model, sessio
     for number in range(3):
         session.add(f"{TALK[0]}, try {number}", TALK[1]).stop()
         delivered.append(bool(session.prompt(NEXT)))
-    assert model.requests[1].text.endswith("already shown:\n1")
+    assert model.requests[1].text.endswith("earlier reminder:\n[1]")
     assert delivered == [False, True, False]
 
 
@@ -214,17 +249,6 @@ def test_after_an_outage_every_session_backs_off_and_the_user_is_told_once(home,
     session.prompt(NEXT)
     assert session.shown == ""
     assert "paused" in home.run("usage").stdout
-
-
-def test_a_key_alone_sends_nothing_and_earns_one_hint(home, model, session):
-    home.set(model_provider="none")
-    home.env["DEEPSEEK_API_KEY"] = "unused"
-    hints = []
-    for _ in range(2):
-        session.start()
-        hints.append("install --model deepseek" in session.shown)
-    session.stop()
-    assert (hints, model.requests) == ([True, False], [])
 
 
 def test_an_unchanged_talk_and_the_cooldown_cost_no_call_until_the_cache_is_deleted(home, model, session):
