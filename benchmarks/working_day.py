@@ -51,10 +51,10 @@ def notes(turns, settings):
     last = 0
     for start, end in spans(turns):
         due = [at for at in (start, end - 1) if seconds(turns[at]) - last >= settings.cooldown_ms / 1000]
-        if due and turns[start].role == "user" and not recall.is_too_short(turns[start].text, settings):
-            if note.begins_task(turns[: start + 1], settings):
-                last = seconds(turns[due[0]])
-                yield due[0] + 1
+        is_eligible = turns[start].role == "user" and not recall.is_too_short(turns[start].text, settings)
+        if due and is_eligible and (not last or note.begins_task(turns[: start + 1], settings)):
+            last = seconds(turns[due[0]])
+            yield due[0] + 1
 
 
 def checks(turns, delay_s):

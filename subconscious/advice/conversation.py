@@ -76,7 +76,7 @@ def load(event: Event, settings: Settings, pending: Turn | None = None) -> Conve
         if turn.time <= until
     ]
     turns += _shareable(event.session, settings)
-    if pending and turns and turns[-1].text == pending.text:
+    if pending and turns and wrappers.strip(turns[-1].text) == wrappers.strip(pending.text):
         turns[-1].role = pending.role  # A headless run's first prompt is archived as a task.
     elif pending:
         turns.append(pending)
@@ -106,7 +106,7 @@ def script(lines: list[Line]) -> str:
 def _shareable(session: str, settings: Settings) -> list[Turn]:
     """Read the turns that a model may see. A session may have worked in an excluded project, wherever it began."""
     parts = [turns for header, turns in archive.parts_of(session) if scope.may_use_model(settings, header.places)]
-    return list(heapq.merge(*parts, key=lambda turn: turn.time))
+    return [turn for turn in heapq.merge(*parts, key=lambda turn: turn.time) if turn.role != "attached"]
 
 
 def _lines(turns: list[Turn], each: int) -> list[Line]:
@@ -124,12 +124,12 @@ def _size(lines: list[Line]) -> int:
 
 
 def _without_asides(turns: list[Turn]) -> list[Turn]:
-    """Leave out looks around, announcements of the next step, and all but the last of equal actions."""
+    """Leave out looks around, announcements of the next step, and all but the last of equal steps."""
     last = {turn.text: turn for turn in turns}
     kept = []
     for turn, following in zip(turns, [*turns[1:], None], strict=True):
         went_wrong = following is not None and following.role in ("error", "refused")
-        is_repeat = turn.role in ("ran", "file") and last[turn.text] is not turn
+        is_repeat = turn.role in ("ran", "file", "assistant") and last[turn.text] is not turn
         if went_wrong or not (is_repeat or _is_aside(turn)):
             kept.append(turn)
     return kept

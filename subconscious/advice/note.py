@@ -138,7 +138,7 @@ def _not_due(event: Event, talk: conversation.Conversation, prompts: list[str], 
         return "the session has fewer than min_messages"
     if pacing.last_run(event, settings).conversation == _fingerprint(prompts):
         return "the user has said nothing since the last run"
-    if not begins_task(talk.turns, settings):
+    if pacing.last_run(event, settings).time and not begins_task(talk.turns, settings):
         return "the last prompt carries on a task"
     return pacing.turn_has_run(event, settings) or pacing.too_soon(event, settings) or call.paused(settings)
 

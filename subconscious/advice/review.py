@@ -96,7 +96,8 @@ class Material:
         """Lay out the talk. The last reply and what was written have room of their own."""
         ends = [turns[-1] for turns in exchanges(self.new)[: None if self.has_ended else -1]]
         replies = [turn for turn in ends if turn.role == "assistant"][-1:]
-        room = _NEW_CHARS * (1 if self.has_ended else _AT_WORK_SHARE)
+        spare = max(0, _RULE_CHARS - sum(len(item.text) for item in self.memories))
+        room = (_NEW_CHARS + spare // 2) * (1 if self.has_ended else _AT_WORK_SHARE)
         lines = conversation.fitted(self.checked, _TURN_CHARS, int(_CHECKED_CHARS * scale))
         lines += conversation.fitted([turn for turn in self.new if turn not in replies], _TURN_CHARS, int(room * scale))
         lines += [Line(turn, claims.condense(turn.text, int(_REPLY_CHARS * scale))) for turn in replies]
@@ -181,14 +182,15 @@ def gather(talk: Conversation, window_turns: int, last_checked: str = "", has_en
     material = select(talk, window_turns, last_checked, has_ended)
     if not material:
         return None
-    shown, new = [line.turn for line in material.lines()], material.new
-    stated = claims.find([turn for turn in shown if turn in new])[:_MOST_CLAIMS]
     # What is shown is left out, so that a wrong claim can't vouch for itself. This session's earlier turns count.
-    context = Context(talk.session)
-    context.since, context.turns = new[0].time, {turn.id for turn in (*shown, *new)}
+    context, new = Context(talk.session), material.new
+    context.since, context.turns = new[0].time, {turn.id for turn in (*(line.turn for line in material.lines()), *new)}
+    talk = replace(talk, context=context)
+    material.memories = request.saved_memories(talk)
+    shown = [line.turn for line in material.lines()]
+    stated = claims.find([turn for turn in shown if turn in new])[:_MOST_CLAIMS]
     each = [hits.search(talk.reader, query.build(talk.reader, claim, []), context, _POOL) for claim in stated]
-    material.found = hits.promising(_best_first(each), replace(talk, context=context))
-    material.memories = request.saved_memories(replace(talk, context=context))
+    material.found = hits.promising(_best_first(each), talk)
     asked = [turn.text for turn in shown if turn.role == "user"]
     doing = frozenset[str]().union(*map(claims.telling, stated + asked[-2:]))
     latest_word = rules.latest_words(talk, doing)

@@ -13,6 +13,7 @@ from support.model import status
 from support.transcripts import archived
 
 NEXT = "ok"
+NEW_TASK = (f"{TALK[0]}, for the kiosk uploader and its modem", TALK[1])
 WIDEN = {"action": "widen", "terms": ["wombat ledger"]}
 
 
@@ -173,8 +174,8 @@ def test_a_note_on_what_was_already_shown_must_add_something(home, model, sessio
     assert session.prompt(NEXT) == ""
     model.script("generate", NOTE | {"note": "Quokka batches above 512 deadlock."}, NOTE, NOTE)
     delivered = []
-    for number in range(3):
-        session.add(f"{TALK[0]}, try {number}", TALK[1]).stop()
+    for more in ("heron ibis stork", "otter badger marten", "maple birch alder"):
+        session.add(f"{TALK[0]}, for {more}", TALK[1]).stop()
         delivered.append(bool(session.prompt(NEXT)))
     assert model.requests[1].text.endswith("earlier reminder:\n[1]")
     assert delivered == [False, True, False]
@@ -255,7 +256,7 @@ def test_an_unchanged_talk_and_the_cooldown_cost_no_call_until_the_cache_is_dele
     session.stop()
     session.stop()
     home.set(cooldown_ms=10**7)
-    session.add(*TALK).stop()
+    session.add(*NEW_TASK).stop()
     assert len(model.requests) == 1
     shutil.rmtree(home.cache)
     session.stop()
@@ -269,7 +270,7 @@ def test_an_unchanged_talk_and_the_cooldown_cost_no_call_until_the_cache_is_dele
 def test_mode_and_the_guards_apply(home, model, session, setting, calls):
     home.set(**setting)
     session.stop()
-    session.add(*TALK).stop()
+    session.add(*NEW_TASK).stop()
     assert len(model.requests) == calls
 
 
@@ -283,7 +284,7 @@ def test_a_slow_run_never_overwrites_a_newer_note(home, model, session):
     model.script("generate", slow := Held(NOTE | {"note": "Outdated advice."}), NOTE)
     session.hook("generate")
     slow.wait()
-    session.add(*TALK).hook("generate")
+    session.add(*NEW_TASK).hook("generate")
     wait_for(lambda: waiting_notes(home))
     slow.released.set()
     home.settle()
@@ -334,7 +335,7 @@ def test_the_lesson_of_a_matching_session_is_offered_though_it_is_in_other_words
 def test_without_fff_it_logs_why_once_and_uses_the_index(home, model, session):
     home.set(fff_python="/no/such/python")
     session.stop()
-    session.add(*TALK).stop()
+    session.add(*NEW_TASK).stop()
     assert home.log().count("fff can't run") == 1
     assert ["512" in request.text.partition("Hits:")[2] for request in model.requests] == [True, True]
 
