@@ -24,7 +24,7 @@ class Pending:
     keys: list[str]
     places: list[str]
     paths: list[str] = dataclasses.field(default_factory=list)
-    chars: int = 0  # about as many as would be sent
+    chars: int = 0  # at most as many as would be sent
     last: str = ""  # the time of its last exchange
     changed: str = ""  # the time when the archive last took in some of it
     is_real: bool = False
@@ -162,7 +162,7 @@ def _with_what_is_left(session: Pending, settings: Settings) -> list[Pending]:
     turns = _uncovered(turns, covering)
     if not header or not turns or not (session.is_named or _is_worth_a_call(header, turns)):
         return []
-    return [dataclasses.replace(session, chars=len(chunks.render(turns)))]
+    return [dataclasses.replace(session, chars=len(chunks.render(chunks.abridged(turns))))]
 
 
 def _uncovered(turns: list[Turn], spaces: list[Workspace]) -> list[Turn]:

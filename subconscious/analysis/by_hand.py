@@ -1,12 +1,17 @@
 """Store, replace and retire memories on the user's word, with no model."""
 
 from subconscious import locks, refresh, state
-from subconscious.analysis import merge
+from subconscious.analysis import merge, proposals, request
+from subconscious.index.reader import Reader
 from subconscious.records import Problem
 from subconscious.settings import Settings
 from subconscious.store import memories, memory_file, scope
 from subconscious.store.memories import MAX_TRIGGER_CHARS, Memory
 from subconscious.store.projects import Project
+from subconscious.text import cues, terms
+from subconscious.triggers import spelling
+
+_MOST_ALIKE = 3
 
 
 def remember(memory: Memory, project: Project, settings: Settings, replaces: Memory | None = None) -> Memory:
@@ -28,6 +33,7 @@ def remember(memory: Memory, project: Project, settings: Settings, replaces: Mem
             elif memory.is_global or not twin.is_global:
                 memory.when = list(dict.fromkeys(twin.when + memory.when))
                 memory.before = list(dict.fromkeys(twin.before + memory.before))
+                memory.told, memory.told_in, memory.promoted = twin.told, twin.turns + twin.told_in, twin.promoted
                 _take_over(memory, twin)
                 outdated.append(twin)
         memory.type = memory.type or "learning"
@@ -37,6 +43,22 @@ def remember(memory: Memory, project: Project, settings: Settings, replaces: Mem
             memories.mark_superseded(old.path, kept.id)
         refresh.reindex(settings, hidden, among=(), clean=saved)
     return kept
+
+
+def alike(text: str, reader: Reader) -> list[Memory]:
+    """Find the memories that this text may repeat or contradict: those with half of its words, or it half of theirs."""
+    said, found = _subject(text), []
+    for other in reader.best(dict.fromkeys(said, 1.0), 20, having=request.own_memories(reader), postings=10**9):
+        theirs = _subject(other.text)
+        shared, fewer = said & theirs, min(len(said), len(theirs))
+        is_telling = len(shared) > 1 or bool(shared - cues.COMMON)
+        if is_telling and 2 * len(shared) >= fewer and proposals.fact(other.text) != proposals.fact(text):
+            found.append(other.source)
+    return memories.load_all(lambda problem: None, found[:_MOST_ALIKE])
+
+
+def _subject(text: str) -> set[str]:
+    return {term for term in terms.of(text[: memories.MAX_CHARS]) if term not in cues.STOP and not cues.negates(term)}
 
 
 def retire(named: list[Memory], settings: Settings) -> None:
@@ -49,15 +71,19 @@ def retire(named: list[Memory], settings: Settings) -> None:
 def _prepare(memory: Memory, project: Project, settings: Settings) -> None:
     if not memory.text.strip() or len(memory.text) > memories.MAX_CHARS:
         raise Problem(f"A memory must have from 1 to {memories.MAX_CHARS:,} characters. Longer text belongs in a note.")
-    memory.when = list(dict.fromkeys(" ".join(trigger.split()) for trigger in memory.when))
-    memory.before = list(dict.fromkeys(" ".join(command.split()) for command in memory.before))
-    if not all(0 < len(trigger) <= MAX_TRIGGER_CHARS for trigger in memory.when):
-        raise Problem(f"--when takes from 1 to {MAX_TRIGGER_CHARS} characters of a command, a path or an error.")
-    if not all(0 < len(command) <= MAX_TRIGGER_CHARS for command in memory.before):
-        raise Problem(f"--before takes from 1 to {MAX_TRIGGER_CHARS} characters of a command.")
     merge.redact(memory, settings)
+    memory.when = _spelt(memory.when, project, "--when")
+    memory.before = _spelt(memory.before, project, "--before")
     memory.text, memory.why, memory.quote = memory_file.split_body(memory.text)
     memory.project, memory.places = project.keys, project.places
+
+
+def _spelt(triggers: list[str], project: Project, option: str) -> list[str]:
+    if not all(0 < len(trigger.strip()) <= MAX_TRIGGER_CHARS for trigger in triggers):
+        raise Problem(f"{option} takes from 1 to {MAX_TRIGGER_CHARS} characters of a command, a path or an error.")
+    roots = [project.worktree, project.root]
+    spelt = (form for trigger in triggers for form in spelling.normalise(trigger, roots, holds=option == "--before"))
+    return list(dict.fromkeys(spelt))
 
 
 def _take_over(memory: Memory, old: Memory) -> None:

@@ -1,15 +1,70 @@
-"""Split a long session for the model, at the most natural boundary in reach. No text is lost."""
+"""Shorten the agent's work in a session, and split what is left at the most natural boundary in reach."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from subconscious.index import splitting
-from subconscious.records import Turn
+from subconscious.records import Turn, clip, exchanges
+from subconscious.shell import commandline
 from subconscious.text import cues
 
 _COMMAND = r"(?:[^\s$#%]{1,80} ?)?[$❯] \S"  # A shell's prompt, in a recording or a paste.
 _BEFORE_A_COMMAND = re.compile(rf"\n(?={_COMMAND})")
 _LABEL_CHARS = len("assistant: \n")
+
+_WHOLE_CHARS = 4000  # A session this short is sent as it is.
+_ANSWER_CHARS, _REPORT_CHARS, _STEP_CHARS = 1500, 500, 200
+_MOST_STEPS = 6  # of each kind in one exchange
+
+
+def abridged(turns: list[Turn]) -> list[Turn]:
+    """Leave out the routine of the agent's work, which is most of a session and gives few memories.
+
+    What the user said stays whole. So does a document, and a session in which the agent only talked.
+    """
+    if sum(map(_length, turns)) <= _WHOLE_CHARS or not any(turn.role in ("ran", "file") for turn in turns):
+        return turns
+    seen = set[str]()
+    return [turn for exchange in exchanges(turns) for turn in _abridge(exchange, seen)]
+
+
+def _abridge(exchange: list[Turn], seen: set[str]) -> Iterator[Turn]:
+    """Keep the closing reply, failures with what followed them, and each kind of command and edit the first time."""
+    roles = [turn.role for turn in exchange]
+    failures = [at for at, role in enumerate(roles) if role == "error"][:_MOST_STEPS]
+    setbacks = failures + [at for at, role in enumerate(roles) if role == "refused"]
+    near = {at + step for at in setbacks for step in (-1, 0, 1, 2)}
+    closing = max((at for at, role in enumerate(roles) if role == "assistant"), default=-1)
+    steps = {"ran": 0, "file": 0}
+    for at, turn in enumerate(exchange):
+        if turn.role in ("user", "document", "question"):
+            yield turn
+        elif at == closing:
+            yield _cut(turn, _REPORT_CHARS if "ran" in roles or "file" in roles else _ANSWER_CHARS)
+        elif turn.role in ("plan", "task"):
+            yield _cut(turn, _ANSWER_CHARS)
+        elif at in near:
+            yield _cut(turn, _STEP_CHARS)
+        elif turn.role in steps and steps[turn.role] < _MOST_STEPS and not (kinds := _kinds(turn)) <= seen:
+            seen |= kinds
+            steps[turn.role] += 1
+            yield _cut(turn, _STEP_CHARS)
+
+
+def _kinds(action: Turn) -> set[str]:
+    """Name what an action does, such as `npm test` or an edit in some folder. One that only reads has no name."""
+    if action.role == "file":
+        return {os.path.dirname(action.edited)} if action.edited else set()
+    return {" ".join(call.without_message()[:2]) for call in commandline.work(action.text)}
+
+
+def _cut(turn: Turn, limit: int) -> Turn:
+    """Keep a turn's two ends: a reply opens with its result, and closes with what is open."""
+    text = turn.one_line
+    if len(text) > limit:
+        text = f"{clip(text, limit * 2 // 3)} {text[-limit // 3 :].split(' ', 1)[-1]}"
+    return Turn(turn.id, turn.time, turn.role, text, turn.branch, passed=turn.passed)
 
 
 def split(turns: list[Turn], size: int) -> Iterator[list[Turn]]:

@@ -10,7 +10,8 @@ import msgspec
 
 from subconscious import files, locks, log, processes, refresh, state
 from subconscious import settings as configuration
-from subconscious.analysis import chunks, merge, prompt_file, proposals, request
+from subconscious.analysis import chunks, merge, prompt_file, proposals, request, tellings
+from subconscious.analysis.tellings import Telling
 from subconscious.forget import erase, forgotten
 from subconscious.index.reader import Reader
 from subconscious.model import call
@@ -41,6 +42,7 @@ class _Result:
     summary: str
     memories: list[Memory]
     dropped: list[Dropped] = dataclasses.field(default_factory=list)
+    again: list[Telling] = dataclasses.field(default_factory=list)
 
 
 @dataclasses.dataclass
@@ -53,6 +55,7 @@ class _Job:
     is_in_one_project: bool  # If not, its summary is not saved: the other project's briefing would show it too.
     found: list[Memory] = dataclasses.field(default_factory=list)
     dropped: list[Dropped] = dataclasses.field(default_factory=list)
+    again: list[Telling] = dataclasses.field(default_factory=list)
 
     @contextmanager
     def store(self) -> Iterator[None]:
@@ -95,7 +98,7 @@ def _attempt(space: Workspace, settings: Settings) -> None:
     if failures:
         raise Problem("; ".join(failures[:3]) + (f" (and {len(failures) - 3} more)" if failures[3:] else ""))
     with job.store():
-        _propose(job, parts[-1][-1].time if parts else "")
+        _propose(job, [turn for part in parts for turn in part])
 
 
 def _begin(space: Workspace, settings: Settings) -> tuple[_Job, list[list[Turn]]]:
@@ -109,7 +112,7 @@ def _begin(space: Workspace, settings: Settings) -> tuple[_Job, list[list[Turn]]
     earlier = [other.summary for other in others if other.created < space.created]
     if not turns and not hidden.entries:
         raise Problem("Its turns are no longer in the archive.")
-    parts = list(chunks.split(turns, space.chunk_chars))
+    parts = list(chunks.split(chunks.abridged(turns), space.chunk_chars))
     space.chunks, space.finished, space.summary = len(parts), 0, ""
     space.save()
     summary = earlier[-1] if earlier and turns else ""
@@ -132,6 +135,7 @@ def _take(job: _Job, chunk: list[Turn], number: int) -> bool:
             return False
     job.found += result.memories
     job.dropped += result.dropped
+    job.again += result.again
     job.summary = result.summary or job.summary
     job.space.finished += 1
     job.space.save()
@@ -141,17 +145,23 @@ def _take(job: _Job, chunk: list[Turn], number: int) -> bool:
 def _ask(job: _Job, chunk: list[Turn], room: request.Room, saved: str) -> _Result:
     clean = functools.partial(redactor.redact, settings=job.settings)
     with job.store():
-        job.settings = _settings_now(job.space)
-        shown = request.related_memories(chunks.render(chunk), job.reader(), job.found, room)
-    job.settings = _settings_now(job.space)  # Again, since updating the index may have taken long.
+        job.settings = settings_now(job.space)
+        reader = job.reader()
+        shown = request.related_memories(chunks.render(chunk), reader, job.found, room)
+        messages = request.earlier_messages(chunk, job.space.session_id, reader, room)
+    job.settings = settings_now(job.space)  # Again, since updating the index may have taken long.
     deadline = time.monotonic() + _call_seconds(job.settings)
-    asked = request.render(shown, job.summary, chunk, room)
+    asked = request.render(shown, messages, job.summary, chunk, room)
     text = call.ask(job.settings, "analyze", job.prompt, asked, _REPLY_TOKENS, deadline)
     reply = clean(text)
     with job.store():
         files.write(saved + ".reply.txt", reply)
-        summary, items = proposals.parse(text)  # Redacting first could break its JSON.
-        result = _Result(clip(clean(summary), SUMMARY_CHARS), *proposals.grounded(items, chunk, shown, clean))
+        summary, items, again = proposals.parse(text)  # Redacting first could break its JSON.
+        kept, dropped = proposals.grounded(items, chunk, shown, clean, messages, job.space.places[-1:])
+        result = _Result(clip(clean(summary), SUMMARY_CHARS), kept, dropped, proposals.told_again(again, chunk, shown))
+        for memory in kept:  # What supersedes a rule that was told again widens it.
+            widened = set(memory.supersedes) & {telling.memory for telling in result.again}
+            memory.merged = sorted(widened) if memory.type == "preference" else []
         files.write_json(saved + ".json", result, durable=True)
     if result.dropped:
         reasons = "; ".join(dict.fromkeys(dropped.why for dropped in result.dropped))
@@ -159,7 +169,7 @@ def _ask(job: _Job, chunk: list[Turn], room: request.Room, saved: str) -> _Resul
     return result
 
 
-def _settings_now(space: Workspace) -> Settings:
+def settings_now(space: Workspace) -> Settings:
     """Read the settings again, as the user may change them. Raise if the session may no longer be sent."""
     settings = configuration.load()
     if settings.problems:
@@ -175,10 +185,10 @@ def _call_seconds(settings: Settings) -> float:
     return 2 * settings.timeout_ms / 1000
 
 
-def _propose(job: _Job, until: str) -> None:
-    space, kept = job.space, []
+def _propose(job: _Job, turns: list[Turn]) -> None:
+    space, kept, until = job.space, [], turns[-1].time if turns else ""
     files.remove(space.path("proposed"))
-    for memory in merge.not_stored(proposals.distinct(job.found), job.reader()) if job.found else ():
+    for memory in _news(job, turns) if job.found or job.again else ():
         memory.session, memory.project, memory.places = space.session_id, space.keys, space.places_for_memories
         if not job.hidden.covers_memory(memory):
             space.written[memory.id] = files.stamp(memories.save(memory, space.path("proposed")))
@@ -196,3 +206,21 @@ def _propose(job: _Job, until: str) -> None:
     space.save()
     if space.status == "empty":
         space.move(workspaces.DONE)
+
+
+def _news(job: _Job, turns: list[Turn]) -> list[Memory]:
+    """Count what the user told again, and return the memories that are not stored yet."""
+    found, reader, again = proposals.distinct(job.found), job.reader(), list(job.again)
+    for memory in found:
+        if memory.type == "preference" and (twin := merge.stored_twin(memory, reader)):
+            again += [proposals.telling(twin.id, turn, turns) for turn in memory.turns + memory.told_in]
+    own = {memory.id: memory for memory in found}
+    for telling in again:
+        if telling.memory in own:
+            tellings.count(own[telling.memory], telling)
+        elif (old := merge.find(telling.memory)) and tellings.count(old, telling):
+            merge.save_count(old)
+    news = merge.not_stored(found, job.reader())  # The index takes in the new counts.
+    for memory in news:
+        merge.carry_on(memory, list(filter(None, map(merge.find, memory.merged))), [memory])
+    return news

@@ -1,75 +1,196 @@
 """Move proposed memories into the store. Every step can be repeated, so an interrupted merge is just run again."""
 
 import os
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from subconscious import files, locks, refresh, state
-from subconscious.analysis import proposals, request
+from subconscious.analysis import proposals, request, tellings
 from subconscious.forget import erase, forgotten
 from subconscious.index.reader import Reader
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
-from subconscious.store import memories, projects, scope, workspaces
+from subconscious.store import memories, memory_file, projects, scope, workspaces
 from subconscious.store.memories import Memory
+from subconscious.store.workspaces import Workspace
 from subconscious.text import terms
+
+_MOST_CUES = 20
+
+
+@dataclass
+class Choice:
+    """What the user made of the proposals, by their paths. All others are kept."""
+
+    dropped: set[str] = field(default_factory=set)
+    later: set[str] = field(default_factory=set)
+    shown: set[str] = field(default_factory=set)  # Only these may bring a new hold.
 
 
 @dataclass
 class Merged:
     added: list[Memory] = field(default_factory=list)
     superseded: list[Memory] = field(default_factory=list)
+    set_aside: int = 0
 
 
-def merge(spaces: list[workspaces.Workspace], settings: Settings, dropped: Collection[str] = ()) -> Merged:
-    done = store(spaces, settings, dropped)
+def merge(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged:
+    done = store(spaces, settings, choice)
     workspaces.publish()
     return done
 
 
-def store(spaces: list[workspaces.Workspace], settings: Settings, dropped: Collection[str] = ()) -> Merged:
-    """Store the proposals. Those at the `dropped` paths go first, so that repeating a merge can't bring them in."""
+def store_unseen(space: Workspace, settings: Settings) -> None:
+    """Store proposals with no review. A tidy's that touch the user's own word, or need their choice, wait for one."""
+
+    def needs_the_user(proposal: Memory) -> bool:
+        olds = filter(None, map(find, proposal.supersedes))
+        return proposal.type == workspaces.CONFLICT or any("preference" in m.type or not m.session for m in olds)
+
+    later = {proposal.path for proposal in space.proposals() if needs_the_user(proposal)} if space.is_tidy else set()
+    store([space], settings, Choice(later=later))
+
+
+def store(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged:
+    """Store the proposals. The dropped ones go first, so that repeating a merge can't bring them in."""
     done = Merged()
     with locks.Held(state.STORE):
-        for path in dropped:
+        for path in choice.dropped:
             files.remove(path)
         hidden = bring_up_to_date(settings)
-        for space in filter(None, (workspaces.load(space.id) for space in spaces)):
+        spaces = sorted(filter(None, (workspaces.load(space.id) for space in spaces)), key=lambda s: s.is_tidy)
+        for space in spaces:
             if (space.status, space.shelf) == ("dropped", workspaces.OPEN):
                 space.move(workspaces.DONE)
-            if not space.awaits_merge:
-                continue
-            reader, proposed = reader_for(settings, space.project), space.proposals()
-            for memory in proposed:
-                if space.was_edited(memory):
+        # A tidy's proposals are tested against the memories as they are before any of this.
+        for space, proposed in [(space, standing(space)) for space in spaces if space.awaits_merge]:
+            reader, now = reader_for(settings, space.project), [m for m in proposed if m.path not in choice.later]
+            for memory in now:
+                if hidden.covers_memory(memory):
+                    continue
+                if space.is_verdict(memory):
+                    _carry_out(memory, done)
+                    continue
+                _take_holds(memory, is_shown=memory.path in choice.shown)
+                if space.was_edited(memory) or memory.merged:
                     redact(memory, settings)
-                if not hidden.covers_memory(memory):
-                    _keep(memory, reader, done)
-            space.status, space.proposed = "merged", len(proposed)
-            space.save()
-            space.move(workspaces.DONE)
-        if done.added or done.superseded:
+                _keep(memory, reader, done)
+            _close(space, now, [memory for memory in proposed if memory.path in choice.later])
+        if done.added or done.superseded or done.set_aside:
             refresh.reindex(settings, hidden, among=(), clean=[memory.path for memory in done.added])
     return done
+
+
+def standing(space: Workspace) -> list[Memory]:
+    """List a workspace's proposals, without those of a tidy whose memories have changed or gone since."""
+    found = []
+    for proposal in space.proposals():
+        if space.is_tidy and not _is_under_way(proposal):
+            olds = {name: find(name) for name in proposal.supersedes + proposal.merged if name in space.based_on}
+            if not all(old and _is_as_seen(old, space, proposal) for old in olds.values()):
+                continue
+            if not space.is_verdict(proposal):  # They may have been told again since.
+                tellings.pool(proposal, [old for name in proposal.supersedes if (old := olds.get(name))])
+        found.append(proposal)
+    return found
+
+
+def _is_under_way(proposal: Memory) -> bool:
+    return os.path.exists(memories.path_for(proposal.id))
+
+
+def _is_as_seen(old: Memory, space: Workspace, proposal: Memory) -> bool:
+    """A memory that is only the evidence may have been merged with others by the same tidy."""
+    is_evidence = old.id not in proposal.supersedes and old.superseded_by in space.written
+    return content_stamp(old) == space.based_on[old.id] and (is_evidence or not old.superseded_by)
+
+
+def content_stamp(memory: Memory) -> str:
+    return files.checksum(repr((memory.text, memory.type, memory.is_global, sorted({*memory.when, *memory.before}))))
+
+
+def carry_on(memory: Memory, olds: list[Memory], with_own: list[Memory]) -> None:
+    """Give a memory that stands in for others their counts, cues, triggers and holds, and those of `with_own`."""
+    if not olds:
+        return
+    among = [*olds, *with_own]
+    tellings.pool(memory, among)
+    memory.cues = list(dict.fromkeys(cue for old in among for cue in old.cues))[:_MOST_CUES]
+    memory.when = list(dict.fromkeys(trigger for old in among for trigger in old.when))
+    memory.before = list(dict.fromkeys(command for old in among for command in old.before))
+    memory.merged = list(dict.fromkeys(name for old in olds for name in (old.id, *old.merged)))
+
+
+def _take_holds(memory: Memory, *, is_shown: bool) -> None:
+    """Make a plain trigger of each hold that the user has not seen, here or on a memory that this one carries on."""
+    if memory.before and not is_shown:
+        olds = [old for old in map(find, memory.merged) if old and _is_stored(old)]
+        memory.loosen([command for command in memory.before if not any(command in old.before for old in olds)])
 
 
 def _keep(memory: Memory, reader: Reader, done: Merged) -> None:
     """Save a memory unless it has a twin, also among this merge's additions, which the index doesn't know yet."""
     retired = {old.id for old in done.superseded}
-    twin = next((m.id for m in done.added if m.id not in retired and _is_twin(memory, m.text, m.keys)), "")
-    if not twin and (stored := stored_twin(memory, reader)):
-        twin = stored.id
-    if not twin or twin in memory.supersedes:
-        twin = memory.id
-        if not os.path.exists(memories.path_for(memory.id)):
+    twin = next((m for m in done.added if m.id not in retired and _is_twin(memory, m.text, m.keys)), None)
+    twin = twin or stored_twin(memory, reader)
+    if not twin or twin.id in memory.supersedes or memory.merged:
+        twin = memory
+        if not _is_under_way(memory):
             memories.save(memory)
             done.added.append(memory)
+    elif memory.type == "preference" and not memory.superseded_by:
+        _add_to_twin(memory, twin)
     for name in memory.supersedes:
         paths = [old.source for old in reader.tagged(["id:" + name], ["kind:memory"], limit=10)]
-        paths += [old.path for old in done.added if old.id == name and name not in retired]
-        for path in paths or _staged_paths(name):
+        for path in paths or [old.path for old in [find(name)] if old and not old.superseded_by]:
             if memory.is_global or not memories.read(path).is_global:  # Either may have been edited.
-                done.superseded.append(memories.mark_superseded(path, twin))
+                done.superseded.append(memories.mark_superseded(path, twin.id))
+
+
+def _add_to_twin(memory: Memory, twin: Memory) -> None:
+    if sum(tellings.count(twin, tellings.Telling(twin.id, turn)) for turn in memory.turns + memory.told_in):
+        save_count(twin)
+    if not set(memory.before) <= set(twin.before):
+        twin.before = memories.amend(twin.path, before=list(dict.fromkeys(twin.before + memory.before))).before
+
+
+def _carry_out(verdict: Memory, done: Merged) -> None:
+    if not (old := find(verdict.supersedes[0])):
+        return
+    if verdict.type == workspaces.ASIDE:
+        _amend(old, brief=False)
+        done.set_aside += 1
+    else:
+        done.superseded.append(memories.mark_superseded(old.path, memory_file.RETIRED))
+
+
+def _close(space: Workspace, stored: list[Memory], later: list[Memory]) -> None:
+    """Put a workspace away, or if some proposals were left for later, keep it open with only those."""
+    if later:
+        for path in set(space.proposal_paths()) - {memory.path for memory in later}:
+            files.remove(path)
+        space.supersedes = [] if space.is_tidy else [name for memory in later for name in memory.supersedes]
+    space.status, space.proposed = "ready" if later else "merged", len(later or stored)
+    space.save()
+    if not later:
+        space.move(workspaces.DONE)
+
+
+def save_count(memory: Memory) -> None:
+    _amend(memory, told=memory.told, told_in=memory.told_in)
+
+
+def _amend(memory: Memory, **fields: object) -> None:
+    """Set fields of a stored memory, or of a waiting one, which doesn't count as edited for that."""
+    space = None if _is_stored(memory) else workspaces.load(memory.path.split("/")[-3])
+    is_untouched = space and not space.was_edited(memory)
+    memories.amend(memory.path, **fields)
+    if space and is_untouched:
+        space.written[memory.id] = files.stamp(memory.path)
+        space.save()
+
+
+def _is_stored(memory: Memory) -> bool:
+    return memory.path.startswith(memories.folder() + "/")
 
 
 def not_stored(found: list[Memory], reader: Reader) -> list[Memory]:
@@ -101,13 +222,13 @@ def _was_retired(memory: Memory, reader: Reader) -> bool:
     )
 
 
-def text_of(name: str) -> str:
-    """Find the text of a stored or staged memory, whose file may have been renamed."""
-    for paths in ([memories.path_for(name), *_staged_paths(name)], None):
-        for memory in memories.load_all(lambda problem: None, paths):
-            if memory.id == name:
-                return memory.text
-    return "(deleted)"
+def find(name: str) -> Memory | None:
+    """Find a stored or waiting memory by its id, though its file may have been renamed."""
+
+    def among(paths: list[str]) -> Memory | None:
+        return next((memory for memory in memories.load_all(lambda problem: None, paths) if memory.id == name), None)
+
+    return among([memories.path_for(name)]) or among(_staged_paths(name)) or among(memories.paths())
 
 
 def _staged_paths(name: str) -> list[str]:

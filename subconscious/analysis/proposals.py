@@ -1,31 +1,35 @@
 """Turn a model's answer into memories that are grounded in the session, and drop repeats."""
 
+import contextlib
 import dataclasses
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from subconscious.analysis import standing_orders
+from subconscious.analysis import standing_orders, tellings
+from subconscious.analysis.tellings import Telling
 from subconscious.index.passage import Passage
 from subconscious.model import quotes, reply
 from subconscious.model.errors import Unreadable
-from subconscious.records import Turn, clip
+from subconscious.records import Problem, Turn, clip, exchanges
 from subconscious.store import memory_file, scope
-from subconscious.store.memories import MAX_TRIGGER_CHARS, Memory
+from subconscious.store.memories import Memory
 from subconscious.store.workspaces import Dropped
 from subconscious.text import cues, terms
+from subconscious.triggers import spelling
 
 MOST_PER_CHUNK = 40
 _MOST_TRIGGERS = 8
 _NOT_THE_USERS = "a preference or a global memory must quote the user"
 _NOT_BACKED = "the user's words that it quotes don't say this"
+_CLAUSE_END = re.compile(r"[.,;:!\n](?!\w)|\n")
 # What search terms leave out but meaning depends on: signs, as in C++ or x < -5, and hiragana.
 _SIGNS = re.compile(r"""[^\w\s.,;:!?'"`‘’“”()\[\]*。、，！？–—-]|!=|(?<!\w)-+(?=\w)|[\u3040-\u309f]""")
 
 
-def parse(text: str) -> tuple[str, list[dict[str, Any]]]:
-    """Read the summary, and the memories as the model gave them."""
+def parse(text: str) -> tuple[str, list[dict[str, Any]], list[dict[str, Any]]]:
+    """Read the summary, and as the model gave them, the memories and those that were told again."""
     answer = reply.parse(text, "memories")
     items = [answer["memories"]] if isinstance(answer["memories"], dict) else answer["memories"]
     if not isinstance(items, list):
@@ -33,39 +37,87 @@ def parse(text: str) -> tuple[str, list[dict[str, Any]]]:
     usable = [item for item in items if isinstance(item, dict) and reply.text(item.get("text"))]
     if items and not usable:
         raise Unreadable("none of the reply's memories has a text")
-    return reply.text(answer.get("summary")), usable[:MOST_PER_CHUNK]
+    again = [item for item in reply.several(answer.get("again")) if isinstance(item, dict)]
+    return reply.text(answer.get("summary")), usable[:MOST_PER_CHUNK], again[:MOST_PER_CHUNK]
 
 
 def grounded(
-    items: list[dict[str, Any]], chunk: list[Turn], shown: list[Passage], clean: Callable[[str], str]
+    items: list[dict[str, Any]],
+    chunk: list[Turn],
+    shown: list[Passage],
+    clean: Callable[[str], str],
+    messages: Sequence[Turn] = (),
+    roots: Sequence[str] = (),
 ) -> tuple[list[Memory], list[Dropped]]:
-    """Part the memories that the chunk bears out from the others, which come with the reason."""
+    """Part the memories that the chunk bears out from the others, which come with the reason.
+
+    `messages` are the earlier ones that the model was shown, and `roots` the project's folders.
+    """
     kept, dropped = [], []
     for item in items:
-        memory = _as_given(item, clean)
+        memory = _as_given(item, clean, roots)
         if why := _ground(memory, reply.text(item.get("quote")), chunk, shown):
             dropped.append(Dropped(clip(memory.text, 200), why))
         elif memory.text:
+            numbers = list(map(str, reply.several(item.get("earlier")))) if memory.type == "preference" else []
+            for number, turn in enumerate(messages, 1):
+                if str(number) in numbers:
+                    tellings.count(memory, Telling(memory.id, turn.id))
             kept.append(memory)
     return kept, dropped
 
 
-def _as_given(item: dict[str, Any], clean: Callable[[str], str]) -> Memory:
-    def tidy(value: object, limit: int) -> str:
+def told_again(items: list[dict[str, Any]], chunk: list[Turn], shown: list[Passage]) -> list[Telling]:
+    """Keep the claims that a shown memory was told again which quote the user."""
+    found, known = [], {memory.id for memory in shown}
+    for item in items:
+        matches = _in_the_users_words(reply.text(item.get("quote")), chunk).matches
+        if matches and (name := reply.text(item.get("id"))) in known:
+            found.append(telling(name, chunk[matches[0].source].id, chunk))
+    return found
+
+
+def telling(memory: str, turn: str, turns: list[Turn]) -> Telling:
+    exchange = next((one for one in exchanges(turns) if any(said.id == turn for said in one)), None)
+    return Telling(memory, turn, exchange[0].time, exchange[-1].time) if exchange else Telling(memory, turn)
+
+
+def _as_given(item: dict[str, Any], clean: Callable[[str], str], roots: Sequence[str]) -> Memory:
+    def trimmed(value: object, limit: int) -> str:
         return clip(clean(reply.text(value)), limit)
 
-    memory = Memory(tidy(item["text"], 1000), memory_file.type_name(clean(reply.text(item.get("type")))))
-    memory.why, memory.is_global = tidy(item.get("why"), 600), bool(reply.truth(item.get("global")))
-    memory.cues = [cue for given in reply.texts(item.get("cues"))[:12] if (cue := tidy(given, 60))]
-    triggers = (" ".join(clean(given).split()).strip("`") for given in reply.texts(item.get("when"))[:_MOST_TRIGGERS])
-    memory.when = [trigger for trigger in dict.fromkeys(triggers) if 0 < len(trigger) <= MAX_TRIGGER_CHARS]
+    def triggers(key: str) -> list[str]:
+        found = []
+        for given in reply.texts(item.get(key))[:_MOST_TRIGGERS]:
+            with contextlib.suppress(Problem):
+                found += spelling.normalise(clean(given), roots, holds=key == "before")
+        return list(dict.fromkeys(found))[:_MOST_TRIGGERS]
+
+    memory = Memory(trimmed(item["text"], 1000), memory_file.type_name(clean(reply.text(item.get("type")))))
+    memory.why, memory.is_global = trimmed(item.get("why"), 600), bool(reply.truth(item.get("global")))
+    memory.cues = [cue for given in reply.texts(item.get("cues"))[:12] if (cue := trimmed(given, 60))]
+    memory.when, memory.before = triggers("when"), triggers("before")
+    if memory.type != "preference":  # Only a preference is sure to be the user's own rule.
+        memory.loosen(memory.before)
+    memory.brief = reply.truth(item.get("brief")) is not False
     memory.supersedes = list(dict.fromkeys(reply.texts(item.get("supersedes"))))
     return memory
 
 
+def _in_the_users_words(quote: str, chunk: list[Turn]) -> quotes.Search:
+    """Find a quote in the user's turns. One that is too short to be sought, as "use uv" is, must be a whole clause."""
+    said = [turn.text if turn.role == "user" else "" for turn in chunk]
+    search, wanted = quotes.find(quote, said), quote.strip(" .!").casefold()
+    if search.why_not != quotes.TOO_SHORT or len(terms.of(wanted)) < 2:
+        return search
+    clauses = ((at, clause.strip()) for at, text in enumerate(said) for clause in _CLAUSE_END.split(text))
+    matches = [quotes.Match(at, clause) for at, clause in clauses if clause.casefold() == wanted]
+    return quotes.Search(matches, "") if matches else search
+
+
 def _ground(memory: Memory, quote: str, chunk: list[Turn], shown: list[Passage]) -> str:
     """Tie a memory to the turn that it quotes, or say why not. Only the user's words can set or lift a rule."""
-    search = quotes.find(quote, [turn.text if turn.role == "user" else "" for turn in chunk])
+    search = _in_the_users_words(quote, chunk)
     if not search.matches:
         search = quotes.find(quote, [turn.text for turn in chunk])
     if not search.matches:
@@ -96,6 +148,9 @@ def distinct(found: Iterable[Memory]) -> list[Memory]:
         best = kept[facts[memory.id]] = memory if memory.is_global and not twin.is_global else twin
         best.cues = list(dict.fromkeys(twin.cues + memory.cues))[:20]
         best.when = list(dict.fromkeys(twin.when + memory.when))[:_MOST_TRIGGERS]
+        best.before = list(dict.fromkeys(twin.before + memory.before))[:_MOST_TRIGGERS]
+        if memory.type == "preference":
+            tellings.pool(best, [twin, memory])
         best.supersedes = list(dict.fromkeys(twin.supersedes + memory.supersedes))
     return list(kept.values())
 

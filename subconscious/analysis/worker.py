@@ -4,13 +4,12 @@ A worker holds a slot, and the lock of the workspace in hand; `kill -9` frees bo
 it for a moment, so all looking and taking happens under the queue's lock, or a look could turn a worker away.
 """
 
-import itertools
 import os
 import sys
 from collections.abc import Iterator
 
 from subconscious import background, files, locks, log, processes, state
-from subconscious.analysis import extraction, merge
+from subconscious.analysis import extraction, merge, tidy
 from subconscious.model import call
 from subconscious.model.errors import Postponed, TimedOut
 from subconscious.records import Problem, count, timestamp
@@ -33,7 +32,7 @@ def take_slots(model: str) -> list[int]:
     """Take a slot for each worker that is needed. If all are taken, one of those workers will come to the work."""
     slots: list[int] = []
     with locks.Held(state.QUEUE):
-        wanted = len(list(itertools.islice(_due(_unfinished(model), timestamp()), MOST_WORKERS)))
+        wanted = len({space.places[-1] for space in _due(_unfinished(model), timestamp())})
         for number in range(MOST_WORKERS):
             path = state.SLOTS.path(f"{files.checksum(model)}-{number}")
             if len(slots) < wanted and (slot := locks.take(path)) is not None:
@@ -45,11 +44,32 @@ def _run(settings: Settings) -> None:
     os.nice(5)
     version.check()
     workspaces.publish()  # A killed worker may have left it behind.
+    fruitful: dict[str, Workspace] = {}
     for space in work_for(int(sys.argv[1]), settings.model.identity):
         if why := _work(space, settings):
             postpone(space.model, why)
+            fruitful.clear()
             break
+        if space.proposed:
+            fruitful[space.places[-1]] = space
     workspaces.publish()
+    for space in fruitful.values():
+        _tidy_after(space, settings)
+
+
+def _tidy_after(analysed: Workspace, settings: Settings) -> None:
+    """Tidy a project once its backlog is through. If another worker has the rest, that one will."""
+    with locks.Held(state.QUEUE):
+        rest = [space for space in _unfinished(analysed.model) if space.is_about(analysed.keys)]
+    if any(space.status != "postponed" for space in rest):
+        return
+    try:
+        space = tidy.if_due(analysed, extraction.settings_now)
+        if space and space.awaits_merge and settings.analysis.auto_merge:
+            merge.store_unseen(space, settings)
+            workspaces.publish()
+    except (Problem, OSError) as problem:
+        log.failure("tidy", problem)
 
 
 def work_for(slot: int, model: str) -> Iterator[Workspace]:
@@ -96,7 +116,7 @@ def _work(space: Workspace, settings: Settings) -> str:
 def _hand_over(space: Workspace, settings: Settings) -> None:
     if settings.analysis.auto_merge:
         try:
-            merge.store([space], settings)
+            merge.store_unseen(space, settings)
             return
         except Problem as problem:  # It stays ready, and the queue goes on.
             log.failure("analyze", problem)
@@ -129,12 +149,16 @@ def _unfinished(model: str) -> list[Workspace]:
     found = [space for space in workspaces.every((workspaces.OPEN,)) if space.is_unfinished and space.model == model]
     if not found:
         staging.set_idle(model)
-    return sorted(found, key=lambda space: space.tried)
+    return sorted(found, key=lambda space: (space.status != "running", space.tried))
 
 
 def _due(candidates: list[Workspace], before: str) -> Iterator[Workspace]:
+    """Yield those that are due. A project's go one after another, so that each sees what the earlier ones proposed."""
+    in_hand = set()
     for listed in candidates:
-        if _is_due(listed, before) and not locks.is_taken(state.ANALYSES.path(listed.id)):
+        if listed.places[-1] in in_hand or locks.is_taken(state.ANALYSES.path(listed.id)):
+            in_hand.add(listed.places[-1])
+        elif _is_due(listed, before):
             space = workspaces.load(listed.id)  # Its worker may have finished since the listing.
             if space and space.model == listed.model and _is_due(space, before):
                 yield space

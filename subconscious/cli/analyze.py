@@ -17,6 +17,7 @@ from subconscious.settings import Settings
 from subconscious.store import workspaces
 from subconscious.store.workspaces import Dropped, Workspace
 
+_MOST_LINES = 5
 _HINTS = {
     "ready": "subconscious merge",
     "failed": "subconscious retry ID",
@@ -51,7 +52,7 @@ def analyze(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the size of the job.")] = False,
 ) -> None:
     """Propose memories from this project's past sessions, one session, a transcript, a recording or any text."""
-    config = _with_model()
+    config = with_model()
     is_file = os.path.isfile(target)
     session = documents.take_in(os.path.abspath(target), shared.here(), config, output.warn) if is_file else target
     with output.progress() as progress:
@@ -70,21 +71,42 @@ def analyze(
 
 
 def status(as_json: output.Json = False) -> None:
-    """Show running workers, sessions that await merge, failures with their cause, and what was dropped."""
+    """Count the analyses that run, await merge or failed, with the causes and what was dropped."""
     config = shared.ready()
     rows = [_row(space, config) for space in workspaces.every((workspaces.OPEN,))]
-    _print(rows, as_json, "No analysis is running, waiting or failed.")
+    if as_json or not rows:
+        _print(rows, as_json, "No analysis is running, waiting or failed.")
     if as_json:
         return
-    for row in rows:
-        for dropped in row.dropped:
-            output.say(f"Dropped from {row.id}, because {dropped.why}: {dropped.text}", dim=True)
+    _say_counts(rows)
     for trouble in dict.fromkeys([call.paused(config), *call.refusals(config)]) if config.has_model else ():
         if trouble and not any(trouble in (row.error or "") for row in rows):
             output.say(trouble, color="yellow")
     for name, hint in _HINTS.items():
         if any(row.status == name for row in rows):
             output.say(f"For those that are {name}: {hint}")
+
+
+def _say_counts(rows: list[_Row]) -> None:
+    for name in dict.fromkeys(row.status for row in rows):
+        alike = [row for row in rows if row.status == name]
+        proposed = sum(row.proposed for row in alike)
+        chunks = f", at chunk {sum(row.finished for row in alike)} of {sum(row.chunks for row in alike)}"
+        detail = f", with {count(proposed, 'proposal')}" if proposed else chunks if name == "running" else ""
+        output.say(f"{len(alike):,} {name}{detail}", bold=True)
+        by_cause: dict[str, list[str]] = {}
+        for row in alike:
+            if row.error:
+                by_cause.setdefault(row.error, []).append(row.id)
+        _say_some([f"  {ids[0]}{f' and {len(ids) - 1} more' * bool(ids[1:])}: {why}" for why, ids in by_cause.items()])
+    _say_some([f"Dropped from {row.id}, because {one.why}: {one.text}" for row in rows for one in row.dropped])
+
+
+def _say_some(lines: list[str]) -> None:
+    for line in lines[:_MOST_LINES]:
+        output.say(line)
+    if lines[_MOST_LINES:]:
+        output.say(f"  and {len(lines) - _MOST_LINES} more, which `subconscious list` shows", dim=True)
 
 
 def list_(as_json: output.Json = False) -> None:
@@ -111,7 +133,7 @@ def retry(
     yes: output.Yes = False,
 ) -> None:
     """Go on with a session that failed or waits, with the present model. Finished chunks cost nothing."""
-    config = _with_model()
+    config = with_model()
     named = workspaces.find(id) if id else workspaces.every((workspaces.OPEN,))
     spaces = [space for space in named if space.is_unfinished or space.status == "failed"]
     if not id:
@@ -129,9 +151,11 @@ def reprocess(
     id: Annotated[str, typer.Argument(help="Without it, every session that gave no memory.")] = "",
 ) -> None:
     """Analyse all of a session again."""
-    config, hidden = _with_model(), forgotten.load()
+    config, hidden = with_model(), forgotten.load()
     spaces = workspaces.find(id) if id else [s for s in workspaces.every() if s.status in ("empty", "dropped")]
-    if not (spaces := [space for space in spaces if space.session_id not in hidden.sessions]):
+    if id and spaces[0].is_tidy:
+        raise Problem(f"{spaces[0].id} is a tidy, not a session. `subconscious tidy` makes a new one.")
+    if not (spaces := [space for space in spaces if space.session_id not in hidden.sessions and not space.is_tidy]):
         return output.say("That session was forgotten." if id else "No session had an empty result.")
     _requeue(spaces, config, afresh=True)
 
@@ -143,11 +167,11 @@ def reset_prompt() -> None:
     output.say(f"Restored {prompt_file.path()}")
 
 
-def _with_model() -> Settings:
+def with_model(work: str = "Analysis") -> Settings:
     config = shared.ready()
     if not config.has_model or config.mode == "off":
         fix = "mode is off." if config.has_model else "Choose one with `subconscious install --model NAME`."
-        raise Problem(f"Analysis needs a model. {fix}")
+        raise Problem(f"{work} needs a model. {fix}")
     return config
 
 

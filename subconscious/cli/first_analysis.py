@@ -82,7 +82,7 @@ def _ask_which(projects: list[list[Pending]]) -> list[list[Pending]]:
 
 
 def _watch(names: list[str]) -> None:
-    """Wait until all analyses are done, or no worker is left to do them."""
+    """Wait until no worker is left. The last one tidies what the analyses proposed."""
     output.aside("Ctrl-C leaves it running in the background.")
     with output.progress() as progress:
         while True:
@@ -90,7 +90,7 @@ def _watch(names: list[str]) -> None:
             left = [space for space in spaces if space.status in ("queued", "running")]
             shares = sum(space.finished / space.chunks for space in left if space.chunks)
             progress("Analysing", round(100 * (len(spaces) - len(left) + shares)), 100 * len(spaces))
-            if not left or not is_busy:
+            if not is_busy:
                 return
             time.sleep(_POLL_S)
 

@@ -29,7 +29,7 @@ def _groups(wanted: str) -> Groups:
         "Set up": (setup.install, setup.uninstall, setup.demo, configure.config, setup.doctor),
         "Look up": (past.sessions, find.grep, find.index),
         "See what it does": (past.guidance, past.replay, report, configure.usage),
-        "Memories": (memory.memories, merge.merge, memory.retire),
+        "Memories": (memory.memories, merge.merge, merge.tidy, memory.retire, memory.promote),
         "Analysis": (
             analysis.analyze, analysis.status, analysis.list_, analysis.wait, analysis.retry, analysis.reprocess,
             analysis.reset_prompt,

@@ -114,6 +114,8 @@ def _memory(memory: Memory, by_id: dict[str, Memory]) -> str:
     lines = [memory.text, memory.why and f"Why: {memory.why}", memory.quote and f"From: “{memory.quote}”"]
     lines += [f"Supersedes {other(name)}" for name in memory.supersedes]
     lines += [f"When: {trigger}" for trigger in memory.when]
+    lines += [f"Holds: {command}" for command in memory.before]
+    lines += [f"Told {memory.told} times"] * (memory.told > 1)
     if memory.superseded_by:
         lines.append("Retired" if memory.superseded_by == RETIRED else f"Superseded by {other(memory.superseded_by)}")
     return _card(

@@ -178,7 +178,8 @@ def _scrub_residue(settings: Settings, hidden: Forgotten, is_concerned: Callable
 
 def _scrub_workspace(space: Workspace, hidden: Forgotten) -> None:
     """The workspace itself stays, so that its session is not analysed again. A worker in it starts afresh."""
-    whole = hidden.covers_source(space.session_id, space.keys, space.created)
+    # A tidy has read all the project's memories and summaries, and can be run again.
+    whole = space.is_tidy or hidden.covers_source(space.session_id, space.keys, space.created)
     for path in [*strays.leftovers(space.path()), *_forgotten_proposals(space, hidden)]:
         files.remove(path)
     if not (whole or _is_touched(space, hidden)):
@@ -237,8 +238,8 @@ def scrub(paths: Iterable[str], hidden: Forgotten) -> None:
         try:
             if path.startswith(archive.folder() + "/"):
                 _scrub_archive(path, hidden)
-            elif hidden.covers_memory(memories.read(path)):
-                files.remove(path)
+            elif hidden.covers_memory(memory := memories.read(path)):
+                memories.remove(memory)
         except FileNotFoundError:
             continue  # A sync tool has just moved it.
         except Problem:  # A file that can't be parsed must not become a hiding place.

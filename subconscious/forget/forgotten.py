@@ -95,7 +95,7 @@ class Forgotten:
 
     def covers_memory(self, memory: Memory) -> bool:
         return bool(self.entries) and (
-            memory.id in self.items
+            not self.items.isdisjoint([memory.id, *memory.merged])
             or self.covers_source(memory.session, memory.project, memory.date)
             or self.covers_text(memory.all_text, memory.keys)
         )

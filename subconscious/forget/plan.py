@@ -64,7 +64,7 @@ def plan_targets(targets: list[Target], settings: Settings) -> Plan:
     found, held = Plan(fixes=[target.fix for target in targets if target.fix]), Holdings(keys, settings)
     entry = found.entry
     entry.within, entry.projects = list(map(entry.hash, keys)), list(map(entry.hash, whole))
-    entry.items = [name for target in single for name in (target.name, *target.turns)]
+    entry.items = [name for target in single for name in (target.name, *target.turns, *target.merged)]
     entry.sessions = [target.name for target in targets if target.kind == "session"]
     if whole:
         entry.sessions += {header.session for header, _ in held.sessions() if set(header.keys) & set(whole)}

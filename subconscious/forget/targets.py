@@ -42,6 +42,7 @@ class Target:
     turns: list[str] = field(default_factory=list)  # that it holds or quotes
     text: str = ""
     fix: Fix | None = None  # if the item is one
+    merged: list[str] = field(default_factory=list)  # the memories that a memory was merged from
 
 
 def resolve(given: list[str], kind: Kind | None, here: Project, settings: Settings) -> list[Target]:
@@ -161,7 +162,7 @@ class _Ids:
 
 
 def of_memory(memory: Memory) -> Target:
-    return Target("memory", memory.id, memory.keys, memory.turns, memory.text)
+    return Target("memory", memory.id, memory.keys, memory.turns, memory.text, merged=memory.merged)
 
 
 def _text(given: str, kind: Kind | None) -> Target:

@@ -74,6 +74,14 @@ def mark_superseded(path: str, by: str) -> Memory:
     return memory if memory.superseded_by else amend(path, superseded_by=by)
 
 
+def remove(memory: Memory) -> None:
+    """Erase a memory. Those that it was merged from take its place again, so that their facts aren't lost with it."""
+    for old in load_all(lambda problem: None) if memory.merged else ():
+        if old.id in memory.merged and old.superseded_by == memory.id:
+            amend(old.path, superseded_by=memory.superseded_by)
+    files.remove(memory.path)
+
+
 def amend(path: str, **fields: Any) -> Memory:
     """Set fields in a memory's file, which keeps its other bytes."""
     wanted = dataclasses.replace(read(path), **fields)

@@ -64,6 +64,8 @@ class Memory:
     told: int = 1  # how many times the user has said it
     brief: bool = True  # if not, it waits for its trigger or a search
     promoted: bool = False  # it has been copied into the repository's AGENTS.md or CLAUDE.md
+    told_in: list[str] = field(default_factory=list)  # ids of the turns, besides `turns`, that `told` counts
+    merged: list[str] = field(default_factory=list)  # ids of all the memories whose words it carries on
 
     @property
     def keys(self) -> list[str]:
@@ -72,6 +74,11 @@ class Memory:
     @property
     def all_text(self) -> str:
         return "\n".join([self.text, self.why, self.quote, *self.cues, *self.when, *self.before])
+
+    def loosen(self, commands: list[str]) -> None:
+        """Make plain triggers of these holds."""
+        self.when = list(dict.fromkeys(self.when + commands))
+        self.before = [command for command in self.before if command not in commands]
 
 
 def type_name(text: str, otherwise: str = "learning") -> str:
@@ -88,7 +95,7 @@ def render(memory: Memory) -> str:
         "project": memory.project, "places": memory.places, "cues": memory.cues, "when": memory.when,
         "before": memory.before, "told": memory.told > 1 and memory.told, "promoted": memory.promoted,
         "session": memory.session, "turns": memory.turns, "supersedes": memory.supersedes,
-        "superseded_by": memory.superseded_by,
+        "superseded_by": memory.superseded_by, "told_in": memory.told_in, "merged": memory.merged,
     }  # fmt: skip
     front = {key: value for key, value in front.items() if value or key == "global"}
     if not memory.brief:
@@ -158,6 +165,7 @@ def parse(text: str, path: str) -> Memory:
         one("superseded_by"), _date(one("date")) or timestamp(os.path.getmtime(path)),
         files.safe_name(one("id") or _made_id(name, body)), path,
         fields.get("before", []), _times(one("told")), truth("brief", True), truth("promoted", False),
+        fields.get("told_in", []), fields.get("merged", []),
     )  # fmt: skip
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from subconscious.store.workspaces import Workspace
 
-_MOST_READY = 50
+_MOST_READY = 200
 
 
 class Staging(Record):

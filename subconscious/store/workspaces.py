@@ -1,4 +1,4 @@
-"""One folder per analysis: sessions/<id> until it is merged, then processed/<id>.
+"""One folder per analysis or tidy: sessions/<id> until it is merged, then processed/<id>.
 
 job.json     status and summary          chunks/    each chunk's raw reply and parsed result
 turns.json   ids of the turns it covers  proposed/  the memories that `merge` would add
@@ -24,6 +24,12 @@ Shelf = Literal["sessions", "processed"]
 OPEN: Shelf = "sessions"
 DONE: Shelf = "processed"
 _MOST_PLACES_CHARS = 3000
+
+DONE_WITH, OVERTURNED, CONFLICT, ASIDE = VERDICTS = ("done", "overturned", "conflict", "aside")
+"""The types of a tidy's proposals that add no memory: they retire the one that they supersede, or set it aside.
+
+Such a proposal has that memory's text, its evidence as `why`, and in `merged` the memory that the evidence is.
+"""
 
 
 @dataclass
@@ -56,6 +62,8 @@ class Workspace:
     created: str = field(default_factory=timestamp)
     tried: str = ""
     shelf: Shelf = OPEN
+    is_tidy: bool = False  # It is of no session: it has what a tidy proposed.
+    based_on: dict[str, str] = field(default_factory=dict)  # of a tidy: each memory that it concerns, as it then was
 
     def path(self, *parts: str) -> str:
         return files.home(self.shelf, self.id, *parts)
@@ -110,6 +118,9 @@ class Workspace:
 
     def proposals(self) -> list[memories.Memory]:
         return sorted(map(memories.read, self.proposal_paths()), key=lambda m: (m.date, m.text))
+
+    def is_verdict(self, proposal: memories.Memory) -> bool:
+        return self.is_tidy and proposal.type in VERDICTS and len(proposal.supersedes) == 1
 
     def was_edited(self, proposal: memories.Memory) -> bool:
         return self.written.get(proposal.id) != files.stamp(proposal.path)

@@ -48,7 +48,7 @@ def test_a_memory_reads_back_as_it_was_written(text, why, quote, cues, is_global
     assume(not {"null", "~"} & set(cues))
     written = Memory(text, "todo", why, quote, is_global, ["dir:/a b"], ["/a b"], cues, cues, path="x.md")
     assert memory_file.parse(memory_file.render(written), "x.md") == written
-    marked = memory_file.with_superseded(memory_file.render(written), "m1")
+    marked = memory_file.with_field(memory_file.render(written), "superseded_by", "m1")
     assert memory_file.parse(marked, "x.md") == dataclasses.replace(written, superseded_by="m1")
 
 

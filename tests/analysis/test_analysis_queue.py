@@ -108,7 +108,7 @@ def test_splitting_for_a_window_counts_bytes():
     room, chunk = request.Room(3000), [Turn("a", "2026-06-01", "user", "輸出を確認。" * 900)]
     parts = request.split_to_fit(chunk, room)
     assert "".join(turn.text for part in parts for turn in part) == chunk[0].text
-    assert all(len(request.render([], "要" * 1500, part, room).encode()) <= 3000 for part in parts)
+    assert all(len(request.render([], [], "要" * 1500, part, room).encode()) <= 3000 for part in parts)
 
 
 def test_queueing_and_draining_open_each_workspace_a_few_times(monkeypatch):

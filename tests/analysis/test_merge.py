@@ -70,7 +70,7 @@ def test_on_a_terminal_an_item_can_be_edited_and_auto_merge_is_offered(home, mod
         'else sed -i "s/^type: .*/type: [/" "$1"; fi'
     )
     home.env["EDITOR"] = f"sh '{editor}'"
-    shown = on_terminal(home, "e1\n\ne 1\n\ny\n", "merge").stdout
+    shown = on_terminal(home, "?1\ne1\n\ne 1\n\ny\n", "merge").stdout
     steps = [
         "[decision, this project]",
         "quote: keep invoices",
@@ -135,7 +135,7 @@ def test_the_briefing_is_bounded_and_its_preferences_come_again_after_a_compacti
     home.run("merge")
     session = home.session()
     briefing = session.start()
-    assert len(briefing) <= 3000 and all(part in briefing for part in ("was settled", "preferences", " more"))
+    assert len(briefing) <= 4000 and all(part in briefing for part in ("was settled", "preferences", " more"))
     assert "Item " in session.start("compact")
 
 

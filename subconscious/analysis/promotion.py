@@ -1,0 +1,137 @@
+"""Copy memories into a repository's AGENTS.md or CLAUDE.md. Nothing else ever writes into a project."""
+
+import os
+import re
+import stat
+from dataclasses import dataclass
+
+from subconscious import files, locks, state
+from subconscious.analysis import merge
+from subconscious.records import Problem
+from subconscious.redaction import cleaning, redactor
+from subconscious.settings import Settings
+from subconscious.store import memories
+from subconscious.store.memories import Memory
+from subconscious.store.projects import Project
+
+HEADING = "## Notes for agents"
+_MOST_BYTES = 1_000_000
+_OWN_SECTION = re.compile(rf"(?:^|(?<=\A\ufeff)){HEADING}[ \t\r]*(?:\n|\Z)(?:\s*^[-*+] .*(?:\n[ \t]+\S.*)*\n?)*", re.M)
+_ID = re.compile(r" ?\(?\bm[0-9a-f]{12}\b\)?")
+_HOME = re.compile(r"/(?:home|Users)/[^/]+")
+# Outside code, Claude Code would read the file that `@name` names, and Markdown would hide what follows `<`.
+_ACTIVE = re.compile(r"(`[^`]*`)|((?<!\S)@[\w./~-]*\w|<[!/a-zA-Z][^\s>`]*>?)")
+_IMPORT = re.compile(r"(?<!\S)@(?:\.\.?/)?AGENTS\.md\b")
+
+
+@dataclass
+class Change:
+    """`lines` would be added to the file at `path`, which holds `old`."""
+
+    path: str
+    old: str
+    lines: list[str]
+
+    def new(self) -> str:
+        at = section.end() if (section := _OWN_SECTION.search(self.old)) else len(self.old)
+        return self.old[:at] + self._gap(self.old[:at]) + self.added() + self.old[at:]
+
+    def added(self) -> str:
+        """The lines join the list of our section, or start that section at the file's end."""
+        heading = [] if _OWN_SECTION.search(self.old) else [HEADING, ""]
+        return "".join(line + self._end for line in heading + self.lines)
+
+    @property
+    def _end(self) -> str:
+        return "\r\n" if "\r\n" in self.old else "\n"
+
+    def _gap(self, head: str) -> str:
+        wanted = self._end * (1 if _OWN_SECTION.search(self.old) else 2)
+        if not head.removeprefix("\ufeff") or head.endswith(wanted):
+            return ""
+        return wanted.removesuffix(self._end) if head.endswith("\n") else wanted
+
+
+def plan(chosen: list[Memory], project: Project, settings: Settings) -> Change:
+    for memory in chosen:
+        if memory.is_global:
+            raise Problem(f"{memory.id} is global, so it is yours and not this project's. Nothing was changed.")
+        if set(memory.project).isdisjoint(project.keys):
+            raise Problem(f"{memory.id} belongs to another project. Run this in its folder.")
+        if memory.superseded_by:
+            raise Problem(f"{memory.id} was superseded or retired. `subconscious memories` lists the current ones.")
+    old = _read(path := _target(project.worktree))
+    lines = [_line(memory, project, settings) for memory in chosen]
+    there = {" ".join(line.split()).lstrip("\ufeff-*+ ") for line in re.sub(r"\n[ \t]+(?=\w)", " ", old).splitlines()}
+    return Change(path, old, list(dict.fromkeys(line for fact, line in lines if there.isdisjoint((fact, line[2:])))))
+
+
+def carry_out(change: Change, chosen: list[Memory], settings: Settings) -> None:
+    with locks.Held(state.STORE):
+        if _read(change.path) != change.old:
+            raise Problem(f"{change.path} has changed meanwhile. Nothing was written. Run this again.")
+        if change.lines:
+            mode = stat.S_IMODE(os.stat(change.path).st_mode) if os.path.exists(change.path) else 0o644
+            files.write(change.path, change.new(), durable=True, mode=mode)
+        for memory in chosen:
+            if not memory.promoted:
+                memories.amend(memory.path, promoted=True)
+        merge.bring_up_to_date(settings)
+
+
+def claude_misses(path: str, worktree: str) -> bool:
+    """Tell whether no CLAUDE.md is this file or imports it."""
+    for own in (f"{worktree}/CLAUDE.md", f"{worktree}/.claude/CLAUDE.md"):
+        if os.path.realpath(own) == path:
+            return False
+        if os.path.isfile(own):
+            with open(own, encoding="utf-8-sig", errors="replace") as file:
+                if _IMPORT.search(file.read(_MOST_BYTES)):
+                    return False
+    return True
+
+
+def _target(worktree: str) -> str:
+    """Find the file to write. A link is followed, as long as it stays among the checkout's own files."""
+    if worktree in ("/", os.path.realpath(os.path.expanduser("~"))):
+        raise Problem(f"{worktree} is no project's folder. Nothing was changed.")
+    agents, claude = f"{worktree}/AGENTS.md", f"{worktree}/CLAUDE.md"
+    named = claude if os.path.lexists(claude) and not os.path.lexists(agents) else agents
+    path = os.path.realpath(named)
+    if not path.startswith(worktree + "/") or ".git" in path[len(worktree) :].split("/"):
+        raise Problem(f"{named} is a link to {path}, outside the repository's files. Nothing was changed.")
+    return path
+
+
+def _read(path: str) -> str:
+    if not os.path.lexists(path):
+        return ""
+    if not os.path.isfile(path) or os.path.getsize(path) > _MOST_BYTES or not os.access(path, os.W_OK):
+        raise Problem(f"{path} is not a plain, writable file of at most {_MOST_BYTES:,} bytes. Nothing was changed.")
+    try:
+        with open(path, encoding="utf-8", newline="") as file:
+            if "\0" not in (text := file.read()):
+                return text
+    except UnicodeDecodeError:
+        pass
+    raise Problem(f"{path} is not UTF-8. Nothing was changed. Save it as UTF-8, and run this again.")
+
+
+def _line(memory: Memory, project: Project, settings: Settings) -> tuple[str, str]:
+    """Give a memory's fact, and its line with the reason, in words that can be shared."""
+    fact, why = (_shareable(text, memory, project, settings) for text in (memory.text, memory.why))
+    return fact, f"- {fact} Why: {why}" if why else f"- {fact}"
+
+
+def _shareable(text: str, memory: Memory, project: Project, settings: Settings) -> str:
+    text = _ID.sub("", " ".join(redactor.redact(cleaning.plain(text), settings).split()))
+    home = os.path.expanduser("~")
+    homes = {home, os.path.realpath(home), *(found[0] for place in memory.places if (found := _HOME.match(place)))}
+    roots = {project.worktree, project.root, *memory.places[-1:]} - homes
+    roots |= {"~" + root[len(home) :] for root in roots for home in homes if root.startswith(home + "/")}
+    for folder in sorted((roots | homes) - {"/"}, key=len, reverse=True):
+        whole = rf"(?<![\w.]){re.escape(folder)}(?![\w-]|\.\w)"
+        if folder in roots:
+            text = re.sub(whole + r"/(?=[\w.*])", "", text)
+        text = re.sub(whole, "." if folder in roots else "~", text)
+    return _ACTIVE.sub(lambda found: found[1] or f"`{found[2]}`", text)

@@ -1,0 +1,74 @@
+"""Whether a text that a model merged from memories says what they said, and nothing else."""
+
+import re
+
+from subconscious.model import words
+from subconscious.model.words import Kind
+from subconscious.store.memories import Memory
+from subconscious.text import cues, scripts, terms
+
+_LEAST_KEPT = 0.5  # of each original's words
+_CLAUSE_END = re.compile(r"[.,;:!?](?!\w)|[\n—。，、；：！？]")
+# Code, a flag, a word with a sign or a capital inside, and a capitalised word within a sentence.
+_NAME = re.compile(
+    r"`([^`\n]+)`|((?<![\w-])--?[a-z][\w-]*|\w+(?:[./_@]\w+)+|\w+[+#]+|\b\w+[A-Z]\w*|(?<=[a-z,] )[A-Z]\w+)", re.A
+)
+
+
+def fault(text: str, originals: list[Memory]) -> str:
+    """Say how a merged text departs from its originals, or nothing. It may draw on their reasons."""
+    said = "\n".join(part for memory in originals for part in (memory.text, memory.why))
+    if not _content(text) <= _content(said) or not all(_holds(said, name) for name in _names(text)):
+        return "it adds words that its originals don't have"
+    if not set().union(*(_numbers(memory.text) for memory in originals)) <= _numbers(text) <= _numbers(said):
+        return "it changes a number"
+    if not all(_holds(text, name) for memory in originals for name in _names(memory.text)):
+        return "it loses a name"
+    if not _keeps_negations(text, originals):
+        return "it changes a negation"
+    if any(len(_content(m.text) & _content(text)) < _LEAST_KEPT * len(_content(m.text)) for m in originals):
+        return "it leaves out most of an original"
+    return ""
+
+
+def _content(text: str) -> set[str]:
+    plain = "".join(
+        " " if any(word.kind is Kind.NEGATION for word in words.split(part)) and part.isascii() else part
+        for part in re.split(r"([^\w'])", text)
+    )
+    return set(terms.of(plain)) - cues.STOP
+
+
+def _numbers(text: str) -> set[str]:
+    return {word.key for word in words.split(text) if word.kind is Kind.NUMBER}
+
+
+def _names(text: str) -> list[str]:
+    return [code or name for code, name in _NAME.findall(text)]
+
+
+def _holds(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text.replace("`", ""), re.I | re.A))
+
+
+def _keeps_negations(text: str, originals: list[Memory]) -> bool:
+    """What an original denies must still be denied, and nothing else may be."""
+    now, before = _denied(text), [denied for memory in originals for denied in _denied(memory.text)]
+    denied_now = set().union(*now)
+    if bool(now) != bool(before) or not denied_now <= set().union(*before):
+        return False
+    for denied in filter(None, before):
+        kept = denied & _content(text)
+        if not kept <= denied_now or len(kept) < _LEAST_KEPT * len(denied):
+            return False
+    return True
+
+
+def _denied(text: str) -> list[set[str]]:
+    """List what each clause with a negation denies: the words after it, or all if it comes last or has no spaces."""
+    found = []
+    for clause in _CLAUSE_END.split(text):
+        if negation := next((word for word in words.split(clause) if word.kind is Kind.NEGATION), None):
+            after = "" if scripts.is_unspaced(negation.key[0]) else clause[negation.end :]
+            found.append(_content(after) or _content(clause))
+    return found
