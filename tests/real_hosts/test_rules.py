@@ -1,6 +1,7 @@
 """A hold, a flag in mid-turn and a reply that is sent back, through the real hosts."""
 
 import json
+import sys
 
 import pytest
 from support.checkout import run
@@ -150,3 +151,43 @@ def test_a_headless_run_is_never_sent_back(lab, model):
     with_critic(lab, model, critic_send_back=True)
     lab.ask("claude", "Add an id library.", SLIP)
     assert len(lab.model.turns) == 1
+
+
+def test_pi_starts_nothing_before_a_command_until_there_is_a_hold(lab):
+    extension, started = lab.home.path / ".pi/agent/extensions/subconscious.ts", lab.home.path / "started"
+    (python := lab.home.path / "python").write_text(f'#!/bin/sh\necho "$3" >>"{started}"\nexec "{sys.executable}" "$@"')
+    python.chmod(0o755)
+    extension.write_text(extension.read_text().replace(sys.executable, str(python)))
+    session = lab.session("pi")
+    session.say("Go. " + shell_call("pi", "true"))
+    assert "tool.py" in started.read_text() and "hold.py" not in started.read_text()
+    with_hold(lab)
+    session.say("Again. " + shell_call("pi", "true"))
+    session.close()
+    assert "hold.py" in started.read_text()
+
+
+def test_pi_holds_a_command_of_a_script_and_the_model_reads_why(lab):
+    runs = with_hold(lab)
+    script = json.dumps({"code": f'return await tools.bash({{command: "{SHIP}"}})'})
+    session = lab.session("pi", "--tools", "+codemode")
+    session.say("Go. " + f"[[codemode {script}]]" * 2)
+    session.close()
+    assert RULE in lab.sent(-2) and runs.read_text() == "shipped\n" and "walrus" not in history(lab)
+
+
+def test_an_ephemeral_codex_run_is_still_briefed(codex):
+    codex.lab.home.run("remember", "--type", "preference", RULE)
+    codex.lab.run("codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "--ephemeral", "Go.")
+    assert RULE in codex.requests[-1]
+
+
+def test_codex_takes_our_longest_block_whole(codex):
+    (folder := codex.lab.home.data / "memories").mkdir(exist_ok=True)
+    for number in range(30):
+        rule = f"規則{number}：" + chr(0x4E00 + number) * 200
+        (folder / f"{number}.md").write_text(f"---\ntype: preference\nglobal: true\n---\n{rule}\n")
+    codex.lab.home.run("index")
+    codex.lab.home.set(briefing_chars=9000, max_chars=9000)
+    (briefing,) = blocks(codex.ask("Go."))
+    assert len(briefing.encode()) > 8500 and "truncated" not in codex.requests[-1]
