@@ -49,18 +49,20 @@ def test_install_keeps_other_settings_and_a_backup(home, settings):
     after = json.loads(settings.read_text())
     assert after | {"hooks": {}} == THEIRS | {"hooks": {}}
     assert after["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
-    assert after["hooks"]["PreToolUse"] == THEIRS["hooks"]["PreToolUse"]
+    assert after["hooks"]["PreToolUse"][:-1] == THEIRS["hooks"]["PreToolUse"]
     counts = {event: len(commands) for event, commands in registered_commands(home).items()}
     once = [
         "SessionStart",
         "SubagentStart",
         "PreCompact",
         "UserPromptSubmit",
+        "PreToolUse",
+        "StopFailure",
         "PostToolUse",
         "PostToolUseFailure",
         "SessionEnd",
     ]
-    assert counts == dict.fromkeys(once, 1) | {"Stop": 3, "PreToolUse": 0}
+    assert counts == dict.fromkeys(once, 1) | {"Stop": 3}
     assert settings.read_text().startswith('{\n    "model": "opus",\n    "env": {\n        "GREETING": "héllo 世界"')
     assert settings.stat().st_mode & 0o777 == 0o640
     assert [path.read_bytes() for path in settings.parent.glob("*.bak")] == [before]
