@@ -211,13 +211,13 @@ def test_hosts_are_found_by_folder_or_command_and_their_folders_can_move(home):
     assert "inject.py" in (home.path / "work claude/settings.json").read_text()
 
 
-def test_install_indexes_lists_projects_and_shows_recall(home):
+def test_install_indexes_lists_projects_and_shows_where_they_left_off(home):
     home.session(PROBLEM, FACT)
     add_later_sessions(home)
     home.session(QUESTION, "Done.", date="2026-07-01")
     said = home.run("install").stdout
     assert "Found 1 project" in said and str(home.project()) in said
-    assert "claim_event" in said.partition(QUESTION)[2]
+    assert "Where you left off" in said
     assert "claim_event" in registered_prompt(home, QUESTION)
     assert "claim_event" in run(home, home.path / ".local/bin/subconscious", "search", "refund").stdout
 
