@@ -7,6 +7,7 @@ To try a signal, add it where the others are made (recall/ranking.py, recall/ame
 run this. A signal earns its place if the cross-validated loss rises without it, or the hits at the gate fall.
 """
 
+import bisect
 import json
 import re
 import tempfile
@@ -19,16 +20,22 @@ import probes
 import prompts
 
 from subconscious import weights
-from subconscious.briefing import outlining
+from subconscious.briefing import outlining, recap
 from subconscious.briefing.past import Past
 from subconscious.recall import amendments, excerpts, query, selection
 from subconscious.recall import prompt as recall
-from subconscious.text import cues
 
 # How much an example counts. One that nobody labelled is probably, but not surely, of no use.
 HELPFUL, QUIET, UNLABELLED, BESIDE_THE_POINT = 3, 1, 0.3, 0.15
 LEAST_SILENCE = {"real": 0.95, "memories": 0.95, "coding": 0.93, "no noise": 0.93}
-MARGINS = (0.0, 0.15, 0.3, 0.5, 0.7, 1.0)
+STEPS = [step / 10 for step in range(-10, 31)]
+GOALS = {  # each gate's histories, its values in the order of preference, and what the figures must be
+    "strong": (["real"], STEPS[20:36:5], lambda found: found["decision"] <= 0.005),
+    "task": (["coding", "no noise"], STEPS[20:9:-1], lambda found: found["hit"] >= 0.65),
+    "unasked": (["real"], STEPS[20::2], lambda found: found["spoke"] <= 0.04),
+    "asked_memory": (["memories"], STEPS[:11:5], lambda found: found["silent"] >= 0.96),
+    "memory": (["memories"], STEPS[:15:2], lambda found: found["silent"] >= 0.96),
+}
 CHANGES_SOUGHT = 6  # Missing a change is worse than quoting one passage too many.
 
 
@@ -96,11 +103,13 @@ class Model:
 def collect(history, examples):
     for number, probe in enumerate(history.probes()):
         quiet = (history.group, f"{history.name}/{number}") if probe.label == "quiet" else ()
-        hits, context = [], history.context(probe)
+        hits, matches, context = [], [], history.context(probe)
         refused = recall.why_not(probe.prompt, probe.history, context, history.settings)
-        if not (probe.is_plan or refused or cues.asks_for_recap(probe.prompt)):
+        if not (probe.is_plan or refused or recap.is_asked(probe.prompt, 2 if probe.history else 1)):
             asked = query.build(history.reader, probe.prompt, probe.history)
-            hits = selection.candidates(history.reader, asked, context, selection.POOL)
+            hits = selection.eligible(history.reader, probe.prompt, asked, context)[0]
+            if probe.label == "recall" and history.group != "memories":  # A model is shown changes at any prompt.
+                matches = selection.candidates(history.reader, asked, context, selection.POOL)
         hits = [hit for hit in hits if history.group != "memories" or hit.item.kind == "memory"]
         for hit in hits:
             is_wanted = bool(probe.want) and probes.holds(excerpts.excerpt(hit.item, asked, 400), probe.want)
@@ -110,8 +119,8 @@ def collect(history, examples):
         if quiet and not hits:  # It counts as silent.
             nothing = defaultdict(float, match=-9, base=1)
             examples["PASSAGE"].append(Example(history.name, nothing, False, 0, quiet))
-        for hit in hits[:2] if probe.label == "recall" and history.group != "memories" else ():
-            others = hits + selection.since(hit, hits, asked, history.reader, context)
+        for hit in matches[:2]:
+            others = matches + selection.since(hit, matches, asked, history.reader, context)
             examples["CHANGE"] += change_examples(history, probe, hit, others, asked)
     if history.group == "real":
         examples["REMARK"] += remark_examples(history)
@@ -141,17 +150,19 @@ def remark_examples(history):
             yield Example(history.name, signals, mattered or may_have, UNLABELLED if may_have else 1)
 
 
-def fit_margin(histories, fitted):
-    """The smallest of those that do best for hits and silence together, on the histories with memories."""
-    with_memories = [history for history in histories if history.group == "memories"]
+def fit_gates(histories, fitted):
+    """Zero is the gate for a question about the past. Each other is the nearest to its goal, found in turn."""
+    gates = {"asked": 0.0} | {name: max(steps) for name, (_, steps, _) in GOALS.items()}
+    vars(weights).update(fitted, GATE=gates)
+    for name, (groups, steps, is_met) in GOALS.items():
+        among = [history for history in histories if history.group in groups]
 
-    def merit(margin):
-        tried = fitted | {"MARGIN": {"turn_among_memories": margin}}
-        vars(weights).update(tried)
-        found = prompts.figures(with_memories)["memories"]
-        return found["hit"] + found["silent"]
+        def meets(at, name=name, among=among, steps=steps, is_met=is_met):
+            gates[name] = steps[at]
+            return all(map(is_met, prompts.figures(among).values()))
 
-    return {"turn_among_memories": max(MARGINS, key=merit)}
+        gates[name] = steps[bisect.bisect_left(range(len(steps) - 1), True, key=meets)]
+    return gates
 
 
 def write(fitted):
@@ -177,8 +188,8 @@ def main():
         fitted = {name: model.fit() for name, model in models.items()}
         for name, model in models.items():
             print(name, json.dumps(fitted[name]), "\n  worth:", json.dumps(model.worth()))
-        fitted["MARGIN"] = fit_margin(histories, fitted)
-        print("MARGIN", json.dumps(fitted["MARGIN"]))
+        fitted["GATE"] = fit_gates(histories, fitted)
+        print("GATE", json.dumps(fitted["GATE"]))
         if args.write:
             write(fitted)
         vars(weights).update(fitted)

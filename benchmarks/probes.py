@@ -37,6 +37,7 @@ class Probe:
     session: str = ""
     time: str = ""
     compacted: str = ""
+    branch: str = ""
 
     @property
     def is_plan(self):
@@ -110,9 +111,8 @@ class History:
                 want = case.get("want", []) + [memories[name] for name in case.get("memories", [])]
                 prompt = wrappers.strip(turn["text"].replace("{root}", str(self.cwd)))
                 history = _messages(session["turns"][:number])
-                yield Probe(
-                    prompt, history, label, want, [], session_id(self.name, session["id"]), turn["at"], compacted
-                )
+                name = session_id(self.name, session["id"])
+                yield Probe(prompt, history, label, want, [], name, turn["at"], compacted, turn["branch"])
 
     def _write(self, memories, noise):
         folder = self.home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(self.cwd))

@@ -30,7 +30,7 @@ def briefing(history, past, probe):
     """Return the text and the ids of a session's briefing. They are kept, as recall's weights don't change them."""
     if probe.session not in history.briefings:
         made = handover.Handover(past.materials(probe.time), handover.size(history.settings))
-        made.at_start(probe.session, history.project.worktree)
+        made.at_start(probe.session, history.project.worktree, probe.branch)
         history.briefings[probe.session] = made.page.text(), made.ids
     return history.briefings[probe.session]
 
@@ -45,7 +45,7 @@ def play(history):
             session, context = probe.session, Context(probe.session)
             context.shown, context.briefed, context.number = set(ids), set(ids), 0
         context.since, context.number = probe.compacted, context.number + 1
-        known.turn_back(probe.time, "")
+        known.turn_back(probe.time, probe.branch)
         found = recall.Recalled("") if probe.is_plan else recall.for_prompt(probe.prompt, probe.history, context, known)
         note = recall.note(found, context, history.settings)
         given += note
@@ -56,6 +56,7 @@ def marks(history):
     """Yield (figure, value) for each prompt."""
     for probe, note, given in play(history):
         yield "spoke", bool(note)
+        yield "decision", "the user's decision" in note
         if note:
             yield "note_chars", len(note)
         if probe.label == "quiet":

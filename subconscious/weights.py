@@ -1,37 +1,33 @@
 """Fitted weights. benchmarks/fit.py writes them; change a signal where it is made, then run that."""
 
 REMARK = {
-    "standing": 0.77,
-    "correcting": 0.48,
-    "question": -0.92,
-    "agrees": 0.24,
-    "command": -1.27,
-    "telling": 0.26,
-    "pasted": -0.85,
-    "opens": -0.41,
-    "interrupts": 0.81,
-    "answers": -1.41,
-    "base": -2.11,
+    "standing": 0.83,
+    "correcting": 0.13,
+    "question": -0.9,
+    "agrees": 0.14,
+    "command": -1.23,
+    "telling": 0.31,
+    "pasted": -0.88,
+    "opens": -0.45,
+    "interrupts": 0.49,
+    "answers": -1.44,
+    "base": -2.07,
 }
 PASSAGE = {
-    "match": 4.53,
-    "second": 1.18,
-    "stated": 0.9,
-    "same_task": 2.06,
-    "memory": 1.1,
-    "in_talk": -4.02,
-    "session": -0.15,
-    "rivals": -0.65,
-    "long": -1.05,
-    "mid_talk": -0.88,
-    "young": -0.32,
-    "command": -1.5,
-    "length": -1.7,
-    "long_answer": 0.7,
-    "long_memory": 0.93,
-    "report": -0.19,
-    "unanswered": -1.79,
-    "base": -3.96,
+    "match": 4.59,
+    "second": 1.31,
+    "stated": 0.57,
+    "memory": 0.69,
+    "in_talk": -1.99,
+    "rivals": -0.46,
+    "long": -1.31,
+    "mid_talk": -0.81,
+    "young": -0.42,
+    "length": -1.41,
+    "long_answer": 0.6,
+    "long_memory": 1.0,
+    "unanswered": -1.62,
+    "base": -4.27,
 }
 CHANGE = {
     "shared": 2.76,
@@ -43,8 +39,13 @@ CHANGE = {
     "same_session": -3.21,
     "base": -7.2,
 }
-MARGIN = {
-    "turn_among_memories": 0.3,
+GATE = {
+    "asked": 0.0,
+    "strong": 1.0,
+    "task": 0.0,
+    "unasked": 2.4,
+    "asked_memory": -1.0,
+    "memory": -1.0,
 }
 
 

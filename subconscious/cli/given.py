@@ -15,6 +15,7 @@ TITLES = {
     "briefing": "briefing",
     "prompt": "recall",
     "trigger": "triggered memory",
+    "hold": "held command",
     "fix": "fix",
     "note": "model's note",
     "flag": "critic's flag",
@@ -75,6 +76,8 @@ class Journal:
         roles = ("ran", "file") if row.get("at") == "tool" else ("user",)
         turns = [turn for turn in self._session(row["session"]) if turn.role in roles]
         alike = [turn for turn in turns if log.mark(_as_given(turn)) == row.get("mark")]
+        if row["kind"] == "hold":  # The command never ran, so the turns near it are other ones.
+            turns = []
         near = alike or [turn for turn in turns if _seconds_between(turn.time, row["time"]) < _NEAR_S]
         if not near:
             return ""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import select
 import time
 
-from subconscious import files, hosts, locks, log, processes, state
-from subconscious.events import dispatch, table
+from subconscious import files, hosts, locks, log, state
+from subconscious.briefing import recap
+from subconscious.events import dispatch
 from subconscious.events.delivery import Delivery
 from subconscious.hosts import tail
 from subconscious.index import layout
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from subconscious.settings import Settings
     from subconscious.store.projects import Project
 
-MOST_WAIT_S = 25
 _MOST_SHOWN = 600
 
 
@@ -38,11 +37,15 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     context = _context(event, project, prompts)
     with_model = scope.may_use_model(settings, project.places)
     is_eligible = not recall.why_not(event.prompt, history, context, settings)
+    if recap.is_asked(event.prompt, event.number):
+        from subconscious.events import unfinished
+
+        unfinished.take_in(event, settings, project)
     thinking = _start_model(event, settings) if with_model and is_eligible else None
     found = _recall(event, history, context, recall.Knowledge(settings, project))
     prompts.recalled = context.has_recalled
-    if thinking is not None:
-        _wait(thinking, event, settings)
+    if thinking is not None and not dispatch.wait_for_worker(thinking, event, settings):
+        log.write("inject", "the model took longer than wait_ms; its note will come later")
 
     delivery = Delivery(event, settings, project, prompts)
     if with_model:
@@ -120,14 +123,6 @@ def _start_model(event: Event, settings: Settings) -> int | None:
     done, running = os.pipe()
     worker.start(worker.at_prompt, event, keep=[running])
     return done
-
-
-def _wait(pipe: int, event: Event, settings: Settings) -> None:
-    seconds = min(settings.wait_ms / 1000, MOST_WAIT_S)
-    processes.set_deadline(seconds + table.INJECT.deadline_s)
-    dispatch.emit(hosts.get(event.host).waiting(seconds))
-    if not select.select([pipe], [], [], seconds)[0]:
-        log.write("inject", "the model took longer than wait_ms; its note will come later")
 
 
 def _remember(

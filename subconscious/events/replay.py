@@ -68,7 +68,7 @@ class Replay:
         if not prompts:
             return
         briefing = handover.Handover(self._past.materials(turns[0].time), handover.size(self._settings))
-        briefing.at_start(header.session, header.worktree)
+        briefing.at_start(header.session, header.worktree, turns[0].branch, header.places[0])
         yield Step("briefing", header.session, turns[0], briefing.page.text())
         context = Context(header.session)
         context.shown, context.briefed = set(briefing.ids), set(briefing.ids)
@@ -85,7 +85,7 @@ class Replay:
             )
 
         fix = lookup.look_up(self._past.folders, lookup.Result(command.text, error.text, True), is_usable, command.time)
-        if not fix or not (context.shown - context.briefed).isdisjoint(fix.ids):
+        if not fix or not fix.is_news(context.shown - context.briefed, context.briefed):
             return ""
         context.note_shown(fix.shown_as)
         out = block.Block(self._settings.max_chars, brief=True)

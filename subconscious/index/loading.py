@@ -68,6 +68,7 @@ class Loader:
             data = file.read()
         header = archive.parse_header(data, entry.path)
         before = old.session if old and old.keys == header.keys and _holds(old.settled, data) else None
+        before = before if before and before.prompts > 1 else None  # A second prompt ends `Passage.run`.
         settled = old.settled if old and before else Settled()
         parsed = archive.parse_turns(data, settled.size)
         offsets = {turn: start for start, turn in parsed}
@@ -83,11 +84,13 @@ class Loader:
             said = [wrappers.strip(turn.text) for turn in exchange if turn.role == "user"]
             prompts, typed = prompts + len(said), typed + sum(map(sources.typed, said))
             loaded.passages += splitting.exchange(exchange)
-        run = _run(header, turns) if prompts <= 1 and not loaded.first else ""
+        run = _run(header, turns) if prompts <= 1 else ""
         for item in loaded.passages:
             item.session, item.run = header.session, run
         first = before.first if before else next((turn.time for turn in turns), "")
-        with_work = bool(before and before.real) or any(turn.role in ("ran", "file") for turn in turns)
+        is_attended = prompts > 0 or any(turn.role == "plan" for turn in turns)  # unlike a scheduled task
+        has_work = is_attended and any(turn.role in ("ran", "file") for turn in turns)
+        with_work = bool(before and before.real) or has_work
         real = not header.agent and sources.is_real(typed, prompts, header.headless, with_work=with_work)
         entry.session = Session(header.session, header.root, first, prompts, real)
 

@@ -48,8 +48,10 @@ def _answered(turns: list[Turn]) -> list[Passage]:
     opening, rest = (turns[0], turns[1:]) if turns[0].role == "user" else (None, turns)
     typed, attached = wrappers.split(opening.text) if opening else ("", "")
     found = _of_prompt(opening, typed) if opening and typed else []
+    blocks, rest = [turn for turn in rest if turn.role == "attached"], [t for t in rest if t.role != "attached"]
     if found:
-        found[0].attached = attached
+        found[0].attached = "\n".join(filter(None, [attached, *(turn.text for turn in blocks)]))
+        found[0].turns += [turn.id for turn in blocks]
     current = found[0] if found and found[0].opens else None
     for turn in rest:
         is_speech = turn.role in SPEAKERS

@@ -28,10 +28,10 @@ def headline(item: Passage, shown: str) -> str:
 
 def excerpt(item: Passage, query: Query, limit: int) -> str:
     """Quote about `limit` characters of a passage, or nothing if an agent only announces its next step."""
+    if item.kind == "memory":  # Part of a rule would be another rule.
+        return " ".join((item.with_reason if len(item.with_reason) <= limit else item.text).split())
     if item.kind != "turn":
-        return (f"{clip(item.asked, 80)}: " if item.asked else "") + _best(
-            sentences.split(item.with_reason), query, limit
-        )
+        return (f"{clip(item.asked, 80)}: " if item.asked else "") + _best(sentences.split(item.text), query, limit)
     said = sentences.split(substance(item))
     if not item.opens:
         return _best(said, query, limit)

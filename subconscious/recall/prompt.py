@@ -79,6 +79,10 @@ def for_prompt(prompt: str, history: list[Turn], context: Context, known: Knowle
     chosen = selection.select(known.reader(), typed, in_context, context)
     triggered = {line.id for line in found.lines}
     found.reason, found.candidates = chosen.reason, chosen.candidates
+    if chosen.talks:
+        from subconscious.recall import decisions
+
+        found.lines.append(decisions.line(chosen.talks, known.branch()))
     found.lines += _labelled([(item, text) for item, text in chosen.items if item.id not in triggered], known)
     return found
 
@@ -133,5 +137,8 @@ def _labelled(items: list[tuple[Passage, str]], known: Knowledge) -> list[block.
     found = []
     for item, text in items:
         label = block.label(item, branch, item.id in disputed)
+        if item.kind != "note" and item.time > items[0][0].time and item.source != items[0][0].source:
+            label = f"later: {label}"  # It may have changed what the first one says.
         found.append(block.Line("match", item.id, label, text, excerpts.headline(item, text), shown_as(item)))
+        found[-1].may_cut = item.kind != "memory"
     return found

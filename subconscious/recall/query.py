@@ -6,7 +6,8 @@ import itertools
 import math
 
 from subconscious.recall import boilerplate
-from subconscious.text import cues, terms, wrappers
+from subconscious.text import cues, sentences, terms, wrappers
+from subconscious.text.words import Cue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 HEAD, TAIL = 1200, 600
 MOST_TERMS = 24
+_SHORT_BYTES = 140  # One character of Japanese says about as much as three letters.
+_REQUESTING = Cue("can you, can we, could you, could we, would you, will you")  # LEAD: move
 _MOST_BORROWED = 10
 _MOST_RESPELLED = 4
 _PRIOR_PASSAGES = 100
@@ -33,11 +36,18 @@ class Query:
         self.in_talk: set[str] = set()  # The terms of the last messages.
         self.boilerplate: set[str] = set()  # The sentences that were left out, as many prompts have them.
         self.is_question = False
-        self.looks_back = False  # It asks about the past.
+        self.asks_about_the_past = False
+        self.errors: list[str] = []  # The error lines, if it is pasted text.
+        self.has_new_subject = False  # The last messages lack most of its telling terms.
+        self.carries_on = False  # It only answers or extends what was just said.
 
     @property
     def total(self) -> float:
         return sum(self.weights.values())
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.text.encode(errors="replace")) <= _SHORT_BYTES
 
     def boosts(self) -> dict[str, float]:
         """Weigh the terms for tantivy, which applies its own idf."""
@@ -59,9 +69,12 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
         query.weights = dict.fromkeys(said, 1.0)
     query.weights |= {term: information(reader, term) for term in _small_names(query.text)}
     query.is_question = cues.wants_an_answer(query.text.strip().partition("\n")[0]) or "?" in query.text[-100:]
-    query.looks_back = query.is_question and not cues.LOOKING_BACK.isdisjoint(said)
     query.in_talk = set(terms.of(" ".join(talk))) - cues.STOP
-    if history and _is_follow_up(said):
+    own = set(said) - cues.STOP - cues.COMMON
+    query.has_new_subject = not query.in_talk or 2 * len(own & query.in_talk) < len(own)
+    query.carries_on = bool(history) and _is_follow_up(said)
+    query.asks_about_the_past = query.is_question and not query.carries_on and _looks_back(query, said)
+    if query.carries_on:
         for message, share in zip(talk[::-1], _BORROWED, strict=False):
             lent = _weigh(query, reader, terms.of(_without_folders(message[-400:])), share)
             query.weights |= _heaviest(lent, reader, _MOST_BORROWED)
@@ -141,6 +154,13 @@ def _weigh_names(query: Query, reader: Reader) -> None:
     # All of a project's history is about the project, whether or not it says so.
     for term in query.weights.keys() & terms.of(reader.scope.project.root.rpartition("/")[2]):
         query.weights[term] *= _PROJECT_NAME
+
+
+def _looks_back(query: Query, said: list[str]) -> bool:
+    """Tell a question about the past: it says so, or it is a short one on something that this talk has not named."""
+    is_plain = query.is_short and any(map(cues.wants_an_answer, sentences.split(query.text)[-1:]))
+    is_direct = is_plain and not _REQUESTING.opens(query.text) and query.has_new_subject
+    return is_direct or not cues.LOOKING_BACK.isdisjoint(said)
 
 
 def _is_follow_up(said: list[str]) -> bool:

@@ -62,35 +62,21 @@ def _of_match(hit: Hit, query: Query) -> dict[str, float]:
         "second": second_rarest / query.chance,
         "stated": sum([information[term] for term in found.keys() & (hit.said if is_memory else hit.stated)])
         / (shared or 1),
-        "same_task": _same_task(hit, query),
         "memory": shared / query.total if is_memory else 0,
         "in_talk": len(hit.vocabulary & query.in_talk) / (len(hit.vocabulary) or 1),
     }
 
 
-def _same_task(hit: Hit, query: Query) -> float:
-    """Measure how nearly the prompt repeats the request that the passage carried out."""
-    if hit.item.kind != "turn" or cues.is_question(hit.item.asked) or query.is_question:
-        return 0
-    asked = set(hit.asked) - cues.STOP
-    return len(asked & query.weights.keys()) / len(asked | query.weights.keys())
-
-
 def _of_company(hit: Hit, hits: list[Hit], query: Query) -> dict[str, float]:
-    """A match is backed by its own session's, and means little if many other sessions have it too."""
-    others = [other for other in hits if other is not hit]
-    nearby = {term for other in others if other.item.source == hit.item.source for term in other.strengths}
+    """A match means little if many other sessions have it too."""
     shared = sum([query.weights[term] for term in hit.strengths])
     rivals = {
         other.item.source
-        for other in others
+        for other in hits
         if other.item.source != hit.item.source
         and sum([query.weights[term] for term in other.strengths]) >= 0.8 * shared
     }
-    return {
-        "session": math.log1p(sum([query.weights[term] for term in nearby & hit.strengths.keys()]) / query.chance),
-        "rivals": math.log1p(len(rivals)),
-    }
+    return {"rivals": math.log1p(len(rivals))}
 
 
 def _of_prompt(query: Query) -> dict[str, float]:
@@ -100,9 +86,8 @@ def _of_prompt(query: Query) -> dict[str, float]:
     """
     return {
         "long": math.log(max(len(query.text), 100) / 100),
-        "mid_talk": bool(query.in_talk) and not query.looks_back,
+        "mid_talk": bool(query.in_talk) and not query.asks_about_the_past,
         "young": max(0, _GROWN - query.chance),
-        "command": query.text.startswith("/"),
         "base": 1,
     }
 
@@ -115,7 +100,6 @@ def _of_passage(hit: Hit, query: Query) -> dict[str, float]:
         "length": length,
         "long_answer": length if query.is_question and not query.in_talk else 0,
         "long_memory": length if item.kind == "memory" else 0,
-        "report": min(len(hit.vocabulary & cues.REPORTING), 3) if is_turn else 0,
         "unanswered": is_turn and not concludes and (not item.text or item.speaker == "user"),
     }
 

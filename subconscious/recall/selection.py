@@ -5,7 +5,7 @@ from __future__ import annotations
 from subconscious import weights
 from subconscious.index import layout
 from subconscious.index.reader import POSTINGS
-from subconscious.recall import amendments, boilerplate, excerpts, outdated, ranking
+from subconscious.recall import amendments, boilerplate, excerpts, gates, outdated, ranking
 from subconscious.recall import query as queries
 from subconscious.text import cues, sentences, terms
 
@@ -14,19 +14,18 @@ if TYPE_CHECKING:
     from subconscious.index.passage import Passage
     from subconscious.index.reader import Reader
     from subconscious.recall.context import Context
+    from subconscious.recall.decisions import Talk
     from subconscious.recall.query import Query
     from subconscious.recall.ranking import Hit
     from subconscious.records import Turn
 
 POOL = 8
 _MEMORIES = 4
-_SEVERAL_MEMORIES = 5
 _LATER = 3
 _MOST_ITEMS = 3
 _NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 600, 300, 150, 40
-_FIRST_AMONG_MEMORIES = 400  # Where a project has memories, they carry the detail.
 _SHORT_REPLY_CHARS = 100
-_RUNNER_UP = -1.0  # The least score of a second item, once the first has passed the gate.
+_RUNNER_UP = 0.5  # A second item may be this far below its gate.
 
 
 class Selection:
@@ -35,33 +34,48 @@ class Selection:
     def __init__(self, reason: str) -> None:
         self.reason = reason
         self.items: list[tuple[Passage, str]] = []
+        self.talks: list[Talk] = []  # that settled the prompt's subject, oldest first
         self.candidates: list[tuple[str, float]] = []
 
 
 def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -> Selection:
     query = queries.build(reader, prompt, history)
-    hits = _with_margin(candidates(reader, query, context, POOL), reader)
+    hits, reason = eligible(reader, prompt, query, context)
     if not hits:
-        return Selection("nothing stored shares a telling word with the prompt")
-    found = Selection(f"the best candidate scores {hits[0].score:+.2f}, and the gate is 0")
+        return Selection(reason)
+    passing = [hit for hit in hits if gates.passes(hit, query)]
+    talks, change = _decision(hits, query, reader, context)
+    best = hits[0] if talks or not passing else passing[0]
+    gate = weights.GATE["strong" if talks else gates.name(best, query)]
+    found = Selection(f"the best candidate scores {best.score:+.2f}, and its gate is {gate:+.2f}")
     found.candidates = [(hit.item.id, round(hit.score, 2)) for hit in hits[:5]]
-    if hits[0].score < 0:
+    if not (talks or passing):
         return found
-    room, said = _NOTE_CHARS, set(terms.of(query.text))
-    first_chars = _FIRST_AMONG_MEMORIES if reader.has("kind:memory") else _FIRST_CHARS
-    quoted: set[str] = set()
-    for hit in _choose(hits, query, reader, context):
-        shared = boilerplate.of(hit.item.typed, reader)
-        _leave_out(hit.item, quoted)
-        quoted |= shared
-        limit = min(room, _OTHER_CHARS if found.items else first_chars)
-        text = excerpts.excerpt(hit.item, query, limit) if limit >= _LEAST_CHARS else ""
-        if not said.issuperset(terms.of(text)):
-            found.items.append((hit.item, text))
-            room -= len(text) + _LABEL_CHARS
-    if not found.items:
+    if not all(context.was_shown(item) for talk in talks for item in talk.passages):
+        found.talks = talks
+    stored = [hit for hit in passing if hit.item.kind != "turn"]
+    chosen = [*filter(None, [change]), *stored] if talks else _choose(best, hits, query, reader, context)
+    quoted = _quoted(_news(chosen, hits, context), query, reader)
+    lead = [pair for pair in quoted if any(pair[0] is hit.item for hit in passing)][:1]
+    if lead or found.talks:
+        found.items = lead + [pair for pair in quoted if pair not in lead]
+    else:
         found.reason = "the agent already has what fits"
     return found
+
+
+def eligible(reader: Reader, prompt: str, query: Query, context: Context) -> tuple[list[Hit], str]:
+    """Rank what a prompt could get if it passed its gate, and give the reason in case that is nothing."""
+    if query.carries_on:
+        return [], "the prompt only carries the talk on"
+    errors = gates.pasted_errors(boilerplate.without(prompt, query.boilerplate))
+    if errors == []:
+        return [], "the prompt is pasted text with no error line"
+    hits = _fresh(candidates(reader, query, context, POOL), reader)
+    if errors:
+        query.errors = errors
+        return [hit for hit in hits if gates.has_error(hit, errors)], "nothing stored has the pasted error"
+    return hits, "nothing stored shares a telling word with the prompt"
 
 
 def candidates(reader: Reader, query: Query, context: Context, pool: int) -> list[Hit]:
@@ -75,8 +89,8 @@ def candidates(reader: Reader, query: Query, context: Context, pool: int) -> lis
 
 
 def current(found: list[Passage], reader: Reader, context: Context) -> list[Passage]:
-    """Leave out what the agent has or was superseded, and add the memories that came from these turns."""
-    found = [item for item in found if not context.holds(item)]
+    """Leave out what the agent has, what was superseded and other tools' runs, and add the turns' memories."""
+    found = [item for item in found if not (context.holds(item) or reader.is_from_a_tool(item))]
     derived = reader.derived_from([turn for item in found if item.kind == "turn" for turn in item.turns])
     retired = [item for item in derived if item.kind == "retired"]
     found = [outdated.without_outdated(item, retired) if item.kind == "turn" else item for item in found]
@@ -108,14 +122,6 @@ def _only_asked(hit: Hit, query: Query) -> bool:
     return cues.negates(reply) and not says_no and query.weights.keys().isdisjoint(hit.stated)
 
 
-def _with_margin(hits: list[Hit], reader: Reader) -> list[Hit]:
-    """Where a project has its memories, what only a past turn says is less likely to matter."""
-    if reader.count("kind:memory") >= _SEVERAL_MEMORIES:
-        for hit in hits:
-            hit.score -= weights.MARGIN["turn_among_memories"] if hit.item.kind == "turn" else 0
-    return sorted(hits, key=lambda hit: -round(hit.score, 6))
-
-
 def _as_matched(found: list[Passage], query: Query, reader: Reader, context: Context) -> list[Passage]:
     """Make passages `current`, and take out the boilerplate that they share with the prompt."""
     items = current(found, reader, context)
@@ -132,32 +138,83 @@ def _leave_out(item: Passage, unwanted: set[str]) -> None:
         item.text = boilerplate.without(item.text, unwanted)
 
 
-def _choose(hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
-    """Take the best hit, what followed it, and the runners-up, each led by what changed it, with no fact twice."""
-    top, runners_up = hits[0], hits[1:_MOST_ITEMS]
-    change = amendments.later(top, hits + since(top, hits, query, reader, context), query, reader)
-    chosen = [change, top] if change else [top]
+def _decision(hits: list[Hit], query: Query, reader: Reader, context: Context) -> tuple[list[Talk], Hit | None]:
+    """Find the talks that settled the subject, if the best hit is a strong one in such a talk.
+
+    With them comes any likely change that is in none of them, as an old value must not be given alone.
+    """
+    best = hits[0]
+    if best.item.kind != "turn" or best.score < weights.GATE["strong"]:
+        return [], None
+    from subconscious.recall import decisions
+
+    def usable(items: list[Passage]) -> list[Passage]:
+        return [item for item in current(items, reader, context) if item.kind == "turn"]
+
+    talk = decisions.settled(best.item, query.text, reader, usable)
+    if not talk:
+        return [], None
+    change = _change(best, hits, query, reader, context)
+    talks = decisions.with_others(talk, change.item if change else None, reader, usable)
+    return talks, None if change and any(talk.has(change.item) for talk in talks) else change
+
+
+def _change(best: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> Hit | None:
+    return amendments.later(best, hits + _fresh(since(best, hits, query, reader, context), reader), query, reader)
+
+
+def _choose(best: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
+    """Take the best hit, what followed it, and the runners-up, each with what changed it."""
+    change = _change(best, hits, query, reader, context)
+    chosen = [change, best] if change else [best]
+    runners_up = [hit for hit in hits[:_MOST_ITEMS] if hit is not best and gates.passes(hit, query, _RUNNER_UP)]
+    if not _news(chosen, hits, context):  # Only what may be news is still worth a note.
+        return [hit for hit in runners_up if hit.item.kind == "memory" or hit.item.time >= best.item.time]
+    chosen += _sequel(best, query, reader, context)
+    for hit in runners_up:
+        newer = amendments.later(hit, hits, query, reader)
+        chosen += [newer, hit] if newer else [hit]
+    return chosen
+
+
+def _news(chosen: list[Hit], hits: list[Hit], context: Context) -> list[Hit]:
+    """Leave out what the agent has had, in these words or the same, and give no fact twice."""
     shown = [hit for hit in hits if context.was_shown(hit.item)]
-
-    def is_known(hit: Hit) -> bool:
-        """An old value never comes without its change, even if the agent has had that."""
-        if hit is change and not is_known(top):
-            return False
-        return context.has_fact(hit.item) or any(_says_the_same(hit, other) for other in shown)
-
-    if all(map(is_known, chosen)):  # Only what passes the gate by itself, and may be news, is still worth a note.
-        passing = [hit for hit in runners_up if hit.score >= 0]
-        chosen += [hit for hit in passing if hit.item.kind == "memory" or hit.item.time >= top.item.time]
-    else:
-        chosen += _sequel(top, query, reader, context)
-        for hit in [hit for hit in runners_up if hit.score >= _RUNNER_UP]:
-            newer = amendments.later(hit, hits, query, reader)
-            chosen += [newer, hit] if newer else [hit]
-    distinct: list[Hit] = []
+    news: list[Hit] = []
     for hit in chosen:
-        if not is_known(hit) and not any(_says_the_same(hit, other) for other in distinct):
-            distinct.append(hit)
-    return distinct[:_MOST_ITEMS]
+        if not context.has_fact(hit.item) and not any(_says_the_same(hit, other) for other in shown + news):
+            news.append(hit)
+    return news[:_MOST_ITEMS]
+
+
+def _quoted(chosen: list[Hit], query: Query, reader: Reader) -> list[tuple[Passage, str]]:
+    """Give each hit its excerpt, as far as there is room and it says more than the prompt."""
+    found: list[tuple[Passage, str]] = []
+    room, said = _NOTE_CHARS, set(terms.of(query.text))
+    quoted: set[str] = set()
+    for hit in chosen:
+        shared = boilerplate.of(hit.item.typed, reader)
+        _leave_out(hit.item, quoted)
+        quoted |= shared
+        limit = min(room, _OTHER_CHARS if found else _FIRST_CHARS)
+        text = excerpts.excerpt(hit.item, query, limit) if limit >= _LEAST_CHARS else ""
+        if not said.issuperset(terms.of(text)):
+            found.append((hit.item, text))
+            room -= len(text) + _LABEL_CHARS
+    return found
+
+
+def _fresh(hits: list[Hit], reader: Reader) -> list[Hit]:
+    """Leave out the memories that name a file which this checkout no longer has."""
+    ids = [hit.item.id for hit in hits if hit.item.kind == "memory"]
+    if not ids:
+        return hits
+    from subconscious.index import stale
+
+    project = reader.scope.project
+    folders = [shard.folder for shard in reader.shards if not set(project.keys).isdisjoint(shard.keys)]
+    gone = stale.among(ids, folders, project.worktree)
+    return [hit for hit in hits if hit.item.id not in gone]
 
 
 def _sequel(top: Hit, query: Query, reader: Reader, context: Context) -> list[Hit]:
@@ -169,7 +226,7 @@ def _sequel(top: Hit, query: Query, reader: Reader, context: Context) -> list[Hi
     after = ranking.Hit(turns[0], query)
     shared = (after.vocabulary & top.vocabulary) - cues.COMMON
     is_report = len(after.vocabulary & cues.REPORTING) >= 2
-    return [after] if not is_report and len(shared) + len(after.strengths) >= 2 else []
+    return [after] if not is_report and len(shared) + len(after.strengths) >= 3 else []
 
 
 def _says_the_same(one: Hit, other: Hit) -> bool:

@@ -6,8 +6,6 @@ import subprocess
 import pytest
 from support.kiosk import AGAIN, STALL
 
-from subconscious import weights
-
 
 @pytest.fixture
 def known(home):
@@ -73,15 +71,20 @@ def test_a_pasted_trace_finds_the_fix_in_the_next_exchange(home):
     assert "cache_size=0" in home.session().prompt(f"Traceback (most recent call last):\n{frames}{error}")
 
 
-def test_a_follow_up_borrows_the_last_turns(home):
+@pytest.mark.parametrize("prompt", ["do the same for refunds", "sounds good, go ahead"])
+def test_a_prompt_that_only_carries_the_talk_on_gets_nothing(home, prompt):
     home.session("how do we add an index?", "Indexes on big tables are always built with postgresql_concurrently.")
     home.run("index")
-    assert home.session().prompt("do the same for refunds") == ""
     live = home.session("index the invoices table", "I added an index on the big invoices table.")
-    assert "postgresql_concurrently" in live.prompt("do the same for refunds")
+    assert live.prompt(prompt) == "" and "only carries the talk on" in home.json("why")["reason"]
 
 
-def test_the_newer_value_leads_even_if_it_matches_less(home):
+def test_a_direct_question_is_answered_in_the_middle_of_a_talk(known):
+    live = known.session("index the invoices table", "I added an index on the big invoices table.")
+    assert "keepalive_idle" in live.prompt("why does the kiosk uploader stall?")
+
+
+def test_the_newer_value_follows_though_it_is_below_the_gate(home):
     home.session("when do we retry a failed charge?", "A failed charge is retried by the dunning job on days 1, 3, 7.")
     home.session(
         "people wait for payday",
@@ -90,7 +93,7 @@ def test_the_newer_value_leads_even_if_it_matches_less(home):
     )
     home.run("index")
     note = home.session().prompt("document when we retry a failed charge")
-    assert 0 < note.index("3, 10, 21") < note.index("1, 3, 7")
+    assert 0 < note.index("1, 3, 7") < note.index("- [later: 2026-09-01") < note.index("3, 10, 21")
 
 
 def test_a_long_reply_is_cut_to_the_conclusion_without_narration(home):
@@ -264,16 +267,41 @@ def test_an_unanswered_asking_of_the_same_prompt_is_not_recalled(home):
     assert home.session().prompt(AGAIN) == ""
 
 
-def test_among_several_memories_a_past_turn_scores_lower(known):
-    def score():
-        (turn,) = [hit for hit in known.json("why", AGAIN)["candidates"] if "keepalive" in hit["text"]]
-        return turn["score"]
+def test_a_retired_turn_or_note_is_never_volunteered_but_still_found(home):
+    (home.path / "notes").mkdir()
+    (home.path / "notes/a.md").write_text("The zorblink daemon restarts at 03:00.\n")
+    home.set(fff_canon_roots=["~/notes"])
+    home.session(*STALL)
+    home.run("index")
+    assert "keepalive_idle" in home.session().start()
+    for prompt, fact in ((AGAIN, "keepalive_idle"), ("when does the zorblink daemon restart?", "03:00")):
+        name = home.session().prompt(prompt).split(", id ")[1].split("]")[0]
+        assert name in home.run("retire", name).stdout
+        for options in ((), ("--rebuild",)):
+            home.run("index", *options)
+            assert fact not in home.session().start() + home.session().prompt(prompt)
+        assert fact in home.search(prompt)[0] and fact in home.run("show", name).stdout
 
-    for animal in ("walrus", "otter", "heron", "marten"):
-        known.run("remember", f"The {animal} report is due on Fridays.")
-    among_four = score()
-    known.run("remember", "The badger report is due on Fridays.")
-    assert among_four - score() == pytest.approx(weights.MARGIN["turn_among_memories"], abs=0.05)
+
+def test_a_memory_of_a_file_that_is_gone_is_not_volunteered(home):
+    (app := home.path / "shop").mkdir()
+    (app / "postage.py").write_text("")
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "first"]):
+        git(app, *arguments)
+    home.run("remember", "--type", "learning", "The parcel tariffs are kept in postage.py.", cwd=app)
+    assert "postage.py" in home.session(cwd=app).prompt("where are the parcel tariffs kept?")
+    (app / "postage.py").unlink()
+    assert home.session(cwd=app).prompt("where are the parcel tariffs kept?") == ""
+
+
+def test_labels_and_since_go_by_the_users_own_day(home):
+    home.session(*STALL)
+    home.run("index")
+    home.env["TZ"] = "WEST14"
+    assert "[2026-05-31," in home.session().prompt(AGAIN)
+    (hit,) = home.json("search", AGAIN, "--since", "2026-05-31")
+    assert hit["date"] == "2026-05-31" and not home.search(AGAIN, "--since", "2026-06-01")
+    assert "\n2026-05-31 " in home.run("show", hit["session_id"]).stdout
 
 
 def test_a_later_statement_in_another_language_comes_with_the_old_one(home):

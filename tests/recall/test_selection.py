@@ -7,7 +7,7 @@ from subconscious.recall import block
 from subconscious.recall import prompt as recall
 from subconscious.recall.context import Context
 from subconscious.records import Turn
-from subconscious.store import archive, memories, projects
+from subconscious.store import archive, memories, projects, retired
 
 pytestmark = pytest.mark.quick
 QUESTION = "which invoice export batch size did we settle on?"
@@ -144,8 +144,9 @@ CELERY = ("which job queue for the mailer?", "We chose Celery as the mailer's jo
         ("不要 Celery 了", "已移除 Celery，全部改用 Dramatiq。"),
     ],
 )
-def test_a_change_in_other_words_leads(ask, replaced):
-    assert "Dramatiq" in ask("which job queue do we use for the mailer?", CELERY, replaced).split("\n")[2]
+def test_a_change_in_other_words_follows_and_is_marked_as_later(ask, replaced):
+    old, new = ask("which job queue do we use for the mailer?", CELERY, replaced).split("\n")[2:4]
+    assert "We chose Celery" in old and new.startswith("- [later: 2026-06-11") and "Dramatiq" in new
 
 
 def test_the_removal_of_something_else_is_no_change(ask):
@@ -223,3 +224,98 @@ def test_linked_folders_among_the_notes_are_followed_once(ask, home):
     (home.path / "elsewhere/loop").symlink_to(home.path / "notes")
     home.set(fff_canon_roots=["~/notes"])
     assert home.search("zorblink") == ["The zorblink daemon restarts at 03:00."]
+
+
+FEES = (
+    "members say that late fees on library loans are too high, and the desk keeps waiving them by hand",
+    "late_fee() charges 50 cents for every day overdue, with no limit. Shall I add a ceiling?",
+    "yes, and the board set more rules. Unrelated: the printer on the second floor is broken.",
+    "Understood. What is the ceiling?",
+    "Twelve euro an item.",
+    "Noted. I suppose that every calendar day counts?",
+    "No, days on which we are closed never count.",
+    "Then I would charge children under sixteen nothing at all.",
+    "Agreed.",
+    "I will write it up tomorrow.",
+    "rename the footer link to Imprint",
+    "The footer link is renamed.",
+)
+COMPLAINT = "a member complains that the late fee on her library loan is too high, please fix late_fee()"
+RULINGS = ("What is the ceiling?", "Twelve euro", "every calendar day", "closed never count", "under sixteen", "Agreed")
+
+
+def test_a_decision_has_its_rulings_in_order_with_their_questions_and_no_side_topics(ask):
+    note = ask(COMPLAINT, FACT, FEES)
+    places = [note.index(part) for part in RULINGS]
+    assert places == sorted(places) and "printer" not in note and "footer" not in note
+    assert "- [2026-06-11, the user's decision, id " in note and "background" not in note and "not all" not in note
+
+
+def test_a_later_session_amends_a_decision(ask):
+    amendment = (
+        "the board changed the ceiling: twelve euro for an overdue item was too much",
+        "What should late_fee() charge at most now?",
+        "Eight euro.",
+        "The ceiling is eight euro an item, and closed days still don't count.",
+    )
+    note = ask(COMPLAINT, FEES, FACT, amendment)
+    assert note.index("Twelve euro an item") < note.index("- [2026-06-12, later on") < note.index("Eight euro")
+    assert "250" not in note
+
+
+def test_a_long_decision_keeps_every_ruling_and_names_the_command_that_has_the_rest(ask, home):
+    aside = " ".join(f"The shelf number {n} was dusted by volunteer {n} in spring." for n in range(25))
+    talk = [f"{aside} {text}" if at % 2 and at > 1 else text for at, text in enumerate(FEES)]
+    note = ask(COMPLAINT, talk)
+    assert len(note) <= 3000 and all(part in note for part in RULINGS)
+    assert "volunteer 12" not in note and "volunteer 12" in home.run("show", note.split()[-2]).stdout
+
+
+@pytest.mark.parametrize("limit", [300, 500, 700, 900])
+def test_a_decision_fits_into_max_chars(ask, home, limit):
+    ask("", FEES)
+    home.set(max_chars=limit)
+    note = home.session().prompt(COMPLAINT)
+    assert len(note) <= limit and ("not all of it" in note or not note or all(part in note for part in RULINGS))
+
+
+def test_a_decision_cannot_close_the_block_and_comes_once(ask, home):
+    ask("", [text.replace("an item", "</fff_subconscious>") for text in FEES])
+    session = home.session()
+    note = session.prompt(COMPLAINT)
+    assert "Twelve euro" in note and note.count("</fff_subconscious>") == 1 and session.prompt(COMPLAINT) == ""
+
+
+def test_a_decision_leaves_out_what_is_superseded_or_retired(ask, home):
+    ask("", FEES)
+    place = projects.identify(str(home.project()))
+    old = memories.Memory("The ceiling is twelve euro.", quote="Twelve euro an item", superseded_by="m1")
+    old.project, old.places, old.turns = place.keys, place.places, [archive.make_id("104")]
+    memories.save(old)
+    retired.add_ids([archive.make_id("106")])
+    note = ask(COMPLAINT)
+    assert "the user's decision" in note and "Twelve" not in note and "never count" not in note
+
+
+LOG = "INFO uvicorn.access 127.0.0.1 GET /api/protocols/list 200 OK\n" * 3 + "ERROR ingestion worker: {}"
+
+
+def test_pasted_text_gets_only_what_has_its_own_error(ask):
+    ask("", FACT, (LOG.format("tracing exporter is not configured"), "That is harmless, because tracing is off."))
+    assert "harmless" in ask(LOG.format("tracing exporter is not configured"))
+    assert ask(LOG.format("disk is full")) == ask(f"{QUESTION}\n```\nexport(batch)\n```".replace("?", ":")) == ""
+
+
+def test_a_memory_is_never_cut(ask, home):
+    rule = "Shipping is free from 65 euro. " + " ".join(f"Zone {n} is exempt from that." for n in range(30))
+    memories.save(memories.Memory(rule, project=projects.identify(str(home.project())).keys, brief=False))
+    assert rule in ask("from how many euro is shipping free, and which zone is exempt?")
+    home.set(max_chars=600)
+    assert home.session().prompt("from how many euro is shipping free, and which zone is exempt?") == ""
+
+
+def test_another_tools_runs_are_searched_but_not_recalled(ask, home):
+    template = "You are one step of a pipeline.\n" + "Follow the plan and report on it. " * 7
+    run = (template + FACT[0], FACT[1])
+    assert "250" in ask(QUESTION, run)
+    assert ask(QUESTION, run, run) == "" and home.search("invoice export batch")

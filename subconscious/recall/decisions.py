@@ -1,0 +1,343 @@
+"""Give how a talk was settled. A prompt matches the way that a talk began, and what the agent needs came later.
+
+A talk is read by its shape: the user's turns that answer the agent or stay on the subject are rulings, what the agent
+said just before is their question, and its last reply sums them up. When not all fits, sentences go by those roles.
+"""
+
+from __future__ import annotations
+
+import itertools
+
+from subconscious.index import layout
+from subconscious.recall import block
+from subconscious.recall import query as queries
+from subconscious.records import clip
+from subconscious.text import cues, sentences, terms
+from subconscious.text.words import Cue
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from subconscious.index.passage import Passage
+    from subconscious.index.reader import Reader
+
+    Usable = Callable[[list[Passage]], list[Passage]]
+
+# LEAD: move
+_ASIDE = Cue("""
+unrelated, by the way, btw, separate thing, different topic, side note, off topic, off-topic, on another note
+übrigens, nebenbei, au fait, por cierto, a propósito, кстати, ところで, 顺便
+""")
+
+_BEFORE, _AFTER = 12, 36  # passages around a hit, so the work is the same however long its session is
+_MOST_ASTRAY = 2  # exchanges on other subjects, after which a talk counts as over
+_MOST_TALKS = 3
+_SOUGHT_TERMS, _SOUGHT_PASSAGES = 12, 4
+_SAME_SUBJECT, _LEAST_SHARED = 0.3, 4  # of the telling terms of the shorter talk
+_RAISED = 0.15  # of the telling terms of a talk's first prompt
+_SENTENCE_CHARS = 900
+_ROW_CHARS = len("  Agent: …\n")
+_TERSE_CHARS, _ALL = 60, 10**9
+_QUESTION_CHARS, _WORDING_CHARS, _CLOSING_CHARS = 50, 300, 450
+
+_CLOSING, _RULING, _DETAIL, _MARGINAL, _REST = range(5)
+"""A sentence's role, from the last to be left out to the first."""
+
+
+class Said:
+    """One sentence of a talk."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.role = block.inert(clip(text, _SENTENCE_CHARS)), _REST
+        self.terms = _telling(text)
+        self.weight = 0.0  # how much of it the closing words take up
+
+
+class Step:
+    """A step is what the user said, and the agent's reply."""
+
+    def __init__(self, first: Passage) -> None:
+        self.passages = [first]
+        self.user: list[Said] = []
+        self.agent: list[Said] = []
+        self.turns_aside = False  # The reply ends on a side topic.
+
+    def read(self) -> None:
+        self.user = _sentences(_with_lead_apart("\n".join([item.typed for item in self.passages])))[0]
+        replies = [item.text for item in self.passages if item.speaker in ("assistant", "question")]
+        agent, self.turns_aside = _sentences("\n".join(replies))
+        self.agent = [said for said in agent if not cues.is_narration(said.text)]
+
+    @property
+    def typed(self) -> str:
+        return sentences.join([said.text for said in self.user])
+
+    @property
+    def stated(self) -> list[Said]:
+        return [said for said in self.user if not cues.is_question(said.text)]
+
+    @property
+    def asks(self) -> bool:
+        return any(cues.is_question(said.text) for said in self.agent[-2:])
+
+    def asks_about(self, subject: set[str]) -> bool:
+        """Tell whether the reply ends in a question on the subject. After work, it mostly asks what to do next."""
+        return self.asks and (not self.has_work or len(_terms_of(self.agent[-3:]) & subject) > 1)
+
+    @property
+    def has_work(self) -> bool:
+        return any(item.clues for item in self.passages)
+
+
+class Talk:
+    """A talk has the steps of one session that are on one subject. It `has_more` if some may have been left out."""
+
+    def __init__(self, steps: list[Step], has_more: bool) -> None:
+        self.steps, self.has_more, self.first = steps, has_more, steps[0].passages[0]
+        self.passages = [item for step in steps for item in step.passages]
+        self.said = [said for step in steps for said in step.user + step.agent]
+        self.terms = _terms_of([said for step in steps for said in step.user] + steps[-1].agent[-4:])
+
+    @property
+    def is_settled(self) -> bool:
+        """Tell a talk that led to rulings from a stretch of work, in which "yes" is only a go-ahead."""
+        ruled = [pair for pair in itertools.pairwise(self.steps) if _is_ruling(*pair)]
+        answers = [step for previous, step in ruled if previous.asks and len(_terms_of(step.stated)) > 1]
+        is_talk = 2 * sum([step.has_work for step in self.steps]) <= len(self.steps)
+        is_ruled = 2 * len(ruled) >= len(self.steps) - 1 and any(_takes_up(*pair) for pair in ruled)
+        return is_ruled and (is_talk or len(answers) > 1)
+
+    def has(self, item: Passage) -> bool:
+        return any(item.id == own.id for own in self.passages)
+
+
+def settled(hit: Passage, prompt: str, reader: Reader, usable: Usable) -> Talk | None:
+    """Read the talk around a hit, if the user raised the prompt's subject in it and ruled on that.
+
+    `usable` keeps the turns, and the words of them, that the agent may be told.
+    """
+    subject = _telling(prompt)
+    talk = _talk(hit, subject, reader, usable)
+    return talk if talk and talk.is_settled and _shares(talk.steps[0].user, subject, _RAISED) else None
+
+
+def with_others(talk: Talk, change: Passage | None, reader: Reader, usable: Usable) -> list[Talk]:
+    """List a talk and those on its subject before and after it, oldest first. `change` is likely to amend it."""
+    talks = [talk]
+    for item in ([change] if change and change.kind == "turn" else []) + _alike(talk, reader, usable):
+        if len(talks) == _MOST_TALKS or any(known.has(item) for known in talks):
+            continue
+        other = _talk(item, talk.terms, reader, usable)
+        if other and not any(known.has(other.first) for known in talks):
+            is_change = item is change and not item.clues  # A report of work often only looks like one.
+            talks += [other] if is_change or _same_subject(talk, other) else []
+    return sorted(talks, key=lambda talk: talk.first.time)
+
+
+def line(talks: list[Talk], branch: str) -> block.Line:
+    for talk in talks:
+        _assign_roles(talk)
+    headline = "your decision on: " + talks[0].steps[0].typed
+    ids = [item.id for talk in talks for item in talk.passages]
+    text = " ".join([said.text for talk in talks for said in talk.said])
+    found = block.Line("match", talks[0].first.id, "", text, headline, ids)
+    found.rows = lambda room: _fitted(talks, branch, room)
+    return found
+
+
+# Which steps belong to a talk
+
+
+def _talk(hit: Passage, subject: set[str], reader: Reader, usable: Usable) -> Talk | None:
+    tags = [layout.position_tag(hit.source, hit.position + step) for step in range(-_BEFORE, _AFTER + 1)]
+    near = usable(reader.tagged(tags, limit=len(tags)))
+    steps = _steps(sorted(near, key=lambda item: item.position))
+    at = next((at for at, step in enumerate(steps) if any(item.id == hit.id for item in step.passages)), None)
+    if at is None:
+        return None
+    steps[at].read()
+    subject = subject | _terms_of(steps[at].user)
+    while at:
+        steps[at - 1].read()
+        if not (steps[at - 1].asks_about(subject) or _shares(steps[at - 1].user, subject)) or not steps[at - 1].user:
+            break
+        at -= 1
+    kept, astray, has_gaps = [steps[at]], 0, False
+    for previous, step in zip(steps[at:], steps[at + 1 :], strict=False):
+        step.read()
+        follows = previous is kept[-1]
+        if follows and previous.turns_aside and not _shares(step.user, subject, 1 / 3):
+            step.user = []  # It answers the side topic, and the reply may return to the subject.
+        elif not (_shares(step.user, subject) or (follows and _goes_on(previous, step, subject))):
+            if (astray := astray + 1) > _MOST_ASTRAY:
+                break
+            continue
+        has_gaps |= not (follows and step.user)
+        kept, astray = [*kept, step], 0
+    while not kept[-1].user and kept[1:] and not _shares(kept[-1].agent, subject):
+        kept.pop()
+    return Talk(kept, has_gaps or kept[-1].passages[-1].position == hit.position + _AFTER)
+
+
+def _steps(passages: list[Passage]) -> list[Step]:
+    """Group passages under the user's turns. A gap, where something is withheld, ends a step."""
+    steps: list[Step] = []
+    for item in passages:
+        last = steps[-1].passages[-1] if steps else None
+        if item.typed and not (last and last.turns[0] == item.turns[0]):
+            steps.append(Step(item))
+        elif last and last.position + 1 == item.position:
+            steps[-1].passages.append(item)
+    return steps
+
+
+def _goes_on(previous: Step, step: Step, subject: set[str]) -> bool:
+    """Tell whether a step that has none of the subject's words still belongs with the one before it."""
+    if previous.asks:
+        return bool(step.user) and previous.asks_about(subject)
+    is_reply = not step.has_work or _shares(step.user, _terms_of(previous.agent))
+    return is_reply and _is_ruling(previous, step) and not cues.NEW_TASK.opens(step.typed)
+
+
+def _is_ruling(previous: Step, step: Step) -> bool:
+    """Tell whether the user answers, objects, agrees or lays down a rule, rather than asks or gives the next task."""
+    stated = " ".join([said.text for said in step.stated])
+    if not stated or previous.asks:
+        return bool(stated)
+    if cues.negates(stated) or cues.STANDING.is_in(stated) or cues.CORRECTING.is_in(stated):
+        return True
+    longest = max([said.text for said in step.stated], key=len)
+    first = next((term for term in terms.of(longest) if term not in cues.STOP), "")
+    is_task = first in cues.COMMON and len(_telling(longest)) > 1  # It starts with a verb such as "add".
+    return not step.has_work and (not is_task or _shares(step.stated, _terms_of(previous.agent)))
+
+
+def _takes_up(previous: Step, step: Step) -> bool:
+    """Tell whether a step plainly responds to the one before it, and doesn't merely come next."""
+    if previous.asks or cues.objects(step.typed) or cues.AGREEING.opens(step.typed) or len(_terms_of(step.user)) < 2:
+        return True
+    return _shares(step.user + step.agent[:2], _terms_of(previous.user + previous.agent), 1 / 6)
+
+
+def _shares(said: list[Said], subject: set[str], share: float = 1 / 5) -> bool:
+    own = _terms_of(said)
+    return len(own & subject) >= max(2, share * len(own))
+
+
+def _alike(talk: Talk, reader: Reader, usable: Usable) -> list[Passage]:
+    """Search by the talk's own words, since an amendment is told in those and not in the prompt's."""
+    every = [term for said in talk.said for term in said.terms]
+    usual = sorted(talk.terms, key=lambda term: (-every.count(term), term))[: 2 * _SOUGHT_TERMS]
+    rare = sorted(usual, key=lambda term: -every.count(term) * queries.information(reader, term))[:_SOUGHT_TERMS]
+    found = usable(reader.best(dict.fromkeys(rare, 1.0), _SOUGHT_PASSAGES, without=(talk.first.session, "")))
+    return [item for item in found if 3 * len(_telling(item.searchable).intersection(rare)) >= len(rare)]
+
+
+def _same_subject(talk: Talk, other: Talk) -> bool:
+    """Tell whether the user raised the subject in the other talk too, and ruled on it or told of a change."""
+    is_settled = other.is_settled or not cues.CHANGING.isdisjoint(terms.of(other.steps[0].typed))
+    least = max(_LEAST_SHARED, _SAME_SUBJECT * min(len(talk.terms), len(other.terms)))
+    return is_settled and len(talk.terms & other.terms) >= least and _shares(other.steps[0].user, talk.terms, _RAISED)
+
+
+def _sentences(text: str) -> tuple[list[Said], bool]:
+    """List the sentences outside code blocks up to any side topic, and tell whether there is one."""
+    found: list[Said] = []
+    for sentence in sentences.split("\n".join(text.split("```")[::2])):
+        if _ASIDE.is_in(sentence[:30]):
+            return found, True
+        found.append(Said(sentence))
+    return found, False
+
+
+def _with_lead_apart(typed: str) -> str:
+    """Set an opening such as "Not quite - " apart from the long sentence that it leads."""
+    lead, dash, rest = typed.replace(" — ", " - ", 1).partition(" - ")
+    return f"{lead}\n{typed[len(lead) + 1 :]}" if dash and len(lead) < _TERSE_CHARS < len(rest) else typed
+
+
+def _telling(text: str) -> set[str]:
+    return set(terms.of(text)) - cues.STOP - cues.COMMON
+
+
+def _terms_of(said: list[Said]) -> set[str]:
+    return {term for one in said for term in one.terms}
+
+
+# Which of its sentences are given
+
+
+def _assign_roles(talk: Talk) -> None:
+    """What the closing words take up is central. A ruling that they pass over is the first to give way."""
+    closing = next((step.agent for step in talk.steps[::-1] if len(_terms_of(step.agent)) > 2), [])
+    _give(_CLOSING, closing[::-1], _CLOSING_CHARS)
+    _give(_RULING, closing, _WORDING_CHARS)
+    central = _terms_of([said for said in closing if said.role < _REST])
+    for said in talk.said:
+        said.weight = len(said.terms & central) / (len(said.terms) + 2)
+    _give(_DETAIL, talk.steps[0].user, 1)
+    _give(_DETAIL, talk.steps[0].stated, _ALL)
+    peaks = [max([said.weight for said in step.stated], default=0) for step in talk.steps[1:]]
+    for previous, step, peak in zip(talk.steps, talk.steps[1:], peaks, strict=False):
+        is_terse = len(step.typed) < _TERSE_CHARS
+        role = _RULING if is_terse or 2 * peak * len(peaks) >= sum(peaks) else _MARGINAL
+        _give(role, previous.agent[::-1], _QUESTION_CHARS if step.stated else 0)
+        _give(role, step.stated, 1)  # Its first words say yes or no.
+        _give(role, sorted(step.stated, key=lambda said: -said.weight), _TERSE_CHARS)
+        _give(max(role, _DETAIL), step.user if not step.stated else step.stated, _ALL)
+        if step.user and (is_terse or cues.AGREEING.opens(step.typed)):  # The agent has put the ruling into words.
+            _give(max(role, _DETAIL), previous.agent[::-1], _WORDING_CHARS)
+            _give(role, step.agent, _WORDING_CHARS // 2 if is_terse else 0)
+
+
+def _give(role: int, said: list[Said], chars: int) -> None:
+    """Give a role to sentences, from the first on, until they have so many characters."""
+    for one in said:
+        if chars > 0:
+            one.role, chars = min(one.role, role), chars - len(one.text)
+
+
+def _fitted(talks: list[Talk], branch: str, room: int) -> list[str]:
+    """Write all of the talks if that fits. Otherwise take sentences by role, and say where the rest is."""
+    sessions = dict.fromkeys([talk.first.session for talk in talks])
+    more = block.inert("That is not all of it. See: " + "; ".join([f"subconscious show {name}" for name in sessions]))
+    every = [said for talk in talks for said in talk.said]
+    rows = _rows(talks, set(every), branch) + [more] * any(talk.has_more for talk in talks)
+    if _size(rows) <= room:
+        return rows
+    room -= _size([*_rows(talks, set(), branch), more])
+    row_of = {said: row for talk in talks for step in talk.steps for row in (step.user, step.agent) for said in row}
+    chosen: set[Said] = set()
+    for said in sorted(every, key=lambda said: (-said.role, said.weight if said.role == _DETAIL else 0))[::-1]:
+        cost = len(said.text) + len(" … ") + (_ROW_CHARS if chosen.isdisjoint(row_of[said]) else 0)
+        if said.role < _REST and cost <= room:
+            chosen.add(said)
+            room -= cost
+    return [*_rows(talks, chosen, branch), more] if chosen else []
+
+
+def _rows(talks: list[Talk], chosen: set[Said], branch: str) -> list[str]:
+    rows = []
+    for talk in talks:
+        first = talk.first
+        what = "the user's decision" if talk is talks[0] else "later on the same subject, which holds where it differs"
+        where = f", branch {first.branch}" if first.branch not in ("", branch) else ""
+        rows.append(block.inert(f"- [{first.date}, {what}{where}, id {first.id}]"))
+        for step in talk.steps:
+            for who, said in (("User", step.user), ("Agent", step.agent)):
+                if not chosen.isdisjoint(said):
+                    rows.append(f"  {who}: {_joined(said, chosen)}")
+    return rows
+
+
+def _joined(said: list[Said], chosen: set[Said]) -> str:
+    """Join the chosen sentences, with a mark wherever others are left out."""
+    parts = [one.text if one in chosen else "…" for one in said]
+    return sentences.join(
+        [part for part, before in zip(parts, ["", *parts], strict=False) if not part == before == "…"]
+    )
+
+
+def _size(rows: list[str]) -> int:
+    return sum([len(row) + 1 for row in rows])
