@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from subconscious.recall.ranking import Hit
 
 _MOST_NAMES = 5
+_NEAR = 1.0
 
 
 def search_terms(hit: Hit, reader: Reader) -> dict[str, float]:
@@ -32,7 +33,8 @@ def later(hit: Hit, hits: list[Hit], query: Query, reader: Reader) -> Hit | None
     """Pick the later passage that most likely changed what `hit` says."""
     newer = successors(hit, hits)
     likelihood = {other: weights.score(weights.CHANGE, signals(hit, other, query, reader)) for other in newer}
-    likely = [other for other in newer if likelihood[other] > 0] or _retiring(hit, newer, query)
+    likely = [other for other in newer if likelihood[other] > (-_NEAR if _nearly_matches(other) else 0)]
+    likely = likely or _retiring(hit, newer, query)
     return max(likely, key=likelihood.__getitem__, default=None)
 
 
@@ -56,6 +58,11 @@ def signals(hit: Hit, other: Hit, query: Query, reader: Reader) -> dict[str, flo
         "same_session": other.item.source == hit.item.source,
         "base": 1,
     }
+
+
+def _nearly_matches(hit: Hit) -> bool:
+    """Tell a hit that the prompt itself found, and nearly well enough. It needs less to count as a change."""
+    return bool(hit.signals) and hit.score >= -_NEAR
 
 
 def _names(hit: Hit) -> set[str]:

@@ -38,7 +38,7 @@ _SAME_SUBJECT, _LEAST_SHARED = 0.3, 4  # of the telling terms of the shorter tal
 _RAISED = 0.15  # of the telling terms of a talk's first prompt
 _SENTENCE_CHARS = 900
 _ROW_CHARS = len("  Agent: …\n")
-_TERSE_CHARS, _ALL = 60, 10**9
+_NOD_CHARS, _TERSE_CHARS, _ALL = 25, 60, 10**9
 _QUESTION_CHARS, _WORDING_CHARS, _CLOSING_CHARS = 50, 300, 450
 
 _CLOSING, _RULING, _DETAIL, _MARGINAL, _REST = range(5)
@@ -63,11 +63,15 @@ class Step:
         self.agent: list[Said] = []
         self.turns_aside = False  # The reply ends on a side topic.
 
-    def read(self) -> None:
+    def read(self) -> Step:
+        """Split the step into sentences, which is put off until the talk is known to reach it."""
+        if self.user:
+            return self
         self.user = _sentences(_with_lead_apart("\n".join([item.typed for item in self.passages])))[0]
         replies = [item.text for item in self.passages if item.speaker in ("assistant", "question")]
         agent, self.turns_aside = _sentences("\n".join(replies))
         self.agent = [said for said in agent if not cues.is_narration(said.text)]
+        return self
 
     @property
     def typed(self) -> str:
@@ -119,14 +123,23 @@ def settled(hit: Passage, prompt: str, reader: Reader, usable: Usable) -> Talk |
     """
     subject = _telling(prompt)
     talk = _talk(hit, subject, reader, usable)
-    return talk if talk and talk.is_settled and _shares(talk.steps[0].user, subject, _RAISED) else None
+    if not (talk and talk.is_settled):
+        return None
+    # In a stretch of work the agent names many things that the user never spoke of.
+    is_only_talk = not any(step.has_work for step in talk.steps) and len(talk.terms & subject) >= _LEAST_SHARED
+    return talk if is_only_talk or _shares(talk.steps[0].user, subject, _RAISED) else None
 
 
-def with_others(talk: Talk, change: Passage | None, reader: Reader, usable: Usable) -> list[Talk]:
-    """List a talk and those on its subject before and after it, oldest first. `change` is likely to amend it."""
+def with_others(
+    talk: Talk, change: Passage | None, rivals: list[Passage], reader: Reader, usable: Usable
+) -> list[Talk]:
+    """List a talk and those on its subject before and after it, oldest first.
+
+    `change` is likely to amend it, and `rivals` also match the prompt.
+    """
     talks = [talk]
-    for item in ([change] if change and change.kind == "turn" else []) + _alike(talk, reader, usable):
-        if len(talks) == _MOST_TALKS or any(known.has(item) for known in talks):
+    for item in [*filter(None, [change]), *rivals, *_alike(talk, reader, usable)]:
+        if len(talks) == _MOST_TALKS or item.kind != "turn" or any(known.has(item) for known in talks):
             continue
         other = _talk(item, talk.terms, reader, usable)
         if other and not any(known.has(other.first) for known in talks):
@@ -150,26 +163,24 @@ def line(talks: list[Talk], branch: str) -> block.Line:
 
 
 def _talk(hit: Passage, subject: set[str], reader: Reader, usable: Usable) -> Talk | None:
+    """Follow the subject from a hit, back to where it was raised and on until it is dropped."""
     tags = [layout.position_tag(hit.source, hit.position + step) for step in range(-_BEFORE, _AFTER + 1)]
-    near = usable(reader.tagged(tags, limit=len(tags)))
-    steps = _steps(sorted(near, key=lambda item: item.position))
+    steps = _steps(sorted(usable(reader.tagged(tags, limit=len(tags))), key=lambda item: item.position))
     at = next((at for at, step in enumerate(steps) if any(item.id == hit.id for item in step.passages)), None)
     if at is None:
         return None
-    steps[at].read()
-    subject = subject | _terms_of(steps[at].user)
-    while at:
-        steps[at - 1].read()
-        if not (steps[at - 1].asks_about(subject) or _shares(steps[at - 1].user, subject)) or not steps[at - 1].user:
-            break
+    subject = subject | _terms_of(steps[at].read().user)
+    while at and (_is_about(steps[at - 1].read(), subject) or _goes_on(steps[at - 1], steps[at], subject)):
         at -= 1
-    kept, astray, has_gaps = [steps[at]], 0, False
-    for previous, step in zip(steps[at:], steps[at + 1 :], strict=False):
-        step.read()
+    kept, astray, has_gaps = [steps[at]], 0, bool(steps[at].passages[0].position and not at)
+    for previous, step in itertools.pairwise(steps[at:]):
         follows = previous is kept[-1]
-        if follows and previous.turns_aside and not _shares(step.user, subject, 1 / 3):
+        if follows and not previous.has_work:
+            subject = subject | _terms_of(previous.user + previous.agent[-2:])
+        step.read()
+        if follows and previous.turns_aside and not _shares(step.user, subject, 1 / 2):
             step.user = []  # It answers the side topic, and the reply may return to the subject.
-        elif not (_shares(step.user, subject) or (follows and _goes_on(previous, step, subject))):
+        elif not (_is_about(step, subject) or (follows and _goes_on(previous, step, subject))):
             if (astray := astray + 1) > _MOST_ASTRAY:
                 break
             continue
@@ -178,6 +189,11 @@ def _talk(hit: Passage, subject: set[str], reader: Reader, usable: Usable) -> Ta
     while not kept[-1].user and kept[1:] and not _shares(kept[-1].agent, subject):
         kept.pop()
     return Talk(kept, has_gaps or kept[-1].passages[-1].position == hit.position + _AFTER)
+
+
+def _is_about(step: Step, subject: set[str]) -> bool:
+    """Tell whether the user speaks of the subject, or has the agent do so, as in "sum it up"."""
+    return _shares(step.user, subject) or (not step.has_work and _shares(step.agent, subject, 1 / 3))
 
 
 def _steps(passages: list[Passage]) -> list[Step]:
@@ -215,7 +231,7 @@ def _is_ruling(previous: Step, step: Step) -> bool:
 
 def _takes_up(previous: Step, step: Step) -> bool:
     """Tell whether a step plainly responds to the one before it, and doesn't merely come next."""
-    if previous.asks or cues.objects(step.typed) or cues.AGREEING.opens(step.typed) or len(_terms_of(step.user)) < 2:
+    if previous.asks or cues.objects(step.typed) or cues.AGREEING.opens(step.typed) or len(step.typed) <= _NOD_CHARS:
         return True
     return _shares(step.user + step.agent[:2], _terms_of(previous.user + previous.agent), 1 / 6)
 

@@ -155,7 +155,8 @@ def _decision(hits: list[Hit], query: Query, reader: Reader, context: Context) -
     if not talk:
         return [], None
     change = _change(best, hits, query, reader, context)
-    talks = decisions.with_others(talk, change.item if change else None, reader, usable)
+    rivals = [hit.item for hit in hits[1:_MOST_ITEMS] if hit.score >= weights.GATE["strong"]]
+    talks = decisions.with_others(talk, change.item if change else None, rivals, reader, usable)
     return talks, None if change and any(talk.has(change.item) for talk in talks) else change
 
 
