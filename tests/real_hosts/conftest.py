@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from real_hosts.codex import Codex
 from real_hosts.lab import HOSTS, Lab
 
 
@@ -22,6 +23,14 @@ def bare_lab(home):
 def lab(bare_lab):
     bare_lab.home.run("install")
     return bare_lab
+
+
+@pytest.fixture
+def codex(bare_lab):
+    codex = Codex(bare_lab)
+    codex.installed = bare_lab.home.run("install").stdout
+    yield codex
+    codex.close()
 
 
 @pytest.fixture(params=HOSTS)

@@ -8,7 +8,7 @@ from support.checkout import light_environment, run
 from support.home import wait_for
 from support.transcripts import archived
 
-from real_hosts.codex import Codex, shell
+from real_hosts.codex import shell
 from real_hosts.lab import blocks
 from real_hosts.story import FACT, PROBLEM, QUESTION, recalled
 
@@ -27,14 +27,6 @@ TALKS = {
         "exif_transpose",
     ),
 }
-
-
-@pytest.fixture
-def codex(bare_lab):
-    codex = Codex(bare_lab)
-    codex.installed = bare_lab.home.run("install").stdout
-    yield codex
-    codex.close()
 
 
 def test_a_fact_said_in_any_host_reaches_the_other_two(codex):

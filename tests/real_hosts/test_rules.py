@@ -3,26 +3,17 @@
 import json
 import sys
 
-import pytest
 from support.checkout import run
 from support.home import wait_for
 from support.transcripts import archived
 
-from real_hosts.codex import Codex, shell
+from real_hosts.codex import shell
 from real_hosts.lab import blocks, shell_call
 
 RULE = "Count the walruses before every shipment."
 SHIP = "sh ship.sh"
 SLIP = "I installed nanoid with npm."
 FLAG = {"flag": True, "message": "Heron: that was npm.", "claim": "nanoid with npm", "evidence": "Never use npm here"}
-
-
-@pytest.fixture
-def codex(bare_lab):
-    codex = Codex(bare_lab)
-    bare_lab.home.run("install")
-    yield codex
-    codex.close()
 
 
 def with_hold(lab):
