@@ -1,5 +1,7 @@
 """Store, replace and retire memories on the user's word, with no model."""
 
+from collections.abc import Iterator
+
 from subconscious import locks, refresh, state
 from subconscious.analysis import merge, proposals, request
 from subconscious.index.reader import Reader
@@ -43,6 +45,16 @@ def remember(memory: Memory, project: Project, settings: Settings, replaces: Mem
             memories.mark_superseded(old.path, kept.id)
         refresh.reindex(settings, hidden, among=(), clean=saved)
     return kept
+
+
+def unusable_triggers(among: list[Memory]) -> Iterator[str]:
+    """Say of each trigger in these memories' files that could never fire why not."""
+    for memory in (memory for memory in among if not memory.superseded_by):
+        for trigger, holds in [(one, False) for one in memory.when] + [(one, True) for one in memory.before]:
+            try:
+                spelling.normalise(trigger, memory.places, holds=holds)
+            except Problem as problem:
+                yield f"{memory.path}: {problem}"
 
 
 def alike(text: str, reader: Reader) -> list[Memory]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from subconscious import files, locks, state
 from subconscious.analysis import chunks
-from subconscious.capture import recording
+from subconscious.capture import recording, turn_ids
 from subconscious.forget import forgotten
 from subconscious.hosts import transcript
 from subconscious.records import Problem, Turn, count, timestamp
@@ -32,10 +32,14 @@ def take_in(path: str, project: Project, settings: Settings, warn: Callable[[str
         raise Problem(f"{path} is not UTF-8 text. Save it as UTF-8.")
     if unreadable:  # A recording may hold a few stray bytes.
         warn(f"{path} has {count(unreadable, 'character')} that can't be read as UTF-8. The rest is used.")
-    if not (text := redactor.redact(recording.screen_text(raw), settings)):
+    if not (text := redactor.redact(shown := recording.screen_text(raw), settings)):
         raise Problem(f"{path} holds no text.")
-    header = archive.header_for("file-" + archive.make_id(project.root + text), "file", project)
     when, hidden = timestamp(os.path.getmtime(path)), forgotten.load()
+    # Up to 0.2.0 the id came from the redacted text, which changes with the rules for secrets.
+    session = "file-" + archive.make_id(project.root + text)
+    if session not in hidden.sessions and session not in archive.by_session([archive.project_folder(project.root)]):
+        session = "file-" + turn_ids.of_document(project.root, shown)
+    header = archive.header_for(session, "file", project)
     # Nothing in it is known to be the user's own words, so it can't set a preference.
     parts = enumerate(chunks.parts(text, _TURN_CHARS))
     turns = [Turn(archive.make_id(f"{header.session}{n}"), when, "document", part.strip("\n")) for n, part in parts]

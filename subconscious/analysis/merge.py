@@ -30,6 +30,7 @@ class Choice:
 class Merged:
     added: list[Memory] = field(default_factory=list)
     superseded: list[Memory] = field(default_factory=list)
+    retold: list[Memory] = field(default_factory=list)
     set_aside: int = 0
 
 
@@ -75,7 +76,7 @@ def store(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged
                     redact(memory, settings)
                 _keep(memory, reader, done)
             _close(space, now, [memory for memory in proposed if memory.path in choice.later])
-        if done.added or done.superseded or done.set_aside:
+        if done.added or done.superseded or done.retold or done.set_aside:
             refresh.reindex(settings, hidden, among=(), clean=[memory.path for memory in done.added])
     return done
 
@@ -128,9 +129,9 @@ def _take_holds(memory: Memory, *, is_shown: bool) -> None:
 
 
 def _keep(memory: Memory, reader: Reader, done: Merged) -> None:
-    """Save a memory unless it has a twin, also among this merge's additions, which the index doesn't know yet."""
+    """Save a memory unless it has a twin, also among this merge's changes, which the index doesn't know yet."""
     retired = {old.id for old in done.superseded}
-    twin = next((m for m in done.added if m.id not in retired and _is_twin(memory, m.text, m.keys)), None)
+    twin = next((m for m in done.added + done.retold if m.id not in retired and _is_twin(memory, m.text, m.keys)), None)
     twin = twin or stored_twin(memory, reader)
     if not twin or twin.id in memory.supersedes or memory.merged:
         twin = memory
@@ -139,6 +140,7 @@ def _keep(memory: Memory, reader: Reader, done: Merged) -> None:
             done.added.append(memory)
     elif memory.type == "preference" and not memory.superseded_by:
         _add_to_twin(memory, twin)
+        done.retold.append(twin)
     for name in memory.supersedes:
         paths = [old.source for old in reader.tagged(["id:" + name], ["kind:memory"], limit=10)]
         for path in paths or [old.path for old in [find(name)] if old and not old.superseded_by]:

@@ -188,6 +188,10 @@ def _merged(text: str, named: list[Memory]) -> Memory:
     memory.supersedes = [old.id for old in named]
     memory.brief, memory.promoted = any(old.brief for old in named), all(old.promoted for old in named)
     merge.carry_on(memory, named, [])
+    try:
+        memories.as_text(memory)
+    except Problem:
+        raise _Refused("its originals' folders and triggers are too many for one file") from None
     return memory
 
 

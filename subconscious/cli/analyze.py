@@ -170,7 +170,7 @@ def reset_prompt() -> None:
 def with_model(work: str = "Analysis") -> Settings:
     config = shared.ready()
     if not config.has_model or config.mode == "off":
-        fix = "mode is off." if config.has_model else "Choose one with `subconscious install --model NAME`."
+        fix = "mode is off." if config.has_model else "The user chooses one with `subconscious install --model NAME`."
         raise Problem(f"{work} needs a model. {fix}")
     return config
 

@@ -140,6 +140,8 @@ def memories(
 
     config, here = shared.ready(), shared.here()
     visible = visible_memories(scope.Scope(config, here, wide=all_projects))
+    for problem in by_hand.unusable_triggers(visible):
+        output.warn(problem)
     gone = _stale(visible, config)
     found = [
         memory

@@ -59,14 +59,18 @@ def find(given: str, among: list[Memory]) -> Memory:
 
 def save(memory: Memory, into: str = "") -> str:
     """Write a memory's file, unless it could not be read back."""
-    path, text = path_for(memory.id, into), memory_file.render(memory)
-    try:
-        memory_file.parse(text, path)
-    except ValueError as error:
-        raise Problem(f"The memory was not stored: {error}.") from None
-    files.write(path, text, durable=True)
+    path = path_for(memory.id, into)
+    files.write(path, as_text(memory), durable=True)
     memory.path = path
     return path
+
+
+def as_text(memory: Memory) -> str:
+    try:
+        memory_file.parse(text := memory_file.render(memory), path_for(memory.id))
+    except ValueError as error:
+        raise Problem(f"The memory was not stored: {error}.") from None
+    return text
 
 
 def mark_superseded(path: str, by: str) -> Memory:
@@ -90,7 +94,7 @@ def amend(path: str, **fields: Any) -> Memory:
     for key, value in fields.items():
         text = memory_file.with_field(text, key, value)
     if not _reads_as(text, wanted):  # Its front matter is written in a style that takes no further line.
-        text = memory_file.render(wanted)
+        text = as_text(wanted)
     files.write(os.path.realpath(path), text, durable=True)
     return wanted
 

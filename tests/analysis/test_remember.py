@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from support.analysis import stored
+from support.analysis import on_terminal, stored
 
 
 def test_a_memory_is_replaced_with_its_type_and_triggers_then_retired(home):
@@ -35,3 +35,30 @@ def test_a_mistyped_type_gets_a_hint_and_saying_it_again_mends_it_or_adds_a_trig
     [rule] = home.json("memories", "npm")
     assert rule["type"] == "preference" and "npm install" in rule["when"][0] and not home.files_holding("hunter2")
     assert "--when" in home.run("remember", "--when", " ", "Something.", check=False).stderr
+
+
+def test_it_names_what_it_may_contradict_and_on_a_terminal_replaces_it(home):
+    home.run("remember", "--before", "yarn publish", "Use yarn here, never npm or pnpm.")
+    assert "contradict" not in home.run("remember", "Never deploy on Fridays.").stdout
+    old = home.json("memories", "yarn")[0]["id"]
+    assert old in on_terminal(home, "y\n", "remember", "Use pnpm here, never yarn.").stdout
+    [new] = home.json("memories", "yarn")
+    assert (new["text"], new["before"]) == ("Use pnpm here, never yarn.", ["yarn publish"])
+    assert new["id"] in home.run("remember", "Use bun here, never yarn or pnpm.").stdout
+    assert len(home.json("memories", "yarn")) == 2
+
+
+def test_triggers_are_read_as_written_or_named(home):
+    assert "several commands" in home.run("remember", "--before", "a && b", "Ask.", check=False).stderr
+    (path := home.data / "memories/rule.md").parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("---\nglobal: true\nwhen:\n  - Error: listen EADDRINUSE\n  - ^git\\s+push\n---\nAsk.")
+    assert home.json("memories")[0]["when"][0] == "Error: listen EADDRINUSE"
+    assert all(word in home.run("memories").stderr for word in ("rule.md", "regular expression"))
+
+
+def test_a_turn_can_be_retired_and_an_unknown_id_changes_nothing(home):
+    home.session("Why does the quokka gateway reject payloads?", "It rejects walrus payloads over 4 MB.").stop()
+    name = home.json("search", "quokka")[0]["id"]
+    assert home.run("retire", name, "zzz", check=False).returncode == 1
+    assert not (home.data / "forgotten/retired").exists()
+    assert name in home.run("retire", name).stdout and list((home.data / "forgotten/retired").iterdir())
