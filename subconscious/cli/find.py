@@ -142,10 +142,12 @@ def grep(
 
 def index(rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the index anew.")] = False) -> None:
     """Archive and index everything that is new. The hooks do this by themselves."""
+    from subconscious.analysis import by_hand  # The look-ups beside this command must start fast.
+    from subconscious.store import memories
 
     config, started = shared.ready(), time.monotonic()
     done = shared.update(config, rebuild=rebuild)
-    for problem in done.problems:
+    for problem in [*done.problems, *by_hand.unusable_triggers(memories.load_all(lambda problem: None))]:
         output.warn(problem)
     took = f"{time.monotonic() - started:.1f} s"
     output.say(f"Archived {count(done.turns, 'new turn')} and indexed {count(done.sources, 'file')} in {took}.")

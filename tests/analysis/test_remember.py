@@ -53,7 +53,8 @@ def test_triggers_are_read_as_written_or_named(home):
     (path := home.data / "memories/rule.md").parent.mkdir(parents=True, exist_ok=True)
     path.write_text("---\nglobal: true\nwhen:\n  - Error: listen EADDRINUSE\n  - ^git\\s+push\n---\nAsk.")
     assert home.json("memories")[0]["when"][0] == "Error: listen EADDRINUSE"
-    assert all(word in home.run("memories").stderr for word in ("rule.md", "regular expression"))
+    for command in ("memories", "index"):
+        assert "rule.md: The trigger '^git" in home.run(command).stderr
 
 
 def test_a_turn_can_be_retired_and_an_unknown_id_changes_nothing(home):
