@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from subconscious.settings import Settings
 
 _COUNT_CHARS = 60  # kept free for the line that counts what didn't fit
-_TRAPS_FLOOR, _TODOS_FLOOR, _LAST_SESSION_FLOOR, _UNFINISHED_FLOOR = 0.12, 0.1, 0.14, 0.35
+_TRAPS_FLOOR, _TODOS_FLOOR, _LAST_SESSION_FLOOR, _UNFINISHED_FLOOR = 0.09, 0.08, 0.12, 0.35
 """The shares of a page that these get however many rules there are. Rules get the rest before anything else does."""
 _SESSIONS_SHARE = 0.2  # A model's memories leave this share of the page for other sessions.
 _DETAILS = (page.TO_CARRY_ON, page.LONG, page.MEDIUM, page.SHORT)
@@ -159,7 +159,7 @@ class Handover:
         for detail in _DETAILS[_DETAILS.index(most) :]:
             story = self._stories[age].copy()
             story.detail = detail
-            story.summary = clip(summary.text, max(detail.ending, 260)) if summary.until >= outline.last else ""
+            story.summary = clip(summary.text, detail.ending) if summary.until >= outline.last else ""
             if self._show(page.SESSIONS, age, story, leaving):
                 if len(outline.ending) <= detail.ending:
                     self.ids += [outline.session] if story.summary else [*outline.told_whole, outline.session]

@@ -14,7 +14,10 @@ from subconscious.store import archive, projects
 
 _MOST_TRAPS = 2  # of one project
 _SSL_ERROR = "Error: error:0308010C:digital envelope routines::unsupported"
-_BUILD = (("ran", "pnpm build"), ("error", _SSL_ERROR), ("ran", "NODE_OPTIONS=--openssl-legacy-provider pnpm build"))
+_BUILD = (
+    ("ran", "pnpm build"), ("error", _SSL_ERROR), ("ran", "node --version"),
+    ("ran", "NODE_OPTIONS=--openssl-legacy-provider pnpm build"),
+)  # fmt: skip
 _SESSIONS = (
     (("user", "uploads over 2 GB time out"),
      ("assistant", "The proxy buffers the whole body first. I set the upload chunk size to 64 MB, so each request ends "

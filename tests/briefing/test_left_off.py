@@ -198,3 +198,9 @@ def test_a_retired_turn_is_not_briefed(home):
     assert "idle sockets" in home.run("guidance").stdout
     home.run("retire", home.json("search", "kiosk modem")[0]["id"])
     assert "idle sockets" not in home.session().start()
+
+
+def test_the_floor_holds_a_long_session_that_broke_off_long_ago():
+    said = [("user", "build the gift wrap page " * 30), ("assistant", "The page builds. " * 50), *GIFTS[:2]]
+    rules = [memory(f"In module {number}, never leave the imports unsorted.") for number in range(100)]
+    assert "gift wrap page" in briefing(outline(said, 9, "feature/" + "long-name-" * 9), memories=rules)
