@@ -2,25 +2,30 @@
 
 Each token counts in full, as the budget does, whatever a provider caches. The critic never flags, so it is never
 rate-limited. A share of the notes is taken to ask for a wider search, which sends the request again with more.
+A session pays its part of a tidy by the number of memories that the histories list for it.
 """
 
 import time
 from collections import Counter
 from datetime import datetime
 
+from sandbox import session_id
+
 from subconscious.advice import note, review, settling
 from subconscious.advice.conversation import Conversation
-from subconscious.analysis import chunks, prompt_file, request
+from subconscious.analysis import chunks, prompt_file, request, tidy
 from subconscious.briefing.past import Past
 from subconscious.model import call
 from subconscious.recall import prompt as recall
 from subconscious.recall.context import Context
 from subconscious.records import exchanges
+from subconscious.store.memories import Memory
 
 DAY = 150
 PROMPTS_PER_PROJECT = 40
 REPLY_TOKENS = {"note": 60, "wider search": 60, "critic": 20, "critic at work": 20, "analysis": 600, "tidy": 600}
 WIDENED = 0.1
+SUMMARIES = {f"s{number}": Memory("x" * 400, "session") for number in range(8)}  # The histories have none.
 ROOM = request.Room(10**6)
 
 
@@ -75,6 +80,20 @@ def checks(turns, delay_s):
         yield len(turns), has_ended
 
 
+def after_session(history, session, turns):
+    """Yield the requests of analysis and tidying, as `requests` does."""
+    (reader := history.reader).rewind(turns[0].time)
+    for chunk in chunks.split(chunks.abridged(turns), history.settings.analysis.chunk_chars):
+        shown = request.related_memories(chunks.render(chunk), reader, [], ROOM)
+        messages = request.earlier_messages(chunk, session, reader, ROOM)
+        yield "analysis", prompt_file.DEFAULT + request.render(shown, messages, "", chunk, ROOM), 1
+    stored = reader.tagged(*request.own_memories(reader), limit=1000)
+    listed = {item.id: Memory(item.text, item.type, date=item.time, id=item.id) for item in stored}
+    stock = tidy.Stock(history.project, None, [], 0, listed, SUMMARIES)
+    learnt = sum(session_id(history.name, memory["session"]) == session for memory in history.data["memories"])
+    yield "tidy", tidy.PROMPT + stock.render(), learnt / tidy.EVERY
+
+
 def requests(history, past, session, turns):
     """Yield (pass, text, how many times it counts)."""
     settings, reader = history.settings, history.reader
@@ -83,10 +102,7 @@ def requests(history, past, session, turns):
         reader.rewind(turns[seen - 1].time)
         return Conversation(session, turns[:seen], reader, Context(session), settings)
 
-    reader.rewind(turns[0].time)
-    for chunk in chunks.split(turns, settings.analysis.chunk_chars):
-        shown = request.related_memories(chunks.render(chunk), reader, [], ROOM)
-        yield "analysis", prompt_file.DEFAULT + request.render(shown, "", chunk, ROOM), 1
+    yield from after_session(history, session, turns)
     for seen in notes(turns, settings):
         outlines = past.materials(turns[seen - 1].time).outlines
         text = note.PROMPT + note.gather(talk(seen), outlines, settings, time.monotonic() + 60).lay_out().text()
@@ -114,6 +130,6 @@ def cost(histories):
         "prompts measured": prompts,
         "calls": {name: round(total * DAY / prompts) for name, total in calls.items()},
         "tokens": day,
-        "memories alone": day["analysis"] + day.get("tidy", 0),
+        "memories alone": day["analysis"] + day["tidy"],
         "every pass": sum(day.values()),
     }
