@@ -5,6 +5,7 @@ rate-limited. A share of the notes is taken to ask for a wider search, which sen
 A session pays its part of a tidy by the number of memories that the histories list for it.
 """
 
+import math
 import time
 from collections import Counter
 from datetime import datetime
@@ -33,11 +34,11 @@ def seconds(turn):
     return datetime.fromisoformat(turn.time).timestamp()
 
 
-def latest_sessions(past):
-    """List whole sessions with about PROMPTS_PER_PROJECT prompts in all, oldest first."""
+def latest_sessions(past, wanted):
+    """List whole sessions with about `wanted` prompts in all, oldest first."""
     chosen, prompts = [], 0
     for entry, session in past.entries:
-        if session.real and prompts < PROMPTS_PER_PROJECT:
+        if session.real and prompts < wanted:
             chosen.append(past.session(entry.path))
             prompts += session.prompts
     return chosen[::-1]
@@ -80,29 +81,29 @@ def checks(turns, delay_s):
         yield len(turns), has_ended
 
 
-def after_session(history, session, turns):
-    """Yield the requests of analysis and tidying, as `requests` does."""
+def after_session(history, past, session, turns):
+    """Yield (pass, text, how many times it counts) for analysis and tidying."""
     (reader := history.reader).rewind(turns[0].time)
     for chunk in chunks.split(chunks.abridged(turns), history.settings.analysis.chunk_chars):
         shown = request.related_memories(chunks.render(chunk), reader, [], ROOM)
         messages = request.earlier_messages(chunk, session, reader, ROOM)
+        reader.rewind(turns[0].time)  # Finding those has turned it forward.
         yield "analysis", prompt_file.DEFAULT + request.render(shown, messages, "", chunk, ROOM), 1
     stored = reader.tagged(*request.own_memories(reader), limit=1000)
     listed = {item.id: Memory(item.text, item.type, date=item.time, id=item.id) for item in stored}
     stock = tidy.Stock(history.project, None, [], 0, listed, SUMMARIES)
     learnt = sum(session_id(history.name, memory["session"]) == session for memory in history.data["memories"])
-    yield "tidy", tidy.PROMPT + stock.render(), learnt / tidy.EVERY
+    yield "tidy", tidy.PROMPT + stock.render(), learnt / max(tidy.EVERY, len(stored) // 8)
 
 
-def requests(history, past, session, turns):
-    """Yield (pass, text, how many times it counts)."""
+def while_working(history, past, session, turns):
+    """Yield (pass, text, how many times it counts) for notes and the critic."""
     settings, reader = history.settings, history.reader
 
     def talk(seen):
         reader.rewind(turns[seen - 1].time)
         return Conversation(session, turns[:seen], reader, Context(session), settings)
 
-    yield from after_session(history, session, turns)
     for seen in notes(turns, settings):
         outlines = past.materials(turns[seen - 1].time).outlines
         text = note.PROMPT + note.gather(talk(seen), outlines, settings, time.monotonic() + 60).lay_out().text()
@@ -115,21 +116,25 @@ def requests(history, past, session, turns):
             yield "critic" if has_ended else "critic at work", review.PROMPT + material.lay_out().text(), 1
 
 
-def cost(histories):
+def per_day(histories, requests, prompts_per_project):
+    """Give the calls and tokens of each pass, scaled to a day."""
     calls, tokens, prompts = Counter(), Counter(), 0
     for history in histories:
         history.enter()
         past = Past(history.settings, history.reader)
-        for header, turns in latest_sessions(past):
+        for header, turns in latest_sessions(past, prompts_per_project):
             prompts += len(list(spans(turns)))
             for name, text, times in requests(history, past, header.session, turns):
                 calls[name] += times
                 tokens[name] += times * (call.estimate(text) + REPLY_TOKENS[name])
-    day = {name: round(total * DAY / prompts) for name, total in tokens.items()}
     return {
-        "prompts measured": prompts,
-        "calls": {name: round(total * DAY / prompts) for name, total in calls.items()},
-        "tokens": day,
-        "memories alone": day["analysis"] + day["tidy"],
-        "every pass": sum(day.values()),
+        name: {"calls": round(calls[name] * DAY / prompts), "tokens": round(tokens[name] * DAY / prompts)}
+        for name in calls
     }
+
+
+def cost(histories):
+    """Notes and checks are slow to build, so only the latest sessions count for them. Those have the most memories."""
+    after, live = per_day(histories, after_session, math.inf), per_day(histories, while_working, PROMPTS_PER_PROJECT)
+    alone, more = (sum(row["tokens"] for row in passes.values()) for passes in (after, live))
+    return after | live | {"memories alone": alone, "every pass": alone + more}
