@@ -331,3 +331,14 @@ def test_what_was_written_is_sent_only_by_choice_without_what_is_private_and_is_
     kept = [path for path in home.path.rglob("*") if path.is_file() and b"pelican" in path.read_bytes()]
     assert kept == [session.transcript]
     assert ("what you wrote to a.py" in session.prompt("k")) == shown
+
+
+def test_what_was_written_in_a_project_in_model_exclude_is_not_sent(home, model):
+    private, public = home.project("private"), home.project()
+    home.set(critic_delay_s=0, critic_edits=True, model_exclude=[str(private)])
+    rows = []
+    for folder, word in ((public, "heron"), (private, "wombat")):
+        written = tool("Write", {"file_path": str(folder / "a.py"), "content": f"{word} = 1"}, "ok")
+        rows += [user("add the count", cwd=str(folder)), *written, agent("Added.", cwd=str(folder))]
+    review(worked(home, user("start here"), *rows, cwd=home.path / "code"))
+    assert "heron = 1" in model.requests[0].text and "wombat" not in model.requests[0].text
