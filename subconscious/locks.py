@@ -31,9 +31,20 @@ class Held:
         self._wait_s = lock.wait_s if wait_s is None else wait_s
 
     def __enter__(self) -> None:
-        import filelock  # Only workers and commands wait for a lock, so no hook pays for this.
+        self._descriptor = take(self._lock.path())
+        if self._descriptor is None:
+            self._wait(self._lock.path())
 
-        files.make_folder(os.path.dirname(path := self._lock.path()))
+    def __exit__(self, *error: object) -> None:
+        if self._descriptor is None:
+            self._file.release()
+        else:
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)  # A child that was forked meanwhile has a copy.
+            os.close(self._descriptor)
+
+    def _wait(self, path: str) -> None:
+        import filelock  # It costs as much as starting Python, and most locks are free.
+
         # A lock file that was deleted, or that stood for the lock by being there, would let a second process in.
         self._file = filelock.FileLock(path, mode=0o600, preserve_lock_file=True, fallback_to_soft=False)
         quiet_s = min(_QUIET_WAIT_S, self._wait_s)
@@ -47,9 +58,6 @@ class Held:
         except filelock.Timeout:
             busy = f"Another process has been {self._lock.guards} for {self._wait_s:g} s."
             raise Problem(f"{busy} Try again later.") from None
-
-    def __exit__(self, *error: object) -> None:
-        self._file.release()
 
 
 def take(path: str) -> int | None:

@@ -21,7 +21,8 @@ class Problem(Exception):
 
 
 class Turn:
-    """One message or action. Besides the speakers, roles are `ran`, `file`, `error` and `refused`.
+    """One message or action. Besides the speakers, roles are `ran`, `file`, `error`, `refused` and `attached`,
+    which is a tagged block that another tool put around a prompt.
 
     Readers also yield an action's raw result with the same `call`, which is never stored: `output` if it ended with
     status 0, `failed`, or `unfinished` if it goes on in the background or how it ended is unknown.

@@ -56,6 +56,9 @@ WATCHED = Entry("watched")  # events.dispatch adds a session to analyse; analysi
 STAGING = Entry("staging.json")  # store.workspaces, under QUEUE
 STAGED = Entry("staged.json")  # store.staging, under QUEUE: the latest workspaces that await merge, by project
 IDLE_QUEUES = Entry("queue-idle")  # store.staging, under QUEUE: one for each model with no unfinished workspace
+TIDIED = Entry("tidied")  # analysis.tidy, under STORE: for each project, the ids that the model has seen
+HOLDS = Entry("holds")  # triggers.holding, under STORE: there while a memory has `before`. hooks/ looks for it
+BEGUN = Entry("begun")  # events.unfinished: each checkout's latest sessions, and how far they were taken in
 PROMPT_CHECKSUM = Entry("analysis-prompt.checksum")  # analysis.prompt_file
 USAGE = Entry("usage.json")  # model.budget, under TALLY
 BACKOFF = Entry("backoff")  # model.budget, under TALLY: one for each endpoint
@@ -72,6 +75,8 @@ INHERITED = SessionEntry("inherited")  # capture.archiving, under STORE
 FILED = SessionEntry("filed")  # capture, under STORE: a live session's archive files
 SUMMARY = SessionEntry("summary")  # analysis.extraction, under STORE
 REVIEWS = SessionEntry("critic")  # advice.review, under CRITIC
+REPLIED = SessionEntry("replied")  # advice.settling, at each reply; advice.pacing removes it when work goes on
+SENT_BACK = SessionEntry("sent-back")  # advice.pacing: the last prompt whose reply was sent back
 NOTED = SessionEntry("generate")  # advice.pacing, with mode = first only: it has had its note
 
 # Locks are taken in this order, and never twice. They are outside the cache, because deleting a held lock file
@@ -87,3 +92,5 @@ SETUP = Entry("locks/setup")  # one for each environment that is being built
 SLOTS = Entry("locks/slots")  # one for each analysis worker; tried under QUEUE
 ANALYSES = Entry("locks/analyses")  # one for each workspace in hand; tried under QUEUE
 CRITIC = SessionEntry("critic.lock")  # the session's waiting critic. Each reply also touches it
+
+REVIEWING = SessionEntry("reviewing.lock")  # held by the session's one running review, and waited for

@@ -13,11 +13,6 @@ if TYPE_CHECKING:
     from subconscious.records import Event
     from subconscious.settings import Settings
 
-# LEAD: move
-REPLIED = state.SessionEntry("replied")  # advice.settling, at each reply; advice.pacing removes it when work goes on
-SENT_BACK = state.SessionEntry("sent-back")  # advice.pacing: the last prompt whose reply was sent back
-REVIEWING = state.SessionEntry("reviewing.lock")  # held by the session's one running review, and waited for
-
 
 class Run(Record):
     """A session's last generate run. It is in the cache, so that deleting that forces a fresh one."""
@@ -77,7 +72,7 @@ def check_is_due(event: Event, settings: Settings) -> bool:
     if event.agent or not (event.command or is_editing_tool(event.tool)) or not critic_is_wanted(event, settings):
         return False
     with files.IfWritable():
-        files.remove(REPLIED.path(event.session))
+        files.remove(state.REPLIED.path(event.session))
         return not locks.is_taken(state.CRITIC.path(event.session))
     return False
 
@@ -86,14 +81,15 @@ def sends_back(event: Event, settings: Settings) -> bool:
     """Tell whether this reply waits for the critic, whose flag then gives the agent one more turn."""
     if not settings.critic.send_back or event.headless or not critic_is_wanted(event, settings):
         return False
-    return files.read_json(SENT_BACK.path(event.session)).get("prompt") != sessions.Prompts.read(event.session).count
+    last = files.read_json(state.SENT_BACK.path(event.session)).get("prompt")
+    return last != sessions.Prompts.read(event.session).count
 
 
 def take_send_back(event: Event, settings: Settings) -> mailbox.Flag | None:
     """Take the waiting flag, if there is one, and record that this prompt has had its one more turn."""
     flag = mailbox.Mailbox(settings, mailbox.address(event.cwd, event.session)).take(mailbox.Flag)
     if flag:
-        files.write_json(SENT_BACK.path(event.session), {"prompt": sessions.Prompts.read(event.session).count})
+        files.write_json(state.SENT_BACK.path(event.session), {"prompt": sessions.Prompts.read(event.session).count})
     return flag
 
 

@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from subconscious import files, refresh
+from subconscious import files, refresh, state
 from subconscious.advice import claims, conversation, edits, hits, pacing, request, rules
 from subconscious.advice.asking import Asker
 from subconscious.advice.conversation import MESSAGES, Conversation, Line
@@ -137,7 +137,7 @@ class Verdict:
 def run(event: Event, settings: Settings) -> str:
     """Review the session once, and return what happened, for the log."""
     started, asker = time.time(), Asker(event, settings, "critic", PROMPT)
-    replied = files.stamp(pacing.REPLIED.path(event.session))
+    replied = files.stamp(state.REPLIED.path(event.session))
     refresh.run(settings, [event.transcript], only=True, wait_s=settings.timeout_ms / 2000)
     reviews, talk = pacing.Reviews.read(event.session), conversation.load(event, settings)
     asked, number = [turn.time for turn in talk.turns if turn.role == "user"], talk.context.number

@@ -20,7 +20,7 @@ def review_when_settled(event: Event, settings: Settings) -> None:
     """Review `critic.delay_s` after a reply, or after the edit or command that found no critic waiting."""
     if not event.tool:
         _note_reply(event.session)
-    replied, reviewed = pacing.REPLIED.path(event.session), None
+    replied, reviewed = state.REPLIED.path(event.session), None
     # Looking again after letting go of the lock catches a reply that found it taken a moment before.
     while reviewed != files.stamp(replied):
         lock = locks.take(state.CRITIC.path(event.session))
@@ -49,19 +49,19 @@ def wait_at_work(delay_s: float, checks: int) -> float:
 
 
 def _note_reply(session: str) -> None:
-    files.write(pacing.REPLIED.path(session), "")
-    os.utime(pacing.REPLIED.path(session), ns=(time.time_ns(), time.time_ns()))
+    files.write(state.REPLIED.path(session), "")
+    os.utime(state.REPLIED.path(session), ns=(time.time_ns(), time.time_ns()))
 
 
 def _settle(session: str, delay_s: float) -> bool:
     """Wait until nothing was said for `delay_s`, on a clock that can't jump. False if the session ends first."""
     seen, since, wait_s = None, 0.0, delay_s
     while not sessions.has_ended(session) and os.path.exists(state.CRITIC.path(session)):
-        now = [files.stamp(entry.path(session)) for entry in (state.PROMPTS, pacing.REPLIED)]
+        now = [files.stamp(entry.path(session)) for entry in (state.PROMPTS, state.REPLIED)]
         if now != seen:
             seen, since = now, time.monotonic()
             calls = pacing.Reviews.read(session).calls_during(sessions.Prompts.read(session).count)
-            wait_s = delay_s if os.path.exists(pacing.REPLIED.path(session)) else wait_at_work(delay_s, calls)
+            wait_s = delay_s if os.path.exists(state.REPLIED.path(session)) else wait_at_work(delay_s, calls)
             processes.set_deadline(wait_s + 30)
         left = since + wait_s - time.monotonic()
         if left <= 0:
@@ -75,7 +75,7 @@ def _review(event: Event, settings: Settings) -> None:
 
     busy = locks.mark_busy()
     processes.set_deadline(settings.timeout_ms / 1000 + 5)
-    alone = locks.wait_for(pacing.REVIEWING.path(event.session))
+    alone = locks.wait_for(state.REVIEWING.path(event.session))
     processes.set_deadline(settings.timeout_ms / 1000 + 2)
     try:
         log.write("critic", review.run(event, settings))

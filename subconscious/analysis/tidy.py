@@ -24,9 +24,6 @@ from subconscious.store.memories import Memory
 from subconscious.store.projects import Project
 from subconscious.store.workspaces import ASIDE, CONFLICT, DONE_WITH, OVERTURNED, Dropped, Workspace
 
-# LEAD: move
-TIDIED = state.Entry("tidied")  # analysis.tidy, under STORE: for each project, the ids that the model has seen
-
 PROMPT = files.beside(__file__, "tidy_prompt.txt")
 EVERY = 10  # new memories
 _MOST_MEMORIES = 1000
@@ -107,7 +104,7 @@ def _line(memory: Memory) -> str:
 
 
 def _seen_path(project: Project) -> str:
-    return TIDIED.path(files.checksum(project.root))
+    return state.TIDIED.path(files.checksum(project.root))
 
 
 def run(stock: Stock, settings: Settings) -> Workspace | None:

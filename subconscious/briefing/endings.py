@@ -4,13 +4,7 @@ from subconscious.briefing import remarks
 from subconscious.records import Turn, clip
 from subconscious.shell import commandline
 from subconscious.text import cues, sentences
-from subconscious.text.words import Cue
 
-# LEAD: move, into cues._ANNOUNCING
-_TAKING_STOCK = Cue("""
-now i have, i now have, now i understand, now i see, now i can see, i have all, i have enough, i'll start, i'll begin
-""")
-_LEADING_IN = Cue("here's, here is, here are")
 _CHORES = ("git", "gh", "glab", "jj", "gt")
 MOST_CHARS = 330
 _SENTENCE_CHARS = 200
@@ -79,8 +73,8 @@ def _statements(reply: str) -> list[str]:
 
 
 def _is_empty(sentence: str) -> bool:
-    leads_in = sentence.endswith(":") and _LEADING_IN.opens(sentence) and not cues.LEFT_OPEN.is_in(sentence)
-    return leads_in or cues.is_narration(sentence) or _TAKING_STOCK.opens(sentence)
+    leads_in = sentence.endswith(":") and cues.LEADING_IN.opens(sentence) and not cues.LEFT_OPEN.is_in(sentence)
+    return leads_in or cues.is_narration(sentence) or cues.TAKING_STOCK.opens(sentence)
 
 
 def _is_small_talk(exchange: list[Turn], reply: Turn) -> bool:

@@ -6,7 +6,6 @@ Every prompt is tried on `is_asked`, so the rest is imported late.
 from __future__ import annotations
 
 from subconscious.text import cues
-from subconscious.text.words import Cue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,18 +15,6 @@ if TYPE_CHECKING:
     from subconscious.recall.block import Line
     from subconscious.recall.context import Context
 
-# LEAD: move
-_CARRYING_ON = Cue("""
-continue, resume, pick up, pick it up, carry on, take over, take it over, finish, keep going, go on
-weiter, weitermachen, fort, übernimm, continuez, reprends, reprenez, continúa, continua, continuar, sigue, retoma
-retome, riprendi, продолж*, доделай, 続き, 続け, 引き継, 再開, 继续, 繼續, 接着, 接手, 이어, 계속
-""")
-_LEFT_OFF = Cue("""
-left off, leave off, stopped, was doing, was working, last session, previous session, other agent, previous agent
-aufgehört, arrêté, dejó, dejamos, quedó, quedamos, parou, paramos, lasciato, остановил*
-の続き, 中断, 途中, 没做完, 未完成, 停下, 上次, 하던, 멈춘, 중단
-""")
-_HOSTS = {"claude": Cue("claude, клод, クロード, 클로드"), "codex": Cue("codex"), "pi": Cue("pi")}
 _OPENING_CHARS, _SHORT_CHARS = 200, 80
 _MOST_SESSIONS = 4
 _MOST_QUOTES = 3
@@ -35,7 +22,7 @@ _MOST_QUOTES = 3
 
 def is_asked(prompt: str, number: int) -> bool:
     """Tell whether a prompt, which has this number in its session, asks about past sessions as a whole."""
-    looks_back = cues.asks_for_recap(prompt) and (number <= 1 or not _CARRYING_ON.is_in(prompt))
+    looks_back = cues.asks_for_recap(prompt) and (number <= 1 or not cues.CARRYING_ON.is_in(prompt))
     return looks_back or _asks_to_carry_on(prompt, number)
 
 
@@ -58,17 +45,17 @@ def lines(prompt: str, outlines: list[Outline], here: Spot, context: Context) ->
 def _asks_to_carry_on(prompt: str, number: int) -> bool:
     """Later in a session, "continue where you left off" means this one, unless the prompt names a host."""
     opening = prompt[:_OPENING_CHARS]
-    if not _CARRYING_ON.is_in(opening):
+    if not cues.CARRYING_ON.is_in(opening):
         return False
     names_a_host, is_short = bool(_hosts_in(opening)), len(prompt) <= _SHORT_CHARS
-    if _LEFT_OFF.is_in(opening):
+    if cues.LEFT_OFF.is_in(opening):
         return names_a_host or (number <= 1 and is_short)
     return names_a_host and number <= 1 and is_short
 
 
 def _hosts_in(prompt: str) -> list[str]:
     text = prompt[:_OPENING_CHARS].lower().replace("claude.md", "")
-    return [host for host, names in _HOSTS.items() if names.is_in(text)]
+    return [host for host, names in cues.HOSTS.items() if names.is_in(text)]
 
 
 def _to_carry_on(prompt: str, outlines: list[Outline], here: Spot) -> list[Story]:

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from subconscious.settings import Settings
     from subconscious.store.projects import Project
 
-# LEAD: move
-_BEGUN = state.Entry("begun")  # events.unfinished: each checkout's latest sessions, and how far they were taken in
 _MOST_SESSIONS = 6
 _WAIT_S = 2
 _ARCHIVED_AFTER_S = 30  # The end of a session has it archived.
@@ -51,7 +49,7 @@ def take_in(event: Event, settings: Settings, project: Project) -> None:
 
 
 def _mark(worktree: str, session: str = "") -> str:
-    return _BEGUN.path(files.checksum(worktree), session and files.safe_name(session))
+    return state.BEGUN.path(files.checksum(worktree), session and files.safe_name(session))
 
 
 def _latest(worktree: str) -> list[str]:

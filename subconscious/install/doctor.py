@@ -104,7 +104,7 @@ def _host(host: Host) -> str:
 @contextmanager
 def _as_if_holding() -> Iterator[None]:
     """The hold's hook only starts while a memory has `before`, and must be known to work by then."""
-    files.write(holding.HOLDS.path(), "")
+    files.write(state.HOLDS.path(), "")
     try:
         yield
     finally:

@@ -13,7 +13,6 @@ from subconscious.recall import block
 from subconscious.recall import query as queries
 from subconscious.records import clip
 from subconscious.text import cues, sentences, terms
-from subconscious.text.words import Cue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,12 +22,6 @@ if TYPE_CHECKING:
     from subconscious.index.reader import Reader
 
     Usable = Callable[[list[Passage]], list[Passage]]
-
-# LEAD: move
-_ASIDE = Cue("""
-unrelated, by the way, btw, separate thing, different topic, side note, off topic, off-topic, on another note
-übrigens, nebenbei, au fait, por cierto, a propósito, кстати, ところで, 顺便
-""")
 
 _BEFORE, _AFTER = 12, 36  # passages around a hit, so the work is the same however long its session is
 _MOST_ASTRAY = 2  # exchanges on other subjects, after which a talk counts as over
@@ -261,7 +254,7 @@ def _sentences(text: str) -> tuple[list[Said], bool]:
     """List the sentences outside code blocks up to any side topic, and tell whether there is one."""
     found: list[Said] = []
     for sentence in sentences.split("\n".join(text.split("```")[::2])):
-        if _ASIDE.is_in(sentence[:30]):
+        if cues.ASIDE.is_in(sentence[:30]):
             return found, True
         found.append(Said(sentence))
     return found, False

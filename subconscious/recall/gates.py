@@ -51,7 +51,7 @@ def pasted_errors(prompt: str) -> list[str] | None:
     lines = [line for line in map(str.strip, ends.split("\n")) if len(line) >= _LEAST_LINE_CHARS]
     printed = [line for line in lines if not sentences.is_prose(line)]
     likely = list(dict.fromkeys(printed + [line for line in lines if ": " in line]))
-    troubled = signatures._with_cues("\n".join(likely).lower())  # LEAD: make public
+    troubled = signatures.with_cues("\n".join(likely).lower())
     errors = [line for line in likely if line.lower() in troubled or (line in printed[:2] and cues.negates(line))]
     return errors if is_long or errors or len(printed) > 1 or "```" in prompt else None
 

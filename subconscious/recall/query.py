@@ -7,7 +7,6 @@ import math
 
 from subconscious.recall import boilerplate
 from subconscious.text import cues, sentences, terms, wrappers
-from subconscious.text.words import Cue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 HEAD, TAIL = 1200, 600
 MOST_TERMS = 24
 _SHORT_BYTES = 140  # One character of Japanese says about as much as three letters.
-_REQUESTING = Cue("can you, can we, could you, could we, would you, will you")  # LEAD: move
 _MOST_BORROWED = 10
 _MOST_RESPELLED = 4
 _PRIOR_PASSAGES = 100
@@ -159,7 +157,7 @@ def _weigh_names(query: Query, reader: Reader) -> None:
 def _looks_back(query: Query, said: list[str]) -> bool:
     """Tell a question about the past: it says so, or it is a short one on something that this talk has not named."""
     is_plain = query.is_short and any(map(cues.wants_an_answer, sentences.split(query.text)[-1:]))
-    is_direct = is_plain and not _REQUESTING.opens(query.text) and query.has_new_subject
+    is_direct = is_plain and not cues.REQUESTING.opens(query.text) and query.has_new_subject
     return is_direct or not cues.LOOKING_BACK.isdisjoint(said)
 
 

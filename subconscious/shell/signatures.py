@@ -40,11 +40,11 @@ def trouble(output: str, failed: bool) -> list[str]:
         output = f"{output[:_END_CHARS]}\n{output[-_END_CHARS:]}"
     lines = _colourless(output).lower().splitlines()
     ends = lines[:_END_LINES] + lines[-_END_LINES:] if failed or len(lines) <= _END_LINES else []
-    found = list(dict.fromkeys(ends + _with_cues("\n".join(lines))))
+    found = list(dict.fromkeys(ends + with_cues("\n".join(lines))))
     return found if len(found) <= 2 * _MOST_LINES else found[:_MOST_LINES] + found[-_MOST_LINES:]
 
 
-def _with_cues(text: str) -> list[str]:
+def with_cues(text: str) -> list[str]:
     """Searching the whole text for each cue is several times faster than searching each line."""
     lines = {}
     for cue in _CUES:

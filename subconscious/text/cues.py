@@ -95,9 +95,47 @@ YESTERDAY = Cue("yesterday, gestern, fait hier, ayer, ontem, вчера, 昨日,
 LAST_WEEK = Cue("""
 last week, this week, letzte woche, semaine dernière, semana pasada, semana passada, прошлой неделе, 先週, 上周, 지난주
 """)
+REQUESTING = Cue("can you, can we, could you, could we, would you, will you")
+ASIDE = Cue("""
+unrelated, by the way, btw, separate thing, different topic, side note, off topic, off-topic, on another note
+übrigens, nebenbei, au fait, por cierto, a propósito, кстати, ところで, 顺便
+""")
+CARRYING_ON = Cue("""
+continue, resume, pick up, pick it up, carry on, take over, take it over, finish, keep going, go on
+weiter, weitermachen, fort, übernimm, continuez, reprends, reprenez, continúa, continua, continuar, sigue, retoma
+retome, riprendi, продолж*, доделай, 続き, 続け, 引き継, 再開, 继续, 繼續, 接着, 接手, 이어, 계속
+""")
+LEFT_OFF = Cue("""
+left off, leave off, stopped, was doing, was working, last session, previous session, other agent, previous agent
+aufgehört, arrêté, dejó, dejamos, quedó, quedamos, parou, paramos, lasciato, остановил*
+の続き, 中断, 途中, 没做完, 未完成, 停下, 上次, 하던, 멈춘, 중단
+""")
+HOSTS = {"claude": Cue("claude, клод, クロード, 클로드"), "codex": Cue("codex"), "pi": Cue("pi")}
+
+# Acts that the user asks for
+
+ACTS = {
+    "commit": Cue("commit, commits, committ*, コミット, 提交, 커밋, закоммит*, коммит*"),
+    "push": Cue("push, pushes, pushing, プッシュ, 推送, 푸시, запуш*"),
+    "pr": Cue("pr, prs, mr, pull request*, merge request*, プルリク"),
+    "merge": Cue("merge, merging, マージ, 合并, 머지"),
+    "release": Cue("release, releases, releasing, publish, publishing, リリース, 发布, 릴리스, релиз*"),
+    "deploy": Cue("deploy, deploys, deploying, deployment*, redeploy, デプロイ, 部署, 배포, деплой*, задеплой*"),
+}
+"""The acts that rules are most often about, each under the word that a prompt asks for it with."""
+MAKING = Cue("create, open, make, raise, submit, new, file, send, cut, do, prepare, put up, ship, start, time to")
+BEFORE_A_VERB = Cue("""
+please, now, ok, okay, yes, also, just, can, could, would, you, we, lets, let, s, go, ahead, and, then, re, run, the
+git, finally, so, i, want, need, to
+""")
+CLAUSE_ENDS = (". ", ", ", "; ", "! ", "? ", "\n", " and ", " then ", " but ", " & ", "。", "、", "，")
 
 # What the agent says
 
+TAKING_STOCK = Cue("""
+now i have, i now have, now i understand, now i see, now i can see, i have all, i have enough, i'll start, i'll begin
+""")
+LEADING_IN = Cue("here's, here is, here are")
 _ANNOUNCING = Cue("let me, now let me, first let me, now let's, let's see, let's check, now i'll, now i need")
 _INTENDING = Cue("now, i'll, let's, i need to, next, first")
 _EXCLAIMING = Cue("done, perfect, great, excellent, got it, good, ok, okay, aha, found it, i see the issue")

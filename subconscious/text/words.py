@@ -62,9 +62,15 @@ class Cue:
 
     def _parsed(self) -> tuple[list[str], list[str]]:
         if self._forms is None:
-            unspaced = [entry for entry in self.entries() if scripts.is_unspaced(entry[0])]
-            spaced = [entry for entry in self.entries() if not scripts.is_unspaced(entry[0])]
-            self._forms = [_spaced(entry)[:-1] if entry[-1] == "*" else _spaced(entry) for entry in spaced], unspaced
+            spaced: list[str] = []
+            unspaced: list[str] = []
+            for entry in self.entries():
+                if not entry.isascii() and scripts.is_unspaced(entry[0]):
+                    unspaced.append(entry)
+                else:
+                    form = f" {entry} " if entry.replace(" ", "").isalpha() and entry.isascii() else _spaced(entry)
+                    spaced.append(form[:-1] if entry[-1] == "*" else form)
+            self._forms = spaced, unspaced
         return self._forms
 
 

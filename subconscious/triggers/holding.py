@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from subconscious.index.passage import Passage
     from subconscious.settings import Settings
 
-# LEAD: move
-HOLDS = state.Entry("holds")  # triggers.holding, under STORE: there while a memory has `before`. hooks/ looks for it
 _NAME = "holds.json"
 
 
@@ -41,9 +39,9 @@ def mark(settings: Settings) -> None:
     """Record whether any memory holds anything. While none does, the hosts don't start the hook's Python."""
     top = layout.folder(settings)
     if not any(os.path.exists(f"{top}/{shard}/{_NAME}") for shard in files.names(top)):
-        files.remove(HOLDS.path())
-    elif not os.path.exists(HOLDS.path()):
-        files.write(HOLDS.path(), "")
+        files.remove(state.HOLDS.path())
+    elif not os.path.exists(state.HOLDS.path()):
+        files.write(state.HOLDS.path(), "")
 
 
 def memories(folders: list[str], command: str) -> list[Passage]:

@@ -3,27 +3,6 @@
 from __future__ import annotations
 
 from subconscious.text import cues, scripts, words
-from subconscious.text.words import Cue
-
-# LEAD: move
-ACTS = {
-    "commit": Cue("commit, commits, committ*, コミット, 提交, 커밋, закоммит*, коммит*"),
-    "push": Cue("push, pushes, pushing, プッシュ, 推送, 푸시, запуш*"),
-    "pr": Cue("pr, prs, mr, pull request*, merge request*, プルリク"),
-    "merge": Cue("merge, merging, マージ, 合并, 머지"),
-    "release": Cue("release, releases, releasing, publish, publishing, リリース, 发布, 릴리스, релиз*"),
-    "deploy": Cue("deploy, deploys, deploying, deployment*, redeploy, デプロイ, 部署, 배포, деплой*, задеплой*"),
-}
-"""The acts that rules are most often about, each under the word that a prompt asks for it with."""
-# LEAD: move
-MAKING = Cue("create, open, make, raise, submit, new, file, send, cut, do, prepare, put up, ship, start, time to")
-# LEAD: move
-LEADING = Cue("""
-please, now, ok, okay, yes, also, just, can, could, would, you, we, lets, let, s, go, ahead, and, then, re, run, the
-git, finally, so, i, want, need, to
-""")
-# LEAD: move
-CLAUSE_ENDS = (". ", ", ", "; ", "! ", "? ", "\n", " and ", " then ", " but ", " & ", "。", "、", "，")
 
 QUOTED, ABOUT, ASKED = 5, 6, 7
 _SHORTER = {"pull request": "pr", "merge request": "pr", "n't": " not", "n’t": " not"}
@@ -43,7 +22,7 @@ class Request:
         said = _clauses(prompt) if self._is_short else _clauses(prompt.rstrip()[-_CLOSING_CHARS:])[1:]
         said = [clause for clause in said if not (cues.negates(clause) or cues.WITHOUT.is_in(clause))]
         self._clauses = [words.split(clause) for clause in said]
-        self._acts = [act for act in ACTS if any(_asks_for_act(clause, act) for clause in said)]
+        self._acts = [act for act in cues.ACTS if any(_asks_for_act(clause, act) for clause in said)]
 
     def words(self) -> set[str]:
         """List the words under which any trigger that it sets off is filed."""
@@ -71,7 +50,7 @@ def filings(triggers: list[str], rule: str) -> list[tuple[str, str]]:
     """
     found = [(f"verb:{verbs[0].removesuffix('s')}", one) for one in triggers if (verbs := _verbs(one))]
     done = {act for trigger in triggers for act in _acts_of_command(trigger)}
-    about = {act for act, cue in ACTS.items() if cue.is_in(_subject(rule))} - done
+    about = {act for act, cue in cues.ACTS.items() if cue.is_in(_subject(rule))} - done
     names = [f"act:{act}" for act in sorted(done)] + [f"about:{act}" for act in sorted(about)]
     return found + [(name, name) for name in names]
 
@@ -82,7 +61,7 @@ def _acts_of_command(trigger: str) -> list[str]:
         return []  # It is an error, or a special case of the act.
     typed = [word.rpartition("/")[2] for word in trigger.split() if not word.startswith("-")]
     named = " ".join(words.split(" ".join(typed), whole_names=True))
-    return [act for act, cue in ACTS.items() if cue.is_in(named) and (act != "pr" or "create" in named)]
+    return [act for act, cue in cues.ACTS.items() if cue.is_in(named) and (act != "pr" or "create" in named)]
 
 
 def _subject(rule: str) -> str:
@@ -109,26 +88,26 @@ def _shortened(text: str) -> str:
 
 def _clauses(text: str) -> list[str]:
     text = _shortened(text)
-    for mark in CLAUSE_ENDS:
+    for mark in cues.CLAUSE_ENDS:
         text = text.replace(mark, "\0")
     return text.split("\0")
 
 
 def _from_its_verb(clause: list[str]) -> list[str]:
-    leading = LEADING.entries()
+    leading = cues.BEFORE_A_VERB.entries()
     return clause[next((at for at, word in enumerate(clause) if word not in leading), len(clause)) :]
 
 
 def _asks_for_act(clause: str, act: str) -> bool:
     """The act is the clause's verb, or what that makes. In a script without spaces, the verb may stand anywhere."""
-    if not ACTS[act].is_in(clause):
+    if not cues.ACTS[act].is_in(clause):
         return False
     if any(map(scripts.is_unspaced, clause)):
         return not cues.is_question(clause)
     said = _from_its_verb(words.split(clause))
-    made = said[1 : 1 + _OBJECT_WORDS] if MAKING.opens(" ".join(said)) else []
+    made = said[1 : 1 + _OBJECT_WORDS] if cues.MAKING.opens(" ".join(said)) else []
     is_noun = said[:1] == [act + "s"] or (act == "pr" and said[1:2] not in ([], ["it"], ["this"], ["please"]))
-    return ACTS[act].is_in(" ".join(made or ([] if is_noun else said[:1])))
+    return cues.ACTS[act].is_in(" ".join(made or ([] if is_noun else said[:1])))
 
 
 def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:
@@ -136,7 +115,7 @@ def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:
     near = said[: 1 + _OBJECT_WORDS]
     if not all(word in near or word + "s" in near for word in wanted):
         return False
-    opening, makes = "".join(said[:1]), MAKING.opens(" ".join(said))
+    opening, makes = "".join(said[:1]), cues.MAKING.opens(" ".join(said))
     if making:
         return makes or clause == wanted
     is_object = said != clause or len(clause) == 1  # "run the tests", but not "commits of a branch"

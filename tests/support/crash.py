@@ -84,7 +84,8 @@ def derived(config):
     briefing.at_start("new", project.worktree)
     folders = layout.folders_of(config, project)
     fix = lookup.look_up(folders, lookup.Result("pnpm build", OSSL, True), lambda episode: True)
-    fired = firing.fired(folders, matching.Action("gh pr create").weight)
+    action = matching.Action("gh pr create")
+    fired = firing.fired(folders, action.weight, action.words)
     return [briefing.page.text(), fix and f"{fix.label.replace(fix.id, '')} {fix.text}", [one.memory for one in fired]]
 
 
