@@ -74,7 +74,7 @@ ENDED = SessionEntry("ended")  # events.handoff; events.dispatch removes it on a
 INHERITED = SessionEntry("inherited")  # capture.archiving, under STORE
 FILED = SessionEntry("filed")  # capture, under STORE: a live session's archive files
 SUMMARY = SessionEntry("summary")  # analysis.extraction, under STORE
-REVIEWS = SessionEntry("critic")  # advice.review, under CRITIC
+REVIEWS = SessionEntry("critic")  # advice.review, under REVIEWING
 REPLIED = SessionEntry("replied")  # advice.settling, at each reply; advice.pacing removes it when work goes on
 SENT_BACK = SessionEntry("sent-back")  # advice.pacing: the last prompt whose reply was sent back
 NOTED = SessionEntry("generate")  # advice.pacing, with mode = first only: it has had its note
@@ -91,6 +91,6 @@ REPAIR = Entry("locks/repair")  # the worker that a hook started to mend the ind
 SETUP = Entry("locks/setup")  # one for each environment that is being built
 SLOTS = Entry("locks/slots")  # one for each analysis worker; tried under QUEUE
 ANALYSES = Entry("locks/analyses")  # one for each workspace in hand; tried under QUEUE
-CRITIC = SessionEntry("critic.lock")  # the session's waiting critic. Each reply also touches it
+CRITIC = SessionEntry("critic.lock")  # the session's waiting critic
 
 REVIEWING = SessionEntry("reviewing.lock")  # held by the session's one running review, and waited for
