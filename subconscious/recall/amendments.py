@@ -47,7 +47,7 @@ def signals(hit: Hit, other: Hit, query: Query, reader: Reader) -> dict[str, flo
     shared = (hit.vocabulary & other.vocabulary) - cues.COMMON
     matched = sum([query.weights[term] for term in hit.strengths]) or 1
     changed = _changed_terms(other) & shared
-    names = changed & _names(hit)
+    names = changed and changed & _names(hit)
     return {
         "shared": math.log1p(len(shared)),
         "lengths": sum([math.log(min(max(len(one.terms), 20), 110) / 20) for one in (hit, other)]),
@@ -73,6 +73,8 @@ def _names(hit: Hit) -> set[str]:
 
 def _changed_terms(hit: Hit) -> set[str]:
     """Collect the terms of a hit's sentences that tell of a change."""
+    if cues.CHANGING.isdisjoint(hit.said):
+        return set()
     parts = [set(terms.of(text)) for text in sentences.split(f"{hit.item.asked}\n{hit.item.text}")]
     return {term for found in parts if not cues.CHANGING.isdisjoint(found) for term in found}
 

@@ -214,12 +214,12 @@ def _is_ruling(previous: Step, step: Step) -> bool:
     stated = " ".join([said.text for said in step.stated])
     if not stated or previous.asks:
         return bool(stated)
-    if cues.negates(stated) or cues.STANDING.is_in(stated) or cues.CORRECTING.is_in(stated):
-        return True
     longest = max([said.text for said in step.stated], key=len)
     first = next((term for term in terms.of(longest) if term not in cues.STOP), "")
     is_task = first in cues.COMMON and len(_telling(longest)) > 1  # It starts with a verb such as "add".
-    return not step.has_work and (not is_task or _shares(step.stated, _terms_of(previous.agent)))
+    if not step.has_work and (not is_task or _shares(step.stated, _terms_of(previous.agent))):
+        return True
+    return cues.negates(stated) or cues.STANDING.is_in(stated) or cues.CORRECTING.is_in(stated)
 
 
 def _takes_up(previous: Step, step: Step) -> bool:
