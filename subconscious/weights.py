@@ -30,14 +30,14 @@ PASSAGE = {
     "base": -4.27,
 }
 CHANGE = {
-    "shared": 2.76,
-    "lengths": -3.84,
-    "cues": 1.06,
-    "match": 3.83,
-    "changed": 1.86,
-    "named": 1.62,
-    "same_session": -3.21,
-    "base": -7.2,
+    "shared": 2.07,
+    "lengths": -3.77,
+    "cues": 1.04,
+    "match": 4.11,
+    "changed": 2.28,
+    "named": 1.7,
+    "same_session": -3.26,
+    "base": -6.7,
 }
 GATE = {
     "asked": 0.0,

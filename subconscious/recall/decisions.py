@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 
+from subconscious import weights
 from subconscious.index import layout
 from subconscious.recall import block
 from subconscious.recall import query as queries
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
     from subconscious.index.passage import Passage
     from subconscious.index.reader import Reader
+    from subconscious.recall.ranking import Hit
 
     Usable = Callable[[list[Passage]], list[Passage]]
 
@@ -101,26 +103,27 @@ class Talk:
         """Tell a talk that led to rulings from a stretch of work, in which "yes" is only a go-ahead."""
         ruled = [pair for pair in itertools.pairwise(self.steps) if _is_ruling(*pair)]
         answers = [step for previous, step in ruled if previous.asks and len(_terms_of(step.stated)) > 1]
-        is_talk = 2 * sum([step.has_work for step in self.steps]) <= len(self.steps)
+        is_talk = sum([step.has_work for step in self.steps]) <= max(1, len(self.steps) / 3)
         is_ruled = 2 * len(ruled) >= len(self.steps) - 1 and any(_takes_up(*pair) for pair in ruled)
-        return is_ruled and (is_talk or len(answers) > 1)
+        return is_ruled and (is_talk or len(answers) >= max(2, len(self.steps) / 2))
 
     def has(self, item: Passage) -> bool:
         return any(item.id == own.id for own in self.passages)
 
 
-def settled(hit: Passage, prompt: str, reader: Reader, usable: Usable) -> Talk | None:
+def settled(hit: Hit, prompt: str, reader: Reader, usable: Usable) -> Talk | None:
     """Read the talk around a hit, if the user raised the prompt's subject in it and ruled on that.
 
     `usable` keeps the turns, and the words of them, that the agent may be told.
     """
     subject = _telling(prompt)
-    talk = _talk(hit, subject, reader, usable)
+    talk = _talk(hit.item, subject, reader, usable)
     if not (talk and talk.is_settled):
         return None
-    # In a stretch of work the agent names many things that the user never spoke of.
-    is_only_talk = not any(step.has_work for step in talk.steps) and len(talk.terms & subject) >= _LEAST_SHARED
-    return talk if is_only_talk or _shares(talk.steps[0].user, subject, _RAISED) else None
+    is_raised = _shares(talk.steps[0].user, subject, _RAISED)
+    if any(step.has_work for step in talk.steps):  # At work, the agent names much that the user never spoke of.
+        return talk if is_raised and hit.score >= weights.GATE["unasked"] else None
+    return talk if is_raised or len(talk.terms & subject) >= _LEAST_SHARED else None
 
 
 def with_others(

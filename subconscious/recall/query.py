@@ -37,6 +37,7 @@ class Query:
         self.asks_about_the_past = False
         self.errors: list[str] = []  # The error lines, if it is pasted text.
         self.has_new_subject = False  # The last messages lack most of its telling terms.
+        self.has_link = False
         self.carries_on = False  # It only answers or extends what was just said.
 
     @property
@@ -45,7 +46,8 @@ class Query:
 
     @property
     def is_short(self) -> bool:
-        return len(self.text.encode(errors="replace")) <= _SHORT_BYTES
+        """Whether it brings the agent little. A link brings all that is behind it."""
+        return len(self.text.encode(errors="replace")) <= _SHORT_BYTES and not self.has_link
 
     def boosts(self) -> dict[str, float]:
         """Weigh the terms for tantivy, which applies its own idf."""
@@ -59,7 +61,7 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
     text = boilerplate.ends(boilerplate.without(boilerplate.ends(prompt, 4 * HEAD, 4 * HEAD), shared), HEAD, TAIL)
     talk = [boilerplate.without(wrappers.strip(turn.text)[-1500:], shared) for turn in history]
     query = Query(text if literal else _without_folders(text), math.log(reader.size + _PRIOR_PASSAGES))
-    query.boilerplate = shared
+    query.boilerplate, query.has_link = shared, "://" in text
     said = terms.of(query.text)
     query.weights = _weigh(query, reader, said, 1.0)
     _weigh_names(query, reader)

@@ -151,7 +151,7 @@ def _decision(hits: list[Hit], query: Query, reader: Reader, context: Context) -
     def usable(items: list[Passage]) -> list[Passage]:
         return [item for item in current(items, reader, context) if item.kind == "turn"]
 
-    talk = decisions.settled(best.item, query.text, reader, usable)
+    talk = decisions.settled(best, query.text, reader, usable)
     if not talk:
         return [], None
     change = _change(best, hits, query, reader, context)
