@@ -32,7 +32,7 @@ def read(text):
             json.dumps(found, ensure_ascii=False).encode()
             quotes.find(reply.text(value), [SAID])
     with contextlib.suppress(Unreadable):
-        summary, items = proposals.parse(text)
+        summary, items, _ = proposals.parse(text)
         kept, _ = proposals.grounded(items, [Turn("id", "2026-01-01", "user", SAID)], [], str)
         json.dumps([summary, *(f"{memory.text} {memory.quote}" for memory in kept)], ensure_ascii=False).encode()
 

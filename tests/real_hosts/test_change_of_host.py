@@ -5,20 +5,11 @@ import json
 import pytest
 from support.home import wait_for
 
-from real_hosts.codex import Codex
 from real_hosts.lab import blocks, shell_call
 
 TASK = "Build the gift card page for the shop"
 LAST_WORDS = "Next is redeeming, and gift cards must never expire."
 CARRY_ON = "Continue where Claude left off"
-
-
-@pytest.fixture
-def codex(bare_lab):
-    codex = Codex(bare_lab)
-    bare_lab.home.run("install")
-    yield codex
-    codex.close()
 
 
 def begin(lab):
