@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from subconscious import days, files
+from subconscious import files
 from subconscious.records import Record
 
 TYPE_CHECKING = False
@@ -70,6 +70,8 @@ class Passage(Record):
 
     @property
     def date(self) -> str:
+        from subconscious import days  # Most prompts show no passage.
+
         return days.local(self.time)
 
 

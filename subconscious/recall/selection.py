@@ -1,11 +1,11 @@
-"""Decide whether anything is worth saying, and what. Most prompts get nothing."""
+"""Decide whether anything is worth saying, and what. Most prompts get nothing, so some imports come late."""
 
 from __future__ import annotations
 
 from subconscious import weights
 from subconscious.index import layout
 from subconscious.index.reader import POSTINGS
-from subconscious.recall import amendments, boilerplate, excerpts, gates, outdated, ranking
+from subconscious.recall import boilerplate, excerpts, gates, ranking
 from subconscious.recall import query as queries
 from subconscious.text import cues, sentences, terms
 
@@ -93,12 +93,17 @@ def current(found: list[Passage], reader: Reader, context: Context) -> list[Pass
     found = [item for item in found if not (context.holds(item) or reader.is_from_a_tool(item))]
     derived = reader.derived_from([turn for item in found if item.kind == "turn" for turn in item.turns])
     retired = [item for item in derived if item.kind == "retired"]
-    found = [outdated.without_outdated(item, retired) if item.kind == "turn" else item for item in found]
+    if retired:
+        from subconscious.recall import outdated
+
+        found = [outdated.without_outdated(item, retired) if item.kind == "turn" else item for item in found]
     return found + [item for item in derived if item.kind == "memory" and not context.holds(item)]
 
 
 def since(top: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
     """Search for later passages by a hit's terms, as the prompt's own may not find them."""
+    from subconscious.recall import amendments
+
     own, known = (context.session, context.since), {hit.item.id for hit in hits}
     boosts = amendments.search_terms(top, reader)
     found = reader.best(
@@ -161,11 +166,15 @@ def _decision(hits: list[Hit], query: Query, reader: Reader, context: Context) -
 
 
 def _change(best: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> Hit | None:
+    from subconscious.recall import amendments
+
     return amendments.later(best, hits + _fresh(since(best, hits, query, reader, context), reader), query, reader)
 
 
 def _choose(best: Hit, hits: list[Hit], query: Query, reader: Reader, context: Context) -> list[Hit]:
     """Take the best hit, what followed it, and the runners-up, each with what changed it."""
+    from subconscious.recall import amendments
+
     change = _change(best, hits, query, reader, context)
     chosen = [change, best] if change else [best]
     runners_up = [hit for hit in hits[:_MOST_ITEMS] if hit is not best and gates.passes(hit, query, _RUNNER_UP)]
