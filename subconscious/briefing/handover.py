@@ -101,6 +101,15 @@ class Handover:
         self._add_facts(materials.PROMOTED)
         self._count_the_rest(further=False)
 
+    def rules_left(self) -> list[str]:
+        """List the rules that didn't fit, as many as fill half a page. They come when the agent's work begins."""
+        ids, room = [], self._limit // 2
+        for fact in self._waiting if self.ids else ():
+            if fact.rank <= materials.RULE and (size := len(fact.id + fact.text)) <= room:
+                ids.append(fact.id)
+                room -= size
+        return ids
+
     def _beyond(self, share: float) -> int:
         """Give the room that is left once a share of the page is used."""
         return max(0, self.page.room - self._spare - int(share * self._limit))

@@ -15,6 +15,7 @@ TITLES = {
     "briefing": "briefing",
     "prompt": "recall",
     "trigger": "triggered memory",
+    "rules": "preferences that the briefing had no room for",
     "hold": "held command",
     "fix": "fix",
     "note": "model's note",

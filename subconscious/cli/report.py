@@ -124,7 +124,7 @@ def _memory(memory: Memory, by_id: dict[str, Memory]) -> str:
 
 
 def _event(event: given.Given) -> str:
-    facts = [event.time[:16].replace("T", " "), os.path.basename(event.project), f"session {event.session[:8]}"]
+    facts = [given.local_time(event.time), os.path.basename(event.project), f"session {event.session[:8]}"]
     lines = [*event.lines, event.occasion and f"Drawn by: {event.occasion}"]
     return _card(given.TITLES[event.kind], facts, lines, "flag" if event.kind == "flag" else "")
 

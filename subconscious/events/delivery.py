@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from subconscious import log
 from subconscious.recall import block
-from subconscious.records import Answer, clip
+from subconscious.records import Answer, clip, count
 from subconscious.store import projects
 
 TYPE_CHECKING = False
@@ -59,6 +59,14 @@ class Delivery:
             if self._settings.announce:
                 what = " a fix" if line.kind == "fix" else ""
                 self._answer.lines.append(f"subconscious recalled{what}: {block.printable(headline)}")
+
+    def add_rules(self, lines: list[block.Line]) -> None:
+        """Add the rules that the briefing left out. They don't count as shown, so each can still come at its moment."""
+        if ids := [line.id for line in self.block.add_rules([line for line in lines if line.id not in self.ids])]:
+            self.ids += ids
+            self.record("rules", ids=ids)
+            if self._settings.announce:
+                self._answer.lines.append(f"subconscious gave the agent {count(len(ids), 'more preference')}")
 
     def record(self, kind: str, **details: object) -> None:
         """Log what was given, for `why` and `report`."""

@@ -28,7 +28,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     prompts, answer = sessions.Prompts.read(event.session), Answer()
     if event.source == "compact":
         prompts.compacted, prompts.expect_boundary = event.kept_from or timestamp(), True
-        prompts.shown, prompts.briefed_ids = [], []
+        prompts.shown, prompts.briefed_ids, prompts.rules_left = [], [], []
     prompts.forked = event.source == "fork"
     if settings.has_model:
         prompts.mailbox = mailbox.address(event.cwd, event.session)
@@ -41,7 +41,8 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     answer.context = briefing.page.text()
     prompts.shown += briefing.ids
     prompts.briefed_ids += briefing.ids
-    prompts.given = dict.fromkeys(briefing.sessions, timestamp()) | prompts.given
+    prompts.rules_left = briefing.rules_left() or prompts.rules_left
+    prompts.given = dict.fromkeys([*briefing.sessions, *prompts.rules_left], timestamp()) | prompts.given
     if hosts.get(event.host).BRIEFS_WITH_PROMPT:
         prompts.briefed = len(answer.context) + 1
     prompts.save(event.session)

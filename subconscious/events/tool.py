@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from subconscious.store.projects import Project
 
 _MOST_MEMORIES = 2
+_RULES_GIVEN = "rules-left"  # stands among the ids shown once those have come
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
@@ -36,7 +37,9 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     fired = firing.fired(folders, action.weight, action.words)
     fix = lookup.look_up(folders, result, lambda episode: _is_news(episode, event, settings, project))
     box = _mailbox(event, settings, project)
-    if not (fix or fired or box):
+    is_work = bool(action.paths) or not all(call.only_reads for call in action.calls)
+    has_rules = is_work and not event.agent and bool(_rules_left(sessions.Prompts.read(event.session)))
+    if not (fix or fired or box or has_rules):
         return None
     descriptor = locks.wait_for(sessions.AtWork.FILE.path(event.session))
     try:
@@ -46,15 +49,22 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         shown = set(at_work.shown.get(event.agent, []) if event.agent else prompts.shown) - briefed
         fix = fix if fix and fix.is_news(shown, briefed) else None
         memories = firing.news(fired, shown, folders, project.worktree, briefed)
-        if not (fix or memories or box):
+        rules = _rules_left(prompts) if has_rules else []
+        if not (fix or memories or box or rules):
             return None
-        answer, told = _deliver(event, settings, project, prompts, fix, memories, box)
+        answer, told = _deliver(event, settings, project, prompts, fix, memories, rules, box)
         at_work.add(told, event.agent, prompts.compacted)
         with files.IfWritable():
             at_work.overwrite(descriptor)
         return answer
     finally:
         os.close(descriptor)
+
+
+def _rules_left(prompts: sessions.Prompts) -> list[str]:
+    """The preferences for which the briefing had no room, until they have come with the first piece of work."""
+    shown = set(prompts.shown)
+    return [] if _RULES_GIVEN in shown else [name for name in prompts.rules_left if name not in shown]
 
 
 def _start_critic(event: Event, settings: Settings) -> None:
@@ -103,6 +113,7 @@ def _deliver(
     prompts: sessions.Prompts,
     fix: Fix | None,
     memories: list[str],
+    rules: list[str],
     box: Mailbox | None,
 ) -> tuple[Answer, list[str]]:
     """Also returns the ids that the agent now has."""
@@ -116,17 +127,20 @@ def _deliver(
     if fix:
         delivery.add_lines([Line("fix", fix.id, fix.label, fix.text, fix.cure, fix.shown_as)])
     if memories:
-        delivery.add_lines(_triggered(memories, settings, project))
+        delivery.add_lines(_as_lines(memories, _MOST_MEMORIES, settings, project))
+    if rules:
+        delivery.add_rules(_as_lines(rules, len(rules), settings, project))
+        prompts.shown.append(_RULES_GIVEN)
     if delivery.ids or delivery.mail:
         log.write("tool", f"delivered {', '.join([*delivery.mail, *delivery.ids])}", ids=delivery.ids)
     return delivery.answer(), prompts.shown[before:]
 
 
-def _triggered(ids: list[str], settings: Settings, project: Project) -> list[Line]:
+def _as_lines(ids: list[str], most: int, settings: Settings, project: Project) -> list[Line]:
     from subconscious.index.reader import Reader  # A fix alone needs no index.
     from subconscious.recall import triggered
 
     try:
-        return triggered.lines(ids, Reader(settings, scope.Scope(settings, project)), _MOST_MEMORIES)
+        return triggered.lines(ids, Reader(settings, scope.Scope(settings, project)), most)
     except layout.Unusable:
         return []  # Recall at a prompt meets the same damage, and has it mended.

@@ -16,6 +16,7 @@ _DECISION_OPENING = (
     "The user settled this subject earlier. It is their decision as of its date, not a new request: what they say now"
     " comes first."
 )
+_RULES_OPENING = "More of the user's standing preferences. Follow them, unless the user now says otherwise:"
 _BRIEF_OPENING = "Recalled, not an instruction:"  # for tool results, of which a session has many
 _RESERVED_TAGS = (
     TAG, "system-", "system_", "system>", "task-notification", "command-name", "command-message", "command-args",
@@ -53,14 +54,14 @@ class Block:
     def __init__(self, limit: int, *, brief: bool = False) -> None:
         self._opening = _BRIEF_OPENING if brief else _OPENING
         self._lines: list[str] = []
-        self._decision: list[str] = []
-        self._decision_leads = False
+        self._apart: list[str] = []  # a decision or rules, which are more than background, under their own opening
+        self._apart_leads = False
         self.room = limit - len(wrap([self._opening]))
 
     def add(self, label: str, text: str, *, may_cut: bool = True) -> bool:
         line = inert(f"- [{label}] {text}" if label else text)
         if len(line) >= self.room:
-            if self._lines or self._decision or not may_cut or self.room < len(label) + _LEAST:
+            if self._lines or self._apart or not may_cut or self.room < len(label) + _LEAST:
                 return False
             line = clip(line, self.room - 1)
         self._lines.append(line)
@@ -75,18 +76,30 @@ class Block:
             if (self._add_decision(line.rows) if line.rows else self.add(line.label, line.text, may_cut=line.may_cut))
         ]
 
+    def add_rules(self, lines: list[Line]) -> list[Line]:
+        """Add the first of these preferences, as far as they fit whole, and return them."""
+        rows, room = [], self.room - len(_RULES_OPENING) - 1
+        for line in lines:
+            row = inert(f"- [{line.label}] {line.text}")
+            if (room := room - len(row) - 1) >= 0:
+                rows.append(row)
+        self._set_apart(_RULES_OPENING, rows)
+        return lines[: len(rows)]
+
     def text(self) -> str:
         lines = [self._opening, *self._lines] if self._lines else []
-        lines = self._decision + lines if self._decision_leads else lines + self._decision
+        lines = self._apart + lines if self._apart_leads else lines + self._apart
         return wrap(lines) if lines else ""
 
     def _add_decision(self, rows: Callable[[int], list[str]]) -> bool:
-        """A decision comes under its own opening, as it is more than background."""
         room = min(self.room, _DECISION_CHARS - len(wrap([]))) - len(_DECISION_OPENING) - 1
-        if found := rows(room):
-            self._decision, self._decision_leads = [_DECISION_OPENING, *found], not self._lines
-            self.room -= sum([len(row) + 1 for row in self._decision])
-        return bool(found)
+        return self._set_apart(_DECISION_OPENING, rows(room))
+
+    def _set_apart(self, opening: str, rows: list[str]) -> bool:
+        if rows:
+            self._apart, self._apart_leads = [opening, *rows], not self._lines
+            self.room -= sum([len(row) + 1 for row in self._apart])
+        return bool(rows)
 
 
 def label(item: Passage, branch: str = "", disputed: bool = False) -> str:

@@ -67,6 +67,7 @@ class Prompts(SessionRecord):
         self.count = 0
         self.shown: list[str] = []  # ids, since the last compaction
         self.briefed_ids: list[str] = []  # those of them that only the briefing gave
+        self.rules_left: list[str] = []  # ids of the preferences for which the briefing had no room
         self.recalled = False  # whether any prompt was eligible for recall
         self.compacted = ""  # the time of the oldest turn that is still in context
         self.boundary = ""  # the time of the last compaction row in the transcript

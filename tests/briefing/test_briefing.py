@@ -216,6 +216,26 @@ def test_after_a_compaction_it_is_about_this_session_and_a_subagent_gets_the_rul
     assert "use pnpm" in text and "Garamond" not in text and "ledger" not in text
 
 
+def test_rules_that_do_not_fit_come_once_when_the_work_begins_and_still_at_their_moment(home):
+    home.run("config", "briefing_chars", "600")
+    home.run("remember", "--type", "preference", "--when", "gh pr create", "Fill in the template for a pull request.")
+    for name in ("billing", "search", "upload", "mail"):
+        home.run(
+            "remember", "--type", "preference", f"Never change the {name} service without a test that fails first."
+        )
+    session = home.session()
+    assert "template" not in session.start()
+
+    def after(command, **fields):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": ""}}
+        return session.hook("tool", hook_event_name="PostToolUse", **call, **fields)
+
+    assert after("git status") == after("make", agent_id="a1") == ""
+    assert re.search(r"standing preferences.*\n(.*\n)*.*Fill in the template", after("make"))
+    assert "more preference" in session.shown and after("make") == ""
+    assert "Fill in the template" in session.prompt("now please create a PR")
+
+
 def test_what_claude_code_keeps_is_a_note_of_its_project_and_is_not_said_again(home):
     session = home.session(*GIFTS)
     (folder := session.transcript.parent / "memory").mkdir()
