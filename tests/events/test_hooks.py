@@ -33,9 +33,11 @@ def test_bad_input_is_logged_with_its_cause_and_lets_the_prompt_through(home, ho
     wait_for(lambda: cause in home.log())
 
 
-def test_a_10_mb_prompt_is_answered_by_its_ends(home):
+def test_a_10_mb_prompt_is_let_through_as_pasted_text(home):
     home.session(*STALL).stop()
-    assert "keepalive_idle" in home.session().prompt(f"{AGAIN}\n" + "x" * 10_000_000)
+    session = home.session()
+    assert session.prompt(f"{AGAIN}\n" + "x" * 10_000_000) == "" and "failed" not in home.log()
+    assert "keepalive_idle" in home.session().prompt(AGAIN)
 
 
 def test_a_host_that_never_closes_stdin_is_not_waited_for(home):

@@ -32,7 +32,7 @@ def checkout(home):
 def test_install_sh_from_first_run_to_uninstall(home, checkout):
     script = checkout / "install.sh"
     said = run(home, script, "--model", "claude").stdout
-    assert "Found 1 project" in said and "Your `claude` login will get" in said
+    assert "Found 1 project" in said and "Your `claude` login (haiku) will get" in said
     assert "Building" not in run(home, script, "--model=none").stdout
     assert_working(home)
     assert list(checkout.glob("cache/index-*"))

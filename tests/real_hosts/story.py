@@ -13,8 +13,8 @@ def store_fact(home):
 
 
 def add_later_sessions(home, date="2026-06-15"):
-    """The briefing tells how the last three sessions ended. After these, only recall can bring an earlier fact."""
-    for part in ("footer", "header", "sidebar"):
+    """The briefing tells how the last four sessions ended. After these, only recall can bring an earlier fact."""
+    for part in ("footer", "header", "sidebar", "banner"):
         home.session(f"Please make the {part} of the landing page blue.", f"The {part} is blue now.", date=date)
 
 

@@ -78,13 +78,20 @@ def test_claude_answers_while_the_server_hangs(lab, model, trickle):
     assert lab.logged("generate", "did not")
 
 
+PARTS = """
+violin cello trumpet oboe piston gasket clutch axle anchor rudder mast keel lens shutter tripod prism
+furnace boiler radiator chimney saddle stirrup bridle harness turbine rotor bearing nozzle
+"""  # Only a prompt with new words begins a task.
+
+
 def test_each_server_error_lets_prompts_through_and_leaves_no_process(lab, model, host, monkeypatch):
     monkeypatch.setenv("HOME", str(lab.home.path))
     lab.home.set(critic_enabled=False)
     session = lab.session(host)
     for calls, code in enumerate((400, 401, 402, 422, 429, 500, 503), 1):
         model.script("generate", status(code))
-        assert not blocks(session.say(f"{QUESTION} Attempt {calls}."))
+        task = "Tune the " + ", ".join(PARTS.split()[4 * calls - 4 : 4 * calls]) + "."
+        assert not blocks(session.say(task))
         wait_for(lambda calls=calls: len(lab.logged("generate", "no note")) == calls)
         assert len(model.calls("generate")) == calls
         budget.resume()

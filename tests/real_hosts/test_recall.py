@@ -7,7 +7,7 @@ import pytest
 from support.home import wait_for
 
 from real_hosts.lab import HOSTS, blocks, shell_call
-from real_hosts.story import FACT, PROBLEM, QUESTION, add_later_sessions, store_fact, times_recalled
+from real_hosts.story import FACT, PROBLEM, QUESTION, store_fact, times_recalled
 
 
 def record(lab, name):
@@ -23,7 +23,7 @@ def pin_interpreter(lab, python):
 
 def test_a_fact_said_in_one_host_reaches_later_sessions_of_each(lab, host):
     assert not blocks(lab.ask(host, PROBLEM, FACT))
-    add_later_sessions(lab.home, "2099-01-01")
+    lab.home.set(briefing_chars=0)  # It would tell how that session ended.
     lab.home.run("index")
     for later in HOSTS:
         session = lab.session(later)
@@ -79,9 +79,9 @@ def test_a_note_comes_again_only_after_a_compaction(lab, host):
     sent = session.say("Now tell me a long story about something else entirely. " * 5)
     assert (times_recalled(sent), sent.count("Indent Makefiles")) == (1, 1)
     session.compact()
-    sent = session.say(QUESTION)
+    sent = session.say("Remind me, why did the refund webhook handler send two receipts?")
     # The compacted askings are gone from the conversation, though a note may now quote one.
-    assert sum(line.count(QUESTION) for line in sent.splitlines() if not line.startswith("- [")) == 1
+    assert sent.count(QUESTION) == "".join(blocks(sent)).count(QUESTION)
     assert (times_recalled(sent), sent.count("Indent Makefiles")) == (1, 1)
 
 
