@@ -75,8 +75,8 @@ def test_a_merged_text_says_what_its_originals_said(text, originals, fault):
 def test_which_proposals_pass(given, kept):
     kinds = {"rule": "preference", "fact": "learning", "later": "learning", "last": "learning"}
     shown = {name: Memory(LINT, kinds[name], id=name, date=f"2026-06-0{day}") for day, name in enumerate(kinds, 1)}
-    for memory in shown.values():
-        memory.project = ["/code/shop"]
+    for one in shown.values():
+        one.project = ["/code/shop"]
     found, _ = tidy.checked(given, tidy.Stock(None, None, [], 0, shown), str)
     assert [proposal.type for proposal in found] == kept and not any(proposal.is_global for proposal in found)
 

@@ -31,7 +31,7 @@ def history(lab):
 
 
 def test_a_fix_and_a_triggered_memory_reach_the_next_request_and_are_not_archived(lab, host):
-    work.store(lab.home, "old", [("sh build.sh", ERROR), ("KIOSK_TOOLCHAIN=1 sh build.sh", "")])
+    work.store(lab.home, "old", [("sh build.sh", ERROR), ("JAVA_HOME=jdk sh build.sh", "")])
     (lab.project / "build.sh").write_text(f"echo '{ERROR}' >&2; exit 1")
     path = str(lab.project / "schema.gen.ts")
     name, given = ("Write", {"file_path": path}) if host == "claude" else ("write", {"path": "schema.gen.ts"})
@@ -42,11 +42,11 @@ def test_a_fix_and_a_triggered_memory_reach_the_next_request_and_are_not_archive
     session.say("Go. " + shell_call(host, "sh build.sh") + f"[[{name} {json.dumps(given | {'content': ''})}]]")
     session.close()
     before, after_build, after_edit = (" ".join(blocks(lab.sent(index))) for index in (-3, -2, -1))
-    assert "KIOSK_TOOLCHAIN" not in before and "KIOSK_TOOLCHAIN=1" in after_build and ERROR in lab.sent(-2)
+    assert "JAVA_HOME" not in before and "JAVA_HOME=jdk" in after_build and ERROR in lab.sent(-2)
     assert RULE not in after_build and after_edit.count(RULE) == 1
     assert "recalled a fix" in session.told() and RULE in session.told()
     kept = history(lab)
-    assert kept.count(f"error: {ERROR}") == 2 and kept.count("KIOSK_TOOLCHAIN") == 1 and "walrus" not in kept
+    assert kept.count(f"error: {ERROR}") == 2 and kept.count("JAVA_HOME") == 1 and "walrus" not in kept
 
 
 def test_a_note_that_becomes_ready_in_mid_turn_comes_with_the_next_result(lab, model, host):

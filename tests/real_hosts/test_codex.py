@@ -43,14 +43,14 @@ def test_a_fact_said_in_any_host_reaches_the_other_two(codex):
 
 def test_the_briefing_and_a_fix_reach_the_request(codex):
     build = codex.lab.project / "build.sh"
-    build.write_text('[ -n "$LEDGER_SOCKET" ] || { echo "error: the ledger socket is not configured" >&2; exit 2; }\n')
+    build.write_text('[ -n "$JAVA_HOME" ] || { echo "error: the ledger socket is not configured" >&2; exit 2; }\n')
     codex.lab.home.run("remember", "--type", "preference", "Indent Makefiles with tabs.")
-    first = codex.ask("Build it.", shell("sh build.sh"), shell("LEDGER_SOCKET=1 sh build.sh"), "It builds.")
-    assert first.count("Indent Makefiles with tabs.") == 1 and "LEDGER_SOCKET" not in "".join(blocks(first))
+    first = codex.ask("Build it.", shell("sh build.sh"), shell("JAVA_HOME=jdk sh build.sh"), "It builds.")
+    assert first.count("Indent Makefiles with tabs.") == 1 and "JAVA_HOME" not in "".join(blocks(first))
 
     codex.ask("Carry on.", shell("echo 'error: the ledger socket is not configured'"), shell("sh build.sh"))
     passed, failed = ("".join(blocks(sent.partition("Carry on.")[2])) for sent in codex.requests[-2:])
-    assert "LEDGER_SOCKET" not in passed and "LEDGER_SOCKET=1" in failed
+    assert "JAVA_HOME" not in passed and "JAVA_HOME=jdk" in failed
 
 
 def test_hooks_approved_once_outlast_an_upgrade_and_the_session_is_analysed(codex, model):
