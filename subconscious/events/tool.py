@@ -36,9 +36,11 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     action = matching.Action(event.command, _edited(event, project), result.lines)
     fired = firing.fired(folders, action.weight, action.words)
     fix = lookup.look_up(folders, result, lambda episode: _is_news(episode, event, settings, project))
-    box = _mailbox(event, settings, project)
+    # Mail and the rules that are left are for the main agent alone.
+    so_far = sessions.Prompts() if event.agent else sessions.Prompts.read(event.session)
+    box = _mailbox(so_far.mailbox, settings, project)
     is_work = bool(action.paths) or not all(call.only_reads for call in action.calls)
-    has_rules = is_work and not event.agent and bool(_rules_left(sessions.Prompts.read(event.session)))
+    has_rules = is_work and bool(_rules_left(so_far))
     if not (fix or fired or box or has_rules):
         return None
     descriptor = locks.wait_for(sessions.AtWork.FILE.path(event.session))
@@ -95,15 +97,14 @@ def _is_news(episode: Episode, event: Event, settings: Settings, project: Projec
     return episode.agent != event.agent or episode.time < sessions.Prompts.read(event.session).compacted
 
 
-def _mailbox(event: Event, settings: Settings, project: Project) -> Mailbox | None:
-    """Only if something waits in it. The model wrote that for the main agent."""
-    if event.agent or not scope.may_use_model(settings, project.places):
+def _mailbox(address: str, settings: Settings, project: Project) -> Mailbox | None:
+    """Only if something waits in it."""
+    if not address or not scope.may_use_model(settings, project.places):
         return None
     from subconscious.store.mailbox import Mailbox
 
-    address = sessions.Prompts.read(event.session).mailbox
     box = Mailbox(settings, address)
-    return box if address and box.has_mail() else None
+    return box if box.has_mail() else None
 
 
 def _deliver(
