@@ -15,8 +15,10 @@ from subconscious.store.memories import Memory
 from subconscious.store.projects import Project
 
 HEADING = "## Notes for agents"
+_CLAUDES_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _MOST_BYTES = 1_000_000
-_OWN_SECTION = re.compile(rf"(?:^|(?<=\A\ufeff)){HEADING}[ \t\r]*(?:\n|\Z)(?:\s*^[-*+] .*(?:\n[ \t]+\S.*)*\n?)*", re.M)
+# A heading, with all that could look like one but is inside a fence or a comment.
+_HEADING = re.compile(r"(?ms)^ *(```|~~~).*?^ *\1|<!--.*?-->|(?:^|(?<=\A\ufeff))(#{1,6} [^\n]*)")
 _ID = re.compile(r" ?\(?\bm[0-9a-f]{12}\b\)?")
 _HOME = re.compile(r"/(?:home|Users)/[^/]+")
 # Outside code, Claude Code would read the file that `@name` names, and Markdown would hide what follows `<`.
@@ -32,24 +34,26 @@ class Change:
     old: str
     lines: list[str]
 
+    def added(self) -> list[str]:
+        return self.lines if _end_of_section(self.old) else [HEADING, "", *self.lines]
+
     def new(self) -> str:
-        at = section.end() if (section := _OWN_SECTION.search(self.old)) else len(self.old)
-        return self.old[:at] + self._gap(self.old[:at]) + self.added() + self.old[at:]
+        """The lines go at the end of our section, or start that section at the end of the file."""
+        at = _end_of_section(self.old) or len(self.old)
+        head, end = self.old[:at], "\r\n" if 2 * self.old.count("\r\n") > self.old.count("\n") else "\n"
+        joins_a_list = self.added() == self.lines and head.rstrip().rpartition("\n")[2].startswith(("- ", "  "))
+        line_ends = head[len(head.rstrip()) :].count("\n")
+        gap = end * (2 - joins_a_list - line_ends) if head.strip("\ufeff \r\n") else ""
+        return head + gap + "".join(line + end for line in self.added()) + self.old[at:]
 
-    def added(self) -> str:
-        """The lines join the list of our section, or start that section at the file's end."""
-        heading = [] if _OWN_SECTION.search(self.old) else [HEADING, ""]
-        return "".join(line + self._end for line in heading + self.lines)
 
-    @property
-    def _end(self) -> str:
-        return "\r\n" if "\r\n" in self.old else "\n"
-
-    def _gap(self, head: str) -> str:
-        wanted = self._end * (1 if _OWN_SECTION.search(self.old) else 2)
-        if not head.removeprefix("\ufeff") or head.endswith(wanted):
-            return ""
-        return wanted.removesuffix(self._end) if head.endswith("\n") else wanted
+def _end_of_section(text: str) -> int:
+    """Find where the last line of our section ends, or give 0 if the text has no such section."""
+    headings = [found for found in _HEADING.finditer(text) if found[2]]
+    for heading, end in zip(headings, [*(found.start() for found in headings[1:]), len(text)], strict=False):
+        if heading[2].strip().lower() == HEADING.lower():
+            return text.find("\n", len(text[:end].rstrip())) + 1 or len(text)
+    return 0
 
 
 def plan(chosen: list[Memory], project: Project, settings: Settings) -> Change:
@@ -81,7 +85,7 @@ def carry_out(change: Change, chosen: list[Memory], settings: Settings) -> None:
 
 def claude_misses(path: str, worktree: str) -> bool:
     """Tell whether no CLAUDE.md is this file or imports it."""
-    for own in (f"{worktree}/CLAUDE.md", f"{worktree}/.claude/CLAUDE.md"):
+    for own in (f"{worktree}/{name}" for name in _CLAUDES_FILES):
         if os.path.realpath(own) == path:
             return False
         if os.path.isfile(own):
@@ -95,8 +99,8 @@ def _target(worktree: str) -> str:
     """Find the file to write. A link is followed, as long as it stays among the checkout's own files."""
     if worktree in ("/", os.path.realpath(os.path.expanduser("~"))):
         raise Problem(f"{worktree} is no project's folder. Nothing was changed.")
-    agents, claude = f"{worktree}/AGENTS.md", f"{worktree}/CLAUDE.md"
-    named = claude if os.path.lexists(claude) and not os.path.lexists(agents) else agents
+    choices = [f"{worktree}/{name}" for name in ("AGENTS.md", *_CLAUDES_FILES)]
+    named = next(filter(os.path.lexists, choices), choices[0])
     path = os.path.realpath(named)
     if not path.startswith(worktree + "/") or ".git" in path[len(worktree) :].split("/"):
         raise Problem(f"{named} is a link to {path}, outside the repository's files. Nothing was changed.")

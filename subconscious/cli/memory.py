@@ -61,10 +61,16 @@ def remember(
     output.say(f"Remembered as {kept.id}: {kept.path}" if kept is memory else f"Already remembered as {kept.id}.")
     if old:
         output.say(f"It replaces {old.id}: {clip(old.text, 200)}")
+        _say_if_promoted(old)
     elif alike and not _is_watched():
-        output.say("If that no longer holds, `subconscious retire ID` takes it out.")
+        output.say(f"If an older one no longer holds, take it out: subconscious retire {alike[0].id}")
     if meant := _meant_type(kind):
         output.warn(f"{kind!r} is now a type of your own. If you meant {meant}, run this again with --type {meant}.")
+
+
+def _say_if_promoted(old: Memory) -> None:
+    if old.promoted:
+        output.say("It was promoted, so AGENTS.md or CLAUDE.md still has it. Take it out there too.", color="yellow")
 
 
 def _is_watched() -> bool:
@@ -100,6 +106,7 @@ def retire(
     for memory in named.values():
         done = "Already retired" if memory.superseded_by else "Retired"
         output.say(f"{done} {memory.id}: {clip(memory.text, 200)}")
+        _say_if_promoted(memory)
     for fix in fixes:
         listing.retire(fix)
         output.say(f"Retired fix {fix.id}: {fix.text}")
@@ -118,7 +125,7 @@ def promote(
     change = promotion.plan(chosen, here, config)
     if change.lines:
         output.say(f"{change.path} {'gets' if os.path.exists(change.path) else 'is created with'}:", bold=True)
-        for line in change.added().splitlines():
+        for line in change.added():
             output.say(f"+ {line}", color="green")
         output.confirm("Write that?", yes)
     promotion.carry_out(change, chosen, config)
@@ -182,15 +189,18 @@ def _age(memory: Memory) -> str:
     try:
         age = date.fromisoformat(days.local(timestamp())) - date.fromisoformat(days.local(memory.date))
     except ValueError:  # A date that was typed by hand may name no day.
-        return memory.date[:10]
+        return days.local(memory.date)
     return f"{max(age.days, 0)}d"
 
 
 def _text(memory: Memory, missing: str | None) -> str:
-    return clip(memory.text, 200) + (f" (stale: {missing} is gone)" if missing else "")
+    remarks = [f"stale: {missing} is gone"] if missing else []
+    remarks += [f"holds: {', '.join(memory.before)}"] if memory.before else []
+    return clip(memory.text, 200) + "".join(f" ({remark})" for remark in remarks)
 
 
 def visible_memories(visible: scope.Scope) -> list[Memory]:
+    """Read the memories in this scope from their files, oldest first, and warn of each file that is broken."""
 
     def complain(problem: Problem) -> None:
         log.write("command", str(problem))
@@ -203,7 +213,7 @@ def visible_memories(visible: scope.Scope) -> list[Memory]:
 
 def _kind(memory: Memory) -> str:
     marks = [memory.type, "global"] if memory.is_global else [memory.type]
-    marks += ["holds"] * bool(memory.before) + ["promoted"] * memory.promoted + ["not briefed"] * (not memory.brief)
+    marks += ["promoted"] * memory.promoted + ["not briefed"] * (not memory.brief)
     if memory.superseded_by:
         marks.append("retired" if memory.superseded_by == memory_file.RETIRED else "superseded")
     return ", ".join(marks)

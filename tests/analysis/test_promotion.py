@@ -3,6 +3,8 @@
 import pytest
 from support.analysis import on_terminal
 
+from subconscious.analysis import promotion
+
 RULE = "Never mock the database."
 NEW = f"## Notes for agents\n\n- {RULE}\n"
 
@@ -30,6 +32,29 @@ def test_the_file_keeps_its_bytes_and_mode_and_gets_a_rule_once(home, old, new):
     assert "already" in home.run("promote", name).stdout
     assert path.read_bytes() == new.encode() and path.stat().st_mode & 0o777 == 0o664
     assert home.json("memories")[0]["promoted"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("```\n## Notes for agents\n```\n", "```\n## Notes for agents\n```\n\n" + NEW),
+        ("## Notes for agents", NEW),
+        ("## Notes For Agents\n\nProse.\n\n## Next\n", f"## Notes For Agents\n\nProse.\n\n- {RULE}\n\n## Next\n"),
+        ("## Notes for agents\n- a\n\n  more\n- b\n", f"## Notes for agents\n- a\n\n  more\n- b\n- {RULE}\n"),
+        ("## Notes for agents\n```\n# a\n```\n", f"## Notes for agents\n```\n# a\n```\n\n- {RULE}\n"),
+        ("a\r\nb\nc\n\n\n", "a\r\nb\nc\n\n\n" + NEW),
+    ],
+)
+def test_a_rule_goes_at_the_end_of_our_section_and_never_into_code(old, new):
+    assert promotion.Change("AGENTS.md", old, [f"- {RULE}"]).new() == new
+
+
+def test_claudes_file_in_its_folder_counts_and_a_retired_rule_is_said_to_stay_there(home):
+    (path := home.project() / ".claude/CLAUDE.md").parent.mkdir()
+    path.write_text("")
+    name = remember(home, RULE)
+    assert "@AGENTS.md" not in home.run("promote", name, "--yes").stdout and path.read_text() == NEW
+    assert "still has" in home.run("retire", name).stdout
 
 
 def test_it_shows_the_change_and_asks(home):
