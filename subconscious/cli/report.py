@@ -4,14 +4,14 @@ import os
 import statistics
 from collections import defaultdict
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import date, timedelta
 from html import escape
 from string import Template
 from typing import Annotated, Any
 
 import typer
 
-from subconscious import files
+from subconscious import days, files
 from subconscious.briefing.materials import Outline
 from subconscious.cli import given, memory, output, past, shared
 from subconscious.index.reader import Reader
@@ -22,6 +22,8 @@ from subconscious.store import memories, workspaces
 from subconscious.store.memories import Memory
 from subconscious.store.memory_file import RETIRED
 
+DAYS = 30
+MOST_EVENTS = 500
 _MOST_SESSIONS = 200
 
 
@@ -44,7 +46,7 @@ def _page(config: Settings, reader: Reader, progress: Callable[[str, int, int], 
     return render(reader, memory.visible_memories(reader.scope), _waiting(reader), sessions, progress)
 
 
-def _waiting(reader: Reader) -> list[memories.Memory]:
+def _waiting(reader: Reader) -> list[Memory]:
     """An edited proposal is not redacted until it is merged, so it is left out."""
     spaces = [space for space in workspaces.every((workspaces.OPEN,)) if space.awaits_merge]
     return [
@@ -54,10 +56,6 @@ def _waiting(reader: Reader) -> list[memories.Memory]:
         for proposal in memories.load_all(lambda problem: output.warn(str(problem)), space.proposal_paths())
         if not space.was_edited(proposal)
     ]
-
-
-DAYS = 30
-MOST_EVENTS = 500
 
 
 def render(
@@ -77,7 +75,7 @@ def render(
     by_id = {memory.id: memory for memory in memories}
     current = sum(not memory.superseded_by for memory in memories)
     return Template(files.beside(__file__, "report.html")).substitute(
-        written=timestamp()[:16].replace("T", " "),
+        written=given.local_time(timestamp()),
         totals=_totals(current, reader.size, prompts),
         charts=_charts(prompts),
         memories="".join(_memory(memory, by_id) for memory in memories[::-1]) or _nothing("None yet."),
@@ -119,7 +117,7 @@ def _memory(memory: Memory, by_id: dict[str, Memory]) -> str:
     if memory.superseded_by:
         lines.append("Retired" if memory.superseded_by == RETIRED else f"Superseded by {other(memory.superseded_by)}")
     return _card(
-        memory.type, [memory.date[:10], where, memory.id, source], lines, "old" if memory.superseded_by else ""
+        memory.type, [days.local(memory.date), where, memory.id, source], lines, "old" if memory.superseded_by else ""
     )
 
 
@@ -130,14 +128,14 @@ def _event(event: given.Given) -> str:
 
 
 def _session(outline: Outline) -> str:
-    facts = [outline.last[:10], os.path.basename(outline.worktree), outline.branch, outline.session[:8]]
+    facts = [days.local(outline.last), os.path.basename(outline.worktree), outline.branch, outline.session[:8]]
     return _card(outline.host, facts, [outline.asked, outline.ending and f"Ended: {outline.ending}"])
 
 
 def _charts(prompts: list[dict[str, Any]]) -> str:
     by_day = defaultdict(list)
     for row in prompts:
-        by_day[row["time"][:10]].append(row)
+        by_day[days.local(row["time"])].append(row)
     latency = {day: statistics.median(row["ms"] for row in rows) for day, rows in by_day.items()}
     silence = {day: 100 * statistics.mean(not row["chars"] for row in rows) for day, rows in by_day.items()}
     tokens = {day: float(budget.spent(rows)[1]) for day, rows in budget.usage().items()}
@@ -149,18 +147,17 @@ def _charts(prompts: list[dict[str, Any]]) -> str:
 
 
 def _chart(title: str, unit: str, values: dict[str, float], top: float = 0) -> str:
-    end = max([datetime.now(UTC).date().isoformat(), budget.today()])
-    days = [(datetime.fromisoformat(end) - timedelta(back)).date().isoformat() for back in range(DAYS - 1, -1, -1)]
-    top = top or max([values.get(day, 0) for day in days] + [1])
+    dates = [(date.today() - timedelta(back)).isoformat() for back in range(DAYS - 1, -1, -1)]
+    top = top or max([values.get(day, 0) for day in dates] + [1])
     bars = "".join(
         f'<rect x="{position * 10 + 1}" y="{115 - height:.1f}" width="8" height="{height:.1f}" rx="1">'
         f"<title>{day}: {values[day]:,.0f}</title></rect>"
-        for position, day in enumerate(days)
+        for position, day in enumerate(dates)
         if day in values
         for height in [max(1, 100 * values[day] / top)]
     )
     return (
         f'<figure><figcaption><b>{title}</b> {unit}</figcaption><svg viewBox="0 0 300 130" role="img" '
         f'aria-label="{title} by day"><text y="10">{top:,.0f}</text><path d="M0 15H300M0 115H300"/>{bars}'
-        f'<text y="128">{days[0]}</text><text x="300" y="128" text-anchor="end">{days[-1]}</text></svg></figure>'
+        f'<text y="128">{dates[0]}</text><text x="300" y="128" text-anchor="end">{dates[-1]}</text></svg></figure>'
     )

@@ -51,3 +51,11 @@ def test_an_empty_store_gives_a_private_page_and_a_folder_is_refused(home):
     home.run("report")
     assert "None yet." in (page := home.data / "report.html").read_text() and page.stat().st_mode & 0o077 == 0
     assert "not a plain file" in home.run("report", "--output", home.path, check=False).stderr
+
+
+def test_dates_are_the_users_own_days(home):
+    (path := home.data / "memories/rule.md").parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("---\nglobal: true\ndate: 2026-03-02T03:00:00Z\n---\nBe brief.")
+    home.env["TZ"] = "PST8"
+    home.run("report", "--output", page := home.path / "report.html")
+    assert "2026-03-01 · all projects" in page.read_text()
