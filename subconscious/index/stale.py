@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _PATHS, _NAMES = "named-files.json", "named-files-sought.json"
 _NAME = r"(?:[^\W\u3000-\ud7ff\uff00-\uffef]|[@+~./-])+"  # Scripts without spaces run right up to a name.
-_MOST_NAMES = 10  # in one memory
+_WHOLE_NAME = r"`([^`]+)`|([^\s`,;:]+)"  # as it may have brackets or spaces
+_MOST_NAMES = 30  # in one memory
 _MOST_PATHS = 20  # A name that more files have had, such as index.ts, names none of them.
 _COMMITS_FOR_A_NEW_NAME, _COMMITS_SINCE_LAST_LOOK = 1000, 50
 _GIT_S = 5
@@ -46,7 +47,7 @@ class _Sought(Record):
     """The names in a shard's memories, and what git has said of them."""
 
     def __init__(self) -> None:
-        self.root = ""
+        self.root = self.origin = ""
         self.memories: dict[str, tuple[str, list[str]]] = {}  # each one's id and names, by its file
         self.paths: dict[str, list[str]] = {}  # that each name has stood for
         self.seen = ""  # the state of the repository when git was last asked
@@ -59,14 +60,17 @@ def update(folder: str, memories: dict[str, Passage | None]) -> None:
         sought.memories.pop(source, None)
         if memory and memory.places and memory.type != "preference" and (names := _names(memory)):
             sought.root, sought.memories[source] = memory.places[-1], (memory.id, names)
-    state = sought.root and _state(sought.root)
-    if not sought.root or (not memories and state == sought.seen):
+            sought.origin = next((key for key in memory.keys if key.startswith("origin:")), sought.origin)
+    if not sought.root:
+        return
+    root, state = _checkout(sought)
+    if not memories and state == sought.seen:
         return
     wanted = {name for _, names in sought.memories.values() for name in names}
     is_new = not wanted <= sought.paths.keys() or not sought.seen
     sought.paths = {name: sought.paths.get(name, []) for name in wanted}
     if wanted and state and (is_new or state != sought.seen):
-        _add_paths(sought.paths, _had(sought.root, _COMMITS_FOR_A_NEW_NAME if is_new else _COMMITS_SINCE_LAST_LOOK))
+        _add_paths(sought.paths, _had(root, _COMMITS_FOR_A_NEW_NAME if is_new else _COMMITS_SINCE_LAST_LOOK))
     sought.seen = state
     known = {name: paths for name, paths in sought.paths.items() if 0 < len(paths) <= _MOST_PATHS}
     named = {id: {name: known[name] for name in names if name in known} for id, names in sought.memories.values()}
@@ -78,10 +82,23 @@ def _names(memory: Passage) -> list[str]:
     """List the words that could be a file's name or path. Git decides which of them are."""
     import re
 
-    root = memory.places[-1]
-    text = memory.text.replace(root + "/", "")
-    words = [word.rstrip(".-").removeprefix("@").removeprefix("./") for word in re.findall(_NAME, text)]
-    return list(dict.fromkeys(word for word in words if "." in word or "/" in word))[:_MOST_NAMES]
+    text = memory.text
+    for root in (memory.places[-1], memory.places[-1].replace(os.path.expanduser("~") + "/", "~/", 1)):
+        text = text.replace(root + "/", "")
+    words = re.findall(_NAME, text) + ["".join(found) for found in re.findall(_WHOLE_NAME, text)]
+    words = [word.rstrip(".-)").removeprefix("@").removeprefix("./") for word in words]
+    likely = [word for word in words if "." in word or "/" in word or word[1:].endswith("file")]  # as Makefile does
+    return list(dict.fromkeys(likely))[:_MOST_NAMES]
+
+
+def _checkout(sought: _Sought) -> tuple[str, str]:
+    """Give a folder of the repository, and its state. Where a memory was written may be gone, or another machine."""
+    from subconscious.store import projects
+
+    for root in [sought.root, *(projects.clones(sought.origin) if sought.origin else ())]:
+        if state := _state(root):
+            return root, state
+    return "", ""
 
 
 def _state(root: str) -> str:

@@ -6,12 +6,15 @@ import pytest
 
 from subconscious.index import stale
 from subconscious.index.passage import Passage
+from subconscious.store import projects
+
+ODD_NAMES = ("web/(shop)/[id]/page.tsx", "web/My Notes.md", "web/Dockerfile")
 
 
 class Repository:
     def __init__(self, path):
         self.root, self.shard = path / "app", str(path / "shard")
-        for name in ("web/src/pricing.ts", "web/src/größe.ts", "README.md"):
+        for name in ("web/src/pricing.ts", "web/src/größe.ts", "README.md", *ODD_NAMES):
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(name)
         self.git("init"), self.git("add", "-A"), self.git("commit", "-m", "first")
@@ -57,6 +60,23 @@ def test_a_preference_and_a_file_that_the_repository_never_had_are_not_stale(app
     app.git("rm", "-r", "web")
     app.remember(text, type)
     assert not app.gone()
+
+
+@pytest.mark.parametrize("name", ODD_NAMES)
+def test_a_name_with_brackets_spaces_or_no_ending(app, name):
+    app.remember(f"It is in `{name.removeprefix('web/')}`.")
+    assert not app.gone()
+    app.git("rm", "-r", "web")
+    assert app.gone() == name.removeprefix("web/")
+
+
+def test_a_memory_from_another_machine_is_checked_against_the_clone_here(app, monkeypatch):
+    monkeypatch.setattr(projects, "clones", {"origin:example.test/app": [str(app.root)]}.get)
+    memory = Passage("m1", "memory", type="learning", text="VAT is in web/src/pricing.ts.")
+    memory.places, memory.keys = ["/elsewhere/app"], ["dir:/elsewhere/app", "origin:example.test/app"]
+    app.git("rm", "-r", "web")
+    stale.update(app.shard, {"m1.md": memory})
+    assert app.gone() == "web/src/pricing.ts"
 
 
 def test_each_worktree_has_its_own_answer(app, tmp_path):
