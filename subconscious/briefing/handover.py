@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from subconscious.settings import Settings
 
 _COUNT_CHARS = 60  # kept free for the line that counts what didn't fit
-_TRAPS_FLOOR, _TODOS_FLOOR, _LAST_SESSION_FLOOR, _UNFINISHED_FLOOR = 0.09, 0.08, 0.12, 0.35
+_TRAPS_FLOOR, _TODOS_FLOOR, _LAST_SESSION_FLOOR, _UNFINISHED_FLOOR, _LATEST_FLOOR = 0.09, 0.08, 0.12, 0.35, 0.08
 """The shares of a page that these get however many rules there are. Rules get the rest before anything else does."""
 _SESSIONS_SHARE = 0.2  # A model's memories leave this share of the page for other sessions.
 _DETAILS = (page.TO_CARRY_ON, page.LONG, page.MEDIUM, page.SHORT)
@@ -31,11 +31,7 @@ _QUOTE_OVERHEAD = 100
 _LEAST_WORTH = 0.1
 _MOST_QUOTES = 9  # of one session
 _LEAST_REPEATED_CHARS = 25  # A shorter sentence may well be said twice.
-_HEADINGS = {
-    materials.LEADING_RULE: page.PREFERENCES,
-    materials.RULE: page.PREFERENCES,
-    materials.PROMOTED: page.PROMOTED,
-}
+_HEADINGS = {"preference": page.PREFERENCES, "todo": page.TODOS}
 
 
 class Handover:
@@ -61,6 +57,8 @@ class Handover:
 
         for age in last:
             self._tell_last(age, is_here=outlines[age] in closest)
+        if others and outlines[ages[0]] is not told[0]:  # The latest work went on at another spot.
+            self._tell(outlines.index(told[0]), page.SHORT, self._beyond(_LATEST_FLOOR))
         self._add_traps(self._beyond(_TRAPS_FLOOR))
         self._add_facts(materials.REMEMBERED, materials.PROPOSED, leaving=self._beyond(_TODOS_FLOOR), only="todo")
         self._add_facts(materials.LEADING_RULE, materials.RULE)
@@ -129,11 +127,13 @@ class Handover:
             return False
         if files.stamp(fact.source) != fact.stamp:
             return True
-        heading = _HEADINGS.get(fact.rank, page.TODOS if fact.type == "todo" else page.MEMORIES)
-        label = [fact.id] if heading in (page.PREFERENCES, page.TODOS) else [fact.type, fact.id]
+        heading = page.PROMOTED if fact.rank == materials.PROMOTED else _HEADINGS.get(fact.type, page.MEMORIES)
+        # A page holds two more rules for the room that their ids would take.
+        label = {page.PREFERENCES: [], page.TODOS: [fact.id]}.get(heading, [fact.type, fact.id])
         label += [f"told {fact.told} times"] if fact.told > 1 else []
         label += [block.DISPUTED] if fact.id in self._disputed else []
-        if not self.page.put(heading, len(self.ids), f"- [{', '.join(label)}] {fact.text}", leaving=leaving):
+        line = f"- [{', '.join(label)}] {fact.text}" if label else f"- {fact.text}"
+        if not self.page.put(heading, len(self.ids), line, leaving=leaving):
             return False
         self.ids += [fact.id, *fact.turns]
         return True

@@ -15,8 +15,8 @@ SESSIONS, FACTS, OUTLINES = "sessions.json", "facts.json", "outlines"
 
 
 LEADING_RULE, RULE, REMEMBERED, PROPOSED, PROMOTED = range(5)
-"""The ranks of memories. A rule leads if it forbids, or was told again. Of other facts, those that the user stored
-come before a model's. The agent probably has a promoted one from the repository already."""
+"""The ranks of memories. A rule that forbids leads, as does whatever the user had to say again. Of other facts, those
+that the user stored come before a model's. The agent probably has a promoted one from the repository already."""
 _OPEN_S = 3600  # A session whose process is unknown counts as open for this long after it last wrote.
 
 Remark = tuple[str, float]

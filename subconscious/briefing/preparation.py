@@ -163,8 +163,10 @@ def fact(item: Passage) -> Fact:
     found.text = " ".join(item.text.split())
     if item.promoted:
         found.rank = materials.PROMOTED
+    elif item.told > 1 and item.type != "todo":
+        found.rank = materials.LEADING_RULE
     elif item.type == "preference":
-        found.rank = materials.LEADING_RULE if item.told > 1 or cues.negates(found.text) else materials.RULE
+        found.rank = materials.LEADING_RULE if cues.negates(found.text) else materials.RULE
     else:
         found.rank = materials.PROPOSED if item.session else materials.REMEMBERED
     return found
