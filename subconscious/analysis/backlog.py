@@ -103,7 +103,7 @@ def enqueue(found: list[Pending], settings: Settings) -> list[str]:
             spaces = workspaces.of_session(session.session)
             turns = _uncovered(turns, spaces)
             if turns and (session.is_named or _is_worth_a_call(header, turns)):
-                queued.append(_add(header, turns, settings, model, read_at).id)
+                queued.append(_add(header, turns, settings, model, read_at, is_backlog=True).id)
         for space in spaces:
             if space.is_about(session.keys) and space.waits_for_another(model):
                 requeue(space.id, settings, afresh=False)
@@ -175,8 +175,17 @@ def _is_worth_a_call(header: archive.Header, turns: list[Turn]) -> bool:
     return sources.is_real(sum(map(sources.typed, prompts)), len(prompts), header.headless)
 
 
-def _add(header: archive.Header, turns: list[Turn], settings: Settings, model: str, complete: str) -> Workspace:
+def _add(
+    header: archive.Header,
+    turns: list[Turn],
+    settings: Settings,
+    model: str,
+    complete: str,
+    *,
+    is_backlog: bool = False,
+) -> Workspace:
     """Make a workspace. The caller holds the queue's lock."""
     space = Workspace("", header.session, header.keys, header.places, settings.analysis.chunk_chars, model, complete)
+    space.until, space.is_backlog = turns[-1].time, is_backlog
     workspaces.create(space, [turn.id for turn in turns])
     return space

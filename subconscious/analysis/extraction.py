@@ -147,7 +147,7 @@ def _ask(job: _Job, chunk: list[Turn], room: request.Room, saved: str) -> _Resul
     with job.store():
         job.settings = settings_now(job.space)
         reader = job.reader()
-        shown = request.related_memories(chunks.render(chunk), reader, job.found, room)
+        shown = request.related_memories(chunk, reader, job.found, room, is_backlog=job.space.is_backlog)
         messages = request.earlier_messages(chunk, job.space.session_id, reader, room)
     job.settings = settings_now(job.space)  # Again, since updating the index may have taken long.
     deadline = time.monotonic() + _call_seconds(job.settings)

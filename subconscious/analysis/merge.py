@@ -178,7 +178,7 @@ def _close(space: Workspace, stored: list[Memory], later: list[Memory]) -> None:
 
 
 def save_count(memory: Memory) -> None:
-    _amend(memory, told=memory.told, told_in=memory.told_in)
+    _amend(memory, told=memory.told, told_in=memory.told_in, brief=memory.brief)
 
 
 def _amend(memory: Memory, **fields: object) -> None:

@@ -5,8 +5,10 @@ resemble this session's, so that it can see a habit.
 """
 
 import dataclasses
+import functools
 import itertools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from subconscious.analysis import chunks, proposals, tellings
@@ -22,11 +24,12 @@ from subconscious.text import cues, terms
 _HEADINGS_BYTES = 200
 _MOST_LIST_BYTES = 60_000
 _MOST_SUMMARY_BYTES = 6000
-_MOST_MESSAGES_BYTES = 1500
-_STORED_BYTES = 3500
+_MOST_MESSAGES_BYTES = 1000
+_LIST_BYTES, _LIST_BYTES_A_PROMPT = 500, 300  # The more the user says, the more they may repeat or reverse.
+_LINE_CHARS = 240
 
+_MOST_CANDIDATES = 200  # of each kind
 _MOST_NEWEST = 30
-_MOST_RULES = 60
 _MOST_FITTING = 30
 _MOST_STAGED = 120
 _MOST_EARLIER = 40
@@ -58,13 +61,12 @@ class Room:
 
 
 def render(shown: list[Passage], messages: list[Turn], summary: str, chunk: list[Turn], room: Room) -> str:
-    """Write the request. What changes least comes first, so that the provider's cache holds it."""
-    listed = "".join(map(_line, shown)) or "(none)\n"
+    listed = "".join(_line(memory, chunk[-1].time) for memory in shown) or "(none)\n"
     summary = summary.encode()[: room.summary].decode(errors="ignore")
     before = f"Summary of the session before this part:\n{summary}\n\n" if summary else ""
     if messages:
         numbered = "".join(f"{number}. {_message(turn)}" for number, turn in enumerate(messages, 1))
-        before = f"The user's earlier messages, from other sessions (not to be quoted):\n{numbered}\n{before}"
+        before = f"The user's earlier messages (not to be quoted):\n{numbered}\n{before}"
     return f"Stored memories:\n{listed}\n{before}Date: {chunk[-1].time[:10]}\nSession:\n{chunks.render(chunk)}"
 
 
@@ -85,27 +87,46 @@ def split_to_fit(chunk: list[Turn], room: Room) -> list[list[Turn]]:
     return list(chunks.split(chunk, len(body) * room.session // _bytes(body)))
 
 
-def related_memories(body: str, reader: Reader, earlier: list[Memory], room: Room) -> list[Passage]:
-    """Choose the memories to show. The rules and the newest stored ones lead, as they are alike for every chunk.
+def related_memories(
+    chunk: list[Turn], reader: Reader, earlier: Sequence[Memory], room: Room, *, is_backlog: bool = False
+) -> list[Passage]:
+    """Choose the stored and waiting memories that the chunk most likely repeats, reverses or finishes.
 
-    A short session gets few of those that are stored. Waiting ones are all shown, since they are in no index.
+    A backlog is paid for once and holds months of reversals, so it is also shown the rest of what waits.
     """
-    rules = reader.tagged(*own_memories(reader), ["type:preference"], limit=_MOST_RULES, newest=True)
-    newest = reader.tagged(*own_memories(reader), limit=_MOST_NEWEST, newest=True)
-    said = set(terms.of(body)) - cues.STOP
+    body, own = chunks.render(chunk), own_memories(reader)
+    staged = list(map(as_passage, waiting(reader.scope)))
+    known = [*staged, *_matching(body, reader), *reader.tagged(*own, limit=_MOST_NEWEST, newest=True)]
+    for kind in ("type:preference", "type:todo"):
+        known += reader.tagged(*own, [kind], limit=_MOST_CANDIDATES, newest=True)
+    prompts = [turn.text for turn in chunk if turn.role in ("user", "document")]
+    by_prompts, by_all = closest(known, prompts, reader), closest(known, [body], reader)
+    rules = [memory for memory in by_prompts if memory.type == "preference"]
+    ranked = in_turn(rules, by_prompts, [memory for memory in by_all if memory.type != "preference"])
 
-    def closest(found: list[Passage]) -> list[Passage]:
-        return sorted(found, key=lambda memory: -len(said.intersection(terms.of(memory.searchable))))
+    def line(memory: Passage) -> str:
+        return _line(memory, chunk[-1].time)
 
-    stored = within(_in_turn(_matching(body, reader), closest(rules), newest), _line, _STORED_BYTES + _bytes(body) // 4)
-    own = [_as_passage(memory) for memory in proposals.distinct(earlier)[::-1][:_MOST_EARLIER]]
-    staged = closest([_as_passage(memory) for memory in waiting(reader.scope)])[:_MOST_STAGED]
-    steady = {memory.id for memory in rules + newest}
-    shown = within(_in_turn(own, stored, staged), _line, room.memories)
-    return sorted(shown, key=lambda memory: (memory.id not in steady, memory.time, memory.id))
+    shown = within(ranked, line, _LIST_BYTES + _LIST_BYTES_A_PROMPT * max(len(prompts), 1))
+    found = list(map(as_passage, proposals.distinct(earlier)[::-1][:_MOST_EARLIER]))
+    rest = closest(staged, [body], reader)[:_MOST_STAGED] if is_backlog else []
+    return sorted(within(in_turn(found, shown, rest), line, room.memories), key=lambda memory: memory.time)
 
 
-def _in_turn(*ranked: list[Passage]) -> list[Passage]:
+def closest(memories: list[Passage], texts: list[str], reader: Reader) -> list[Passage]:
+    """Sort memories by how much of their wording one of the texts has. What was often told will be told again."""
+    said = [set(terms.of(text)) - cues.STOP for text in texts]
+    weight = functools.cache(lambda term: query.information(reader, term))
+
+    def closeness(memory: Passage) -> float:
+        words = set(terms.of(f"{memory.text} {memory.clues}"))
+        shared = max((sum(map(weight, words & one)) for one in said), default=0)
+        return float(shared) * (1 + math.log(memory.told)) / math.sqrt(len(words) + 1)
+
+    return sorted({memory.id: memory for memory in memories}.values(), key=closeness, reverse=True)
+
+
+def in_turn(*ranked: list[Passage]) -> list[Passage]:
     """Take the first of each list, then the second of each, and so on, each memory once."""
     found = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*ranked)))
     return list({memory.id: memory for memory in found}.values())
@@ -123,7 +144,7 @@ def _matching(body: str, reader: Reader) -> list[Passage]:
         reader.best(query.build(reader, piece, []).weights, 8, having=own, postings=10**9)
         for piece in pieces(body, max(1500, len(body) // 30))
     ]
-    return _in_turn(*stretches)[:_MOST_FITTING]
+    return in_turn(*stretches)[:_MOST_FITTING]
 
 
 def waiting(visible: scope.Scope) -> list[Memory]:
@@ -139,9 +160,9 @@ def waiting(visible: scope.Scope) -> list[Memory]:
     return [memory for memory in found if memory.id not in replaced]
 
 
-def _as_passage(memory: Memory) -> Passage:
+def as_passage(memory: Memory) -> Passage:
     item = Passage(memory.id, "memory", memory.date, type=memory.type, text=memory.text)
-    item.keys, item.session = memory.keys, memory.session
+    item.keys, item.session, item.told = memory.keys, memory.session, memory.told
     item.why, item.clues = memory.why, " ".join(memory.cues)
     return item
 
@@ -153,12 +174,13 @@ def within(items: list[Item], line: Callable[[Item], str], room: int) -> list[It
 
 
 def _message(turn: Turn) -> str:
-    return f"({turn.time[:10]}) {turn.one_line}\n"
+    return f"{turn.one_line}\n"
 
 
-def _line(memory: Passage) -> str:
-    kind = f"{memory.type}, global" if scope.EVERYWHERE in memory.keys else memory.type
-    return f"- id {memory.id} ({kind}, {memory.date}): {clip(memory.text, 180)}\n"
+def _line(memory: Passage, now: str) -> str:
+    marks = [memory.type] + ["global"] * (scope.EVERYWHERE in memory.keys)
+    marks += ["said after this session"] * (bool(memory.session) and memory.time > now)
+    return f"- id {memory.id} ({', '.join(marks)}): {clip(memory.text, _LINE_CHARS)}\n"
 
 
 def _bytes(text: str) -> int:

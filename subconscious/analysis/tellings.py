@@ -83,6 +83,7 @@ def count(memory: Memory, telling: Telling) -> bool:
     if telling.turn in _known(memory) or (not memory.session and telling.start <= memory.date <= telling.end):
         return False
     memory.told, memory.told_in = memory.told + 1, [*memory.told_in, telling.turn][-_MOST_IDS:]
+    memory.brief |= bool(memory.session)  # A model took it for a detail, yet the user had to say it again.
     return True
 
 

@@ -28,7 +28,9 @@ PROMPT = files.beside(__file__, "tidy_prompt.txt")
 EVERY = 10  # new memories
 _MOST_MEMORIES = 1000
 _MOST_BYTES = 40_000
+_CONTEXT_BYTES = 1500  # of older memories beside the new ones
 _MOST_SUMMARIES = 8
+CONTEXT_SUMMARIES = 4
 _MOST_MERGED = 8
 _TEXT_CHARS = 600
 _REPLY_TOKENS = 4000
@@ -41,11 +43,14 @@ class Stock:
 
     project: Project
     hidden: Forgotten
-    known: list[str]  # the ids of all the project's memories, also those for which there is no room
-    fresh: int  # how many of those no tidy has seen
+    known: list[str]  # the ids of all the project's memories, also those that it doesn't send
+    fresh: int = 0  # how many of those no tidy has seen
     memories: dict[str, Memory] = field(default_factory=dict)
     summaries: dict[str, Memory] = field(default_factory=dict)
     stamps: dict[str, str] = field(default_factory=dict)
+    old: set[str] = field(
+        default_factory=set
+    )  # ids of those sent only to be compared with the new; none if it is whole
 
     def render(self) -> str:
         listed, latest = ("".join(map(_line, found.values())) for found in (self.memories, self.summaries))
@@ -56,8 +61,8 @@ class _Refused(Exception):
     """One of the model's proposals fails a check."""
 
 
-def take_stock(project: Project, settings: Settings) -> Stock:
-    """Gather the project's stored and waiting memories. If room is short, new ones and rules go first."""
+def take_stock(project: Project, settings: Settings, *, is_whole: bool = True) -> Stock:
+    """Gather the project's stored and waiting memories, or only the new ones with those that they bear on."""
     room = min(call.room(settings, PROMPT, _REPLY_TOKENS), _MOST_BYTES) - 50
     with locks.Held(state.STORE):
         hidden = merge.bring_up_to_date(settings)
@@ -66,8 +71,13 @@ def take_stock(project: Project, settings: Settings) -> Stock:
         seen = set(files.read_json(_seen_path(project)).get("ids", ()))
         stock = Stock(project, hidden, [m.id for m in found], sum(m.id not in seen and not m.merged for m in found))
         summaries = request.within(_summaries(reader, settings), _line, room // 5)
-    found.sort(key=lambda memory: memory.date, reverse=True)
-    found.sort(key=lambda memory: (memory.id in seen, memory.type != "preference", not memory.brief))
+        found.sort(key=lambda memory: memory.date, reverse=True)
+        found.sort(key=lambda memory: (memory.id in seen, memory.type != "preference", not memory.brief))
+        if seen and not is_whole:
+            in_review = {name for space in _waiting_tidies(project) for name in space.based_on}
+            summaries, found = summaries[:CONTEXT_SUMMARIES], [m for m in found if m.id not in in_review]
+            stock.old, new = seen, [memory for memory in found if memory.id not in seen]
+            found = new + bearing_on(new + summaries, [memory for memory in found if memory.id in seen], reader)
     stock.stamps = {memory.id: merge.content_stamp(memory) for memory in found}
     for memory in found:
         merge.redact(memory, settings)  # People edit these.
@@ -75,6 +85,19 @@ def take_stock(project: Project, settings: Settings) -> Stock:
     stock.memories = {memory.id: memory for memory in sorted(found, key=lambda memory: memory.date)}
     stock.summaries = {summary.id: summary for summary in reversed(summaries)}
     return stock
+
+
+def bearing_on(new: list[Memory], old: list[Memory], reader: Reader) -> list[Memory]:
+    """Choose the older memories that new ones most likely repeat, overturn or finish, and TODOs that are briefed."""
+    by_id = {memory.id: memory for memory in old}
+    alike = request.closest(list(map(request.as_passage, old)), [memory.text for memory in new], reader)
+    todos = [item for item in alike if item.type == "todo" and by_id[item.id].brief]
+    ranked = [by_id[item.id] for item in request.in_turn(alike, todos)]
+    return request.within(ranked, _line, _CONTEXT_BYTES)
+
+
+def _waiting_tidies(project: Project) -> list[Workspace]:
+    return [space for space in workspaces.every((workspaces.OPEN,)) if space.is_tidy and space.is_about(project.keys)]
 
 
 def _current(reader: Reader) -> list[Memory]:
@@ -134,6 +157,8 @@ def checked(answer: dict[str, Any], stock: Stock, clean: Callable[[str], str]) -
                 raise _Refused("it names a memory that was not shown")
             named = sorted((stock.memories[name] for name in ids), key=lambda memory: memory.date)
             proposal = _merged(clean(given), named) if kind == "merge" else _verdict(kind, named, given, stock)
+            if kind in ("merge", CONFLICT) and stock.old.issuperset(ids):
+                continue  # An earlier tidy had its say on these, which the user may have turned down.
             retires = kind not in ("merge", ASIDE)
             if not changed.isdisjoint(proposal.supersedes) or (retires and named[0].id in relied_on):
                 raise _Refused("another proposal concerns the same memory")
@@ -212,7 +237,7 @@ def _verdict(kind: str, named: list[Memory], by: str, stock: Stock) -> Memory:
 def _stage(stock: Stock, kept: list[Memory], dropped: list[Dropped], settings: Settings) -> Workspace:
     """Write the workspace where `forget` finds it and `merge` doesn't, and only then put it among the open ones."""
     project, name = stock.project, "tidy-" + os.urandom(4).hex()
-    older = [space for space in workspaces.every((workspaces.OPEN,)) if space.is_tidy and space.is_about(project.keys)]
+    older = [] if stock.old else _waiting_tidies(project)
     space = Workspace(name, name, project.keys, project.places, 0, settings.model.identity, is_tidy=True)
     space.status, space.shelf, space.chunks, space.finished = "dropped", workspaces.DONE, 1, 1
     space.save()
@@ -241,8 +266,7 @@ def if_due(analysed: Workspace, settings_now: Callable[[Workspace], Settings]) -
         return None
     try:
         processes.set_deadline(2 * state.STORE.wait_s + 2 * (settings := settings_now(analysed)).timeout_ms / 1000)
-        stock = take_stock(analysed.project, settings)
-        is_due = stock.fresh >= max(EVERY, len(stock.known) // 8)  # A long list costs more to read.
-        return run(stock, settings_now(analysed)) if is_due else None
+        stock = take_stock(analysed.project, settings, is_whole=False)
+        return run(stock, settings_now(analysed)) if stock.fresh >= EVERY else None
     finally:
         os.close(lock)

@@ -145,11 +145,11 @@ def was_killed(space: Workspace) -> bool:
 
 
 def _unfinished(model: str) -> list[Workspace]:
-    """List the open work, longest untried first, so that one that is always put off can't hold up the rest."""
+    """List the open work, oldest session first. Those that were tried come last, so none can hold up the rest."""
     found = [space for space in workspaces.every((workspaces.OPEN,)) if space.is_unfinished and space.model == model]
     if not found:
         staging.set_idle(model)
-    return sorted(found, key=lambda space: (space.status != "running", space.tried))
+    return sorted(found, key=lambda space: (space.status != "running", space.tried, space.until))
 
 
 def _due(candidates: list[Workspace], before: str) -> Iterator[Workspace]:

@@ -88,7 +88,8 @@ def remove(memory: Memory) -> None:
 
 def amend(path: str, **fields: Any) -> Memory:
     """Set fields in a memory's file, which keeps its other bytes."""
-    wanted = dataclasses.replace(read(path), **fields)
+    wanted = dataclasses.replace(stored := read(path), **fields)
+    fields = {key: value for key, value in fields.items() if value != getattr(stored, key)}
     with open(path, encoding="utf-8", newline="") as file:
         text = file.read()
     for key, value in fields.items():

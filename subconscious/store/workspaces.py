@@ -62,6 +62,8 @@ class Workspace:
     created: str = field(default_factory=timestamp)
     tried: str = ""
     shelf: Shelf = OPEN
+    until: str = ""  # the time of its last turn
+    is_backlog: bool = False  # The user asked for it, rather than a session's end.
     is_tidy: bool = False  # It is of no session: it has what a tidy proposed.
     based_on: dict[str, str] = field(default_factory=dict)  # of a tidy: each memory that it concerns, as it then was
 

@@ -25,7 +25,7 @@ def test_only_this_projects_earlier_messages_that_resemble_the_session_are_shown
     home.run("index")
     stage(home, model, AGAIN, RULE | {"earlier": [1, 1, 7]})
     sent = model.calls("analyze")[0]
-    assert "1. (2026-05-01) And make a new branch for the work first." in sent.text
+    assert "1. And make a new branch for the work first." in sent.text
     assert not any(word in sent.text for word in ("Elsewhere", "Afterwards", "quokka", "Agent words"))
     assert not any(word in sent.system for word in ('"retire"', "NO_UPDATE", '"flag"'))
     home.run("merge")
