@@ -8,7 +8,7 @@ from support.home import ROOT
 
 PACKAGE = ROOT / "subconscious"
 LAYERS = [
-    ["text"], ["triggers.spelling"], ["hosts", "store"], ["forget.phrases"], ["forget.forgotten"],
+    ["text"], ["hosts", "store"], ["forget.phrases"], ["forget.forgotten"],
     ["redaction", "model"], ["shell"],
     ["capture", "index"], ["triggers"], ["fixes"], ["recall"], ["briefing"], ["recall.prompt"], ["derive"], ["forget"],
     ["refresh"], ["advice", "analysis"], ["events"], ["install"], ["cli"], ["__main__"],

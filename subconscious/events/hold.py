@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 
 from subconscious import files, locks, log
-from subconscious.index import layout
 from subconscious.records import Answer, clip
 from subconscious.store import scope, sessions
 from subconscious.triggers import holding
@@ -29,9 +28,9 @@ _LEAST_RULE_CHARS = 200
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
-    folders = layout.folders_of(settings, project)
-    found = holding.memories(folders, event.command)
-    rules = _claim(_in_force(found, folders, settings, project), event) if found else []
+    found = holding.memories(event.command)
+    found = found and _in_force(found, settings, project)
+    rules = found and _claim(found, event)
     if not rules:
         return None
     ids = [rule.id for rule in rules]
@@ -42,13 +41,15 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     return answer
 
 
-def _in_force(found: list[Passage], folders: list[str], settings: Settings, project: Project) -> list[Passage]:
-    """A memory that was edited or deleted a moment ago holds nothing until it has been read again."""
-    from subconscious.index import stale
+def _in_force(found: list[Passage], settings: Settings, project: Project) -> list[Passage]:
+    """Keep this project's and the global ones. One that was just edited holds nothing until it is read again."""
+    from subconscious.index import layout, stale
 
-    allowed, gone = scope.Scope(settings, project), stale.among([item.id for item in found], folders, project.worktree)
+    keys, allowed = {*project.keys, scope.EVERYWHERE}, scope.Scope(settings, project)
+    found = [item for item in found if not keys.isdisjoint(item.keys) and allowed.allows(item.keys, item.places)]
+    gone = stale.among([item.id for item in found], layout.folders_of(settings, project), project.worktree)
     current = [item for item in found if files.stamp(item.source) == item.stamp and item.id not in gone]
-    return sorted([item for item in current if allowed.allows(item.keys, item.places)], key=lambda item: -item.told)
+    return sorted(current, key=lambda item: -item.told)
 
 
 def _claim(rules: list[Passage], event: Event) -> list[Passage]:

@@ -11,14 +11,15 @@ from subconscious import files, locks
 from subconscious.fixes import lookup
 from subconscious.index import layout
 from subconscious.records import is_editing_tool
+from subconscious.shell import commandline
 from subconscious.store import scope, sessions
 from subconscious.triggers import firing, matching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from subconscious.events.delivery import Delivery
     from subconscious.fixes.casebook import Episode
     from subconscious.fixes.choice import Fix
-    from subconscious.recall.block import Line
     from subconscious.records import Answer, Event
     from subconscious.settings import Settings
     from subconscious.store.mailbox import Mailbox
@@ -33,14 +34,14 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
         _start_critic(event, settings)
     folders = layout.folders_of(settings, project)
     result = lookup.Result(event.command, event.output, event.failed)
-    action = matching.Action(event.command, _edited(event, project), result.lines)
+    edited = _edited(event, project)
+    action = matching.Action(event.command, edited, result.lines, event.failed)
     fired = firing.fired(folders, action.weight, action.words)
     fix = lookup.look_up(folders, result, lambda episode: _is_news(episode, event, settings, project))
     # Mail and the rules that are left are for the main agent alone.
     so_far = sessions.Prompts() if event.agent else sessions.Prompts.read(event.session)
     box = _mailbox(so_far.mailbox, settings, project)
-    is_work = bool(action.paths) or not all(call.only_reads for call in action.calls)
-    has_rules = is_work and bool(_rules_left(so_far))
+    has_rules = bool(_rules_left(so_far)) and bool(edited or commandline.work(event.command))
     if not (fix or fired or box or has_rules):
         return None
     descriptor = locks.wait_for(sessions.AtWork.FILE.path(event.session))
@@ -127,21 +128,24 @@ def _deliver(
         delivery.add_mail(box)
     if fix:
         delivery.add_lines([Line("fix", fix.id, fix.label, fix.text, fix.cure, fix.shown_as)])
-    if memories:
-        delivery.add_lines(_as_lines(memories, _MOST_MEMORIES, settings, project))
+    if memories or rules:
+        _add_memories(delivery, memories, rules, settings, project)
     if rules:
-        delivery.add_rules(_as_lines(rules, len(rules), settings, project))
         prompts.shown.append(_RULES_GIVEN)
     if delivery.ids or delivery.mail:
         log.write("tool", f"delivered {', '.join([*delivery.mail, *delivery.ids])}", ids=delivery.ids)
     return delivery.answer(), prompts.shown[before:]
 
 
-def _as_lines(ids: list[str], most: int, settings: Settings, project: Project) -> list[Line]:
+def _add_memories(delivery: Delivery, fired: list[str], rules: list[str], settings: Settings, project: Project) -> None:
     from subconscious.index.reader import Reader  # A fix alone needs no index.
     from subconscious.recall import triggered
 
     try:
-        return triggered.lines(ids, Reader(settings, scope.Scope(settings, project)), most)
+        reader = Reader(settings, scope.Scope(settings, project))
+        if fired:
+            delivery.add_lines(triggered.lines(fired, reader, _MOST_MEMORIES))
+        if rules:
+            delivery.add_rules(triggered.lines(rules, reader, len(rules)))
     except layout.Unusable:
-        return []  # Recall at a prompt meets the same damage, and has it mended.
+        pass  # Recall at a prompt meets the same damage, and has it mended.

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from subconscious.shell.syntax import Step, steps
+from subconscious.shell.syntax import MOST_CHARS, Step, steps
 
-__all__ = ["Step", "steps"]
+__all__ = ["MOST_CHARS", "Step", "steps"]
+
+PRINTERS = ("echo", "printf")
 
 # What may stand before a program and only says how it is found, or watches it. Each has the options that take a value.
 _RUNNERS = {
@@ -45,6 +47,8 @@ _READING_VERBS = frozenset(
     """.split()  # noqa: SIM905
 )
 _HAVE_READING_VERBS = ("git", "gh", "glab", "docker", "podman", "kubectl", "helm", "npm", "pnpm", "pip", "uv", "brew")
+TOOLS = frozenset((*_HAVE_READING_VERBS, *_HAVE_FOLDER_OPTIONS, "cargo", "just", "npx", "rm"))
+"""The programs whose name, at the start of a phrase, is enough to make a command of it."""
 _LISTING_WORDS = frozenset(("-a", "-r", "-v", "-vv", "-l", "--list", "--show-current", "get-url", "origin"))
 _LONGEST_QUOTE = 200
 _MESSAGE_OPTIONS = ("-m", "-am", "--message", "--title", "--body")
@@ -91,7 +95,7 @@ class Call:
     def edits(self) -> bool:
         """Whether it writes a file's text, as an editor would."""
         in_place = self.program in ("sed", "perl") and any(word.startswith(("-i", "-pi")) for word in self.options)
-        return in_place or (self.program in ("cat", "echo", "printf") and bool(self.step.writes))
+        return in_place or (self.program in ("cat", *PRINTERS) and bool(self.step.writes))
 
     def without_message(self) -> list[str]:
         """Its words but for a commit's or pull request's text, which only talks about commands and files."""

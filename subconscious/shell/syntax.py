@@ -7,7 +7,7 @@ must make the best of any text, and never refuse one.
 
 from __future__ import annotations
 
-MOST_CHARS = 20_000
+MOST_CHARS = 100_000
 _MOST_DEPTH = 4
 _JOINTS = ("&&", "||", "|&", ";;", "|", ";", "&", "\n", "(", ")")
 _REDIRECTIONS = ("&>>", "<<<", "<<-", "&>", ">>", ">&", ">|", "<<", "<&", ">", "<")
@@ -27,6 +27,7 @@ class Step:
         self.words: list[str] = []
         self.writes: list[str] = []  # the files that its output goes to
         self.reads: list[str] = []  # the files that its input comes from
+        self.inputs: list[str] = []  # the texts of its here-documents and here-strings
         self.is_muted = False  # some of its output is thrown away
         self.is_inner = False  # it is inside `$(...)`, or the script of `sh -c`
         self.is_conditional = False  # it is part of an `if`, a loop or a negation, which decides the exit status
@@ -51,7 +52,7 @@ class _Reader:
         self._text, self._at, self._depth = text, position, depth
         self._found: list[Step] = []
         self._inner: list[Step] = []
-        self._documents: list[str] = []  # the words that end the here-documents of this line
+        self._documents: list[tuple[str, Step]] = []  # of this line: the word that ends each, and whose it is
         self._step = Step("", position)
 
     def read(self, *, until_bracket: bool = False) -> list[Step]:
@@ -105,7 +106,9 @@ class _Reader:
             self._at += 1
         target = self._word()
         if mark in ("<<", "<<-"):
-            self._documents.append(target)
+            self._documents.append((target, self._step))
+        elif mark == "<<<":
+            self._step.inputs.append(target)
         elif mark == "<":
             self._step.reads.append(target)
         elif target == _NOWHERE and ">" in mark:
@@ -123,7 +126,7 @@ class _Reader:
         self._found += self._inner
         self._inner = []
         if joint == "\n":
-            self._skip_documents()
+            self._read_documents()
         if joint in ("(", ")") or (is_empty and joint == "\n"):  # The joint before it still waits for its step.
             joint = step.joint if is_empty else ""
         self._step = Step({"\n": ";", ";;": ";", "|&": "|"}.get(joint, joint), self._at)
@@ -144,12 +147,13 @@ class _Reader:
             self._inner.append(step)
         return reader._at
 
-    def _skip_documents(self) -> None:
-        while self._documents and self._at < len(self._text):
-            end = self._line_end()
-            if self._text[self._at : end].strip() == self._documents[0]:
-                del self._documents[0]
-            self._at = end + 1
+    def _read_documents(self) -> None:
+        for last, step in self._documents:
+            lines = []
+            while self._at < len(self._text) and (line := self._up_to("\n")).strip() != last:
+                lines.append(line)
+            step.inputs.append("\n".join(lines))
+        self._documents = []
 
     def _word(self) -> str:
         """Without its quotes. Variables and substitutions stay as they were typed."""

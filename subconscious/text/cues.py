@@ -115,20 +115,39 @@ HOSTS = {"claude": Cue("claude, клод, クロード, 클로드"), "codex": Cu
 # Acts that the user asks for
 
 ACTS = {
-    "commit": Cue("commit, commits, committ*, コミット, 提交, 커밋, закоммит*, коммит*"),
-    "push": Cue("push, pushes, pushing, プッシュ, 推送, 푸시, запуш*"),
+    "commit": Cue(
+        "commit, commits, committing, committe, committen, commite*, コミット, 提交, 커밋, закоммит*, коммит*"
+    ),
+    "push": Cue("push, pushes, pushing, pushe, pushen, プッシュ, 推送, 푸시, запуш*"),
     "pr": Cue("pr, prs, mr, pull request*, merge request*, プルリク"),
-    "merge": Cue("merge, merging, マージ, 合并, 머지"),
+    "merge": Cue("merge, merging, mergen, マージ, 合并, 머지"),
     "release": Cue("release, releases, releasing, publish, publishing, リリース, 发布, 릴리스, релиз*"),
-    "deploy": Cue("deploy, deploys, deploying, deployment*, redeploy, デプロイ, 部署, 배포, деплой*, задеплой*"),
+    "deploy": Cue("""
+deploy, deploys, deploying, deployment*, redeploy, deploye, deployen, déploie, despliega, деплой*, задеплой*
+デプロイ, 部署, 배포
+"""),
 }
 """The acts that rules are most often about, each under the word that a prompt asks for it with."""
-MAKING = Cue("create, open, make, raise, submit, new, file, send, cut, do, prepare, put up, ship, start, time to")
+MAKING = Cue("""
+create, open, make, raise, submit, new, file, send, cut, do, prepare, put up, ship, start, time to, draft
+erstell*, öffne, mach, mache, crée*, ouvre, fais, crea, abre, haz, cria, crie, faz, faça, создай, открой, сделай
+""")
 BEFORE_A_VERB = Cue("""
 please, now, ok, okay, yes, also, just, can, could, would, you, we, lets, let, s, go, ahead, and, then, re, run, the
-git, finally, so, i, want, need, to
+git, finally, so, i, want, need, to, first, great, good
 """)
-CLAUSE_ENDS = (". ", ", ", "; ", "! ", "? ", "\n", " and ", " then ", " but ", " & ", "。", "、", "，")
+AFTER_AN_ACT = Cue("it, this, these, them, everything, all, please, now, for, up, too, bitte, por, пожалуйста")
+NOT_ASKING = Cue("""
+the, this, that, these, each, every, my, your, last, latest, previous, which, what, why, how, did, have, has, was, is
+ll, will, after, about, when, letzte*, der, dem, le, la, el, o, último
+""")
+"""Before an act's name, these make it one that exists already, or that someone else does."""
+STATING = Cue("is, are, was, were, has, had, failed, fails, broke, ist, sind, est, sont, está, falló")
+PAST_ENDINGS = Cue("した, 済み, 了, 했어, 했어요, 했습니다")
+CLAUSE_ENDS = (
+    ". ", ", ", "; ", "! ", "? ", "\n", "。", "、", "，",
+    " & ", " and ", " then ", " but ", " und ", " et ", " y ", " и ",
+)  # fmt: skip
 
 # What the agent says
 

@@ -1,8 +1,9 @@
 """Which memories a tool call or a prompt sets off through their `when`.
 
 Every tool call reads a shard's triggers, so each is filed under one of its words, and few are ever tried. A word's
-triggers stay one text until then, with a line for each. It has, between tabs: the trigger, how often its memory was
-told if that is a rule or else 0, the memory's id, and a checksum of its file.
+triggers stay one text until then, with a line for each. It has, between tabs: the trigger, a mark if a command that
+worked doesn't count, how often its memory was told if that is a rule or else 0, the memory's id, and a checksum
+of its file.
 """
 
 from __future__ import annotations
@@ -20,24 +21,26 @@ if TYPE_CHECKING:
     from subconscious.records import Turn
 
 EVERYWHERE_SHARE = 0.25
+MOST_SESSIONS = 15
 _LEAST_FIRINGS = 8
 _FEW_MEMORIES = 6
+_MOST_EACH, _ACTION_CHARS = 30, 160
 
 
 class Fired:
-    """A trigger that was set off. With few memories, every one counts. With many, each session would get them all.
-
-    So then a folder or a glob counts only for a file that was changed, and only a rule comes again after the briefing,
-    unless its command has already run. It is ignored if it fires on more than the `allowed` share of tool calls.
-    """
+    """A trigger that was set off. With few memories every one counts. With many, each session would get them all."""
 
     def __init__(self, row: str, weight: int, among: int) -> None:
-        self.trigger, told, self.memory, _ = row.split("\t")
-        self.told = int(told)
-        self.weight, is_rule, is_among_few = weight, bool(self.told), among <= _FEW_MEMORIES
-        self.counts = is_among_few or weight > matching.NAMED or not matching.is_pattern(self.trigger)
+        self.trigger, is_too_late, told, self.memory, _ = row.split("\t")
+        self.told, self.weight = int(told), weight
+        is_rule, is_among_few = bool(self.told), among <= _FEW_MEMORIES
+        is_only_named = weight == matching.NAMED and matching.is_pattern(self.trigger)
+        self.counts = is_among_few or not (is_only_named or (is_too_late and weight == matching.COMMAND))
+        # It is ignored if it fires on more than this share of tool calls.
         self.allowed = EVERYWHERE_SHARE if is_rule else min(1 / max(among, 1), EVERYWHERE_SHARE)
-        self.follows_briefing = is_among_few or (is_rule and weight not in (matching.NAMED, matching.COMMAND))
+        # Whether it comes although the briefing gave it.
+        has_run = weight in (matching.NAMED, matching.COMMAND, matching.FAILURE)
+        self.follows_briefing = is_among_few or (is_rule and not has_run)
 
 
 def save(folder: str, changed: dict[str, Passage | None]) -> None:
@@ -70,7 +73,18 @@ def _filings(memory: Passage, source: str) -> list[tuple[str, str]]:
     found = [(matching.anchor(trigger), trigger) for trigger in triggers]
     found += requests.filings(triggers, memory.text if is_rule and not triggers else "")
     rest = f"{memory.told * is_rule}\t{' '.join(memory.id.split())}\t{source}"
-    return [(word, f"{trigger}\t{rest}") for word, trigger in found]
+    return [(word, f"{trigger}\t{'late' * _is_too_late(memory, trigger)}\t{rest}") for word, trigger in found]
+
+
+def _is_too_late(memory: Passage, trigger: str) -> bool:
+    """Tell whether a memory has nothing left to say once this command has worked. The user's own triggers always count.
+
+    That is so for a tip on how to run that very command, and for a rule on a pull request, which is seldom made twice.
+    """
+    from subconscious.triggers import requests
+
+    is_tip = memory.type != "preference" and f"`{trigger}" in memory.text.lower()
+    return bool(memory.session) and (is_tip or "pr" in requests.acts_of(trigger))
 
 
 def fired(folders: list[str], weight: Callable[[str], int], said: Callable[[], set[str]]) -> list[Fired]:
@@ -118,14 +132,11 @@ def _as_action(role: str, text: str, worktree: str) -> matching.Action:
     return matching.Action(paths=[path.removeprefix(worktree + "/")] if is_editing_tool(tool) else [])
 
 
-_NAME = "recent-actions.json"
-MOST_SESSIONS = 15
-_MOST_EACH, _ACTION_CHARS = 30, 160
-
-
 class Recent:
+    """A sample of the actions in a shard's latest sessions, by which a trigger is seen to fire too widely."""
+
     def __init__(self, folder: str) -> None:
-        self._path = f"{folder}/{_NAME}"
+        self._path = f"{folder}/recent-actions.json"
         self._saved = files.read_json(self._path)
         # By archive file: the time of its last action, and the role and text of some of them.
         self._sessions: dict[str, tuple[str, list[list[str]]]] = dict(self._saved)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from subconscious.text import cues, scripts, words
+from subconscious.triggers import matching
 
-QUOTED, ABOUT, ASKED = 5, 6, 7
+QUOTED, ABOUT, ASKED = 6, 7, 8  # They rank above the weights in `matching`.
 _SHORTER = {"pull request": "pr", "merge request": "pr", "n't": " not", "n’t": " not"}
 _NO_VERBS = ("run", "exec", "create", "new")  # in a command, these say nothing of what it does
 _READ_CHARS, _SHORT_CHARS, _CLOSING_CHARS = 4000, 300, 120
 _LEAST_QUOTED_CHARS, _LABEL_CHARS = 6, 20
 _OBJECT_WORDS = _COMMAND_WORDS = 4
+_NEAR_WORDS = 3
 
 
 class Request:
@@ -49,19 +51,20 @@ def filings(triggers: list[str], rule: str) -> list[tuple[str, str]]:
     A memory belongs to an act that one of its commands does. A `rule`'s text may also name the act that it is about.
     """
     found = [(f"verb:{verbs[0].removesuffix('s')}", one) for one in triggers if (verbs := _verbs(one))]
-    done = {act for trigger in triggers for act in _acts_of_command(trigger)}
+    done = {act for trigger in triggers for act in acts_of(trigger)}
     about = {act for act, cue in cues.ACTS.items() if cue.is_in(_subject(rule))} - done
     names = [f"act:{act}" for act in sorted(done)] + [f"about:{act}" for act in sorted(about)]
     return found + [(name, name) for name in names]
 
 
-def _acts_of_command(trigger: str) -> list[str]:
+def acts_of(trigger: str) -> list[str]:
     """`npm publish` releases and `./deploy.sh` deploys, but `gh pr view` makes no PR."""
     if len(trigger.split()) > _COMMAND_WORDS or " --" in trigger or cues.negates(trigger):
         return []  # It is an error, or a special case of the act.
     typed = [word.rpartition("/")[2] for word in trigger.split() if not word.startswith("-")]
     named = " ".join(words.split(" ".join(typed), whole_names=True))
-    return [act for act, cue in cues.ACTS.items() if cue.is_in(named) and (act != "pr" or "create" in named)]
+    makes_a_pr = "create" in named or not matching.is_command(trigger)
+    return [act for act, cue in cues.ACTS.items() if cue.is_in(named) and (act != "pr" or makes_a_pr)]
 
 
 def _subject(rule: str) -> str:
@@ -72,11 +75,14 @@ def _subject(rule: str) -> str:
 
 
 def _verbs(trigger: str) -> list[str]:
-    """List the words with which a prompt would ask for a short command: "test" for `bun run test`."""
+    """List the words with which a prompt would ask for a short command: "test" for `bun run test`.
+
+    An act has none, as it is asked for by its own name.
+    """
     program, _, rest = trigger.partition(" ")
     named = words.split(rest)
     is_command = program.isalnum() and len(named) <= 3 and not rest.startswith("-")
-    return [word for word in named if word not in _NO_VERBS] if is_command else []
+    return [word for word in named if word not in _NO_VERBS] if is_command and not acts_of(trigger) else []
 
 
 def _shortened(text: str) -> str:
@@ -89,7 +95,7 @@ def _shortened(text: str) -> str:
 def _clauses(text: str) -> list[str]:
     text = _shortened(text)
     for mark in cues.CLAUSE_ENDS:
-        text = text.replace(mark, "\0")
+        text = text.replace(mark, "?\0" if "?" in mark else "\0")
     return text.split("\0")
 
 
@@ -99,15 +105,26 @@ def _from_its_verb(clause: list[str]) -> list[str]:
 
 
 def _asks_for_act(clause: str, act: str) -> bool:
-    """The act is the clause's verb, or what that makes. In a script without spaces, the verb may stand anywhere."""
-    if not cues.ACTS[act].is_in(clause):
+    """Tell a request for the act from talk about it, such as "the last commit" or "push notifications are slow"."""
+    cue = cues.ACTS[act]
+    if not cue.is_in(clause):
         return False
-    if any(map(scripts.is_unspaced, clause)):
-        return not cues.is_question(clause)
-    said = _from_its_verb(words.split(clause))
-    made = said[1 : 1 + _OBJECT_WORDS] if cues.MAKING.opens(" ".join(said)) else []
-    is_noun = said[:1] == [act + "s"] or (act == "pr" and said[1:2] not in ([], ["it"], ["this"], ["please"]))
-    return cues.ACTS[act].is_in(" ".join(made or ([] if is_noun else said[:1])))
+    if any(map(scripts.is_unspaced, clause)):  # There the verb may stand anywhere.
+        return not (cues.is_question(clause) or clause.rstrip(".!。！ ").endswith(tuple(cues.PAST_ENDINGS.entries())))
+    said = words.split(clause)
+    verb = len(said) - len(_from_its_verb(said))
+    if cues.MAKING.opens(" ".join(said[verb:])) and cue.is_in(" ".join(said[verb + 1 : verb + 1 + _OBJECT_WORDS])):
+        return True
+    only_asks = cues.is_question(clause) and not cues.REQUESTING.is_in(clause)
+    for at, word in enumerate(said):
+        before, after = said[:at][-_NEAR_WORDS:], said[at + 1 :][:_NEAR_WORDS]
+        if word == act + "s" or not cue.is_in(word) or cues.NOT_ASKING.is_in(" ".join(before)):
+            continue
+        stands_alone = not after or after[0] in cues.ACTS or cues.AFTER_AN_ACT.opens(after[0])
+        is_verb = at == verb and act != "pr" and not cues.STATING.is_in(" ".join(after))
+        if is_verb or (stands_alone and (at == verb or not only_asks)):
+            return True
+    return False
 
 
 def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:

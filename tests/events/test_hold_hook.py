@@ -86,10 +86,11 @@ def test_a_hold_that_cannot_be_recorded_lets_the_call_through(home):
     assert not held(session) and "Is a directory" in home.log()
 
 
-def test_holds_come_back_with_a_deleted_cache_or_state(home):
+def test_holds_outlast_a_deleted_cache_and_come_back_after_a_deleted_state(home):
     remember(home)
     for index in home.cache.glob("index-*"):
         shutil.rmtree(index)
+    assert held(home.session())
     shutil.rmtree(home.data / "state")
     session = home.session()
     assert not held(session)

@@ -1,9 +1,12 @@
 """Which command lines a `before` holds, and how triggers may be written."""
 
+from unittest import mock
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from subconscious import state
 from subconscious.index.passage import Passage
 from subconscious.records import Problem
 from subconscious.triggers import holding, running, spelling
@@ -13,7 +16,8 @@ def is_held(folder, before, command):
     memory = Passage("m1", "memory", text="Ask first.")
     memory.before = [before]
     holding.save(str(folder), {"m1.md": memory})
-    return [found.id for found in holding.memories([str(folder)], command)] == ["m1"]
+    with mock.patch.object(state.HOLDS, "path", lambda: f"{folder}/holds.json"):
+        return [found.id for found in holding.memories(command)] == ["m1"]
 
 
 @pytest.mark.parametrize(
@@ -53,6 +57,31 @@ def is_held(folder, before, command):
         ("git push <remote>", "git push up"),
         ("cat .env", "cat ./.env"),
         ("CI=1 npm test", "CI=1 npm test"),
+        ("git push", "bash <<'EOF'\ncd app\ngit push\nEOF"),
+        ("git push", "ssh box <<-EOF\n\tgit push\n\tEOF"),
+        ("git push", "echo 'git push' | sh"),
+        ("git push", "eval git push"),
+        pytest.param("git push", "cat > a.md <<EOF\n" + "some text\n" * 5000 + "EOF\ngit push", id="long document"),
+        ("drop table", "psql prod <<SQL\nBEGIN;\nDROP TABLE users;\nSQL"),
+        ("drop table", "cat <<SQL | docker exec -i db psql\nDROP TABLE users;\nSQL"),
+        ("drop table", "mysql shop <<< 'drop table users'"),
+        ("git push --force", "git push -f origin main"),
+        ("git push -f", "git push --force"),
+        ("rm -rf", "rm --recursive --force build"),
+        ("npx prisma migrate reset", "pnpm exec prisma migrate reset"),
+        ("python3 manage.py migrate", "uv run python manage.py migrate"),
+        ("./gradlew publish", "gradle publish"),
+        ("bash scripts/deploy.sh", "./scripts/deploy.sh prod"),
+        ("pnpm run deploy", "pnpm deploy"),
+        ("npm test", "npm run test"),
+        ("docker-compose down", "docker compose down -v"),
+        ("docker compose down", "docker-compose -f a.yml down"),
+        ("deploy", "fly deploy"),
+        ("deploy", "./scripts/deploy.sh"),
+        ("npx", "npx cowsay"),
+        ("scripts/release.py", "uv run python scripts/release.py 1.2"),
+        ("pip install", "python3 -m pip install ruff"),
+        ("pnpm deploy", "pnpm --filter web run deploy"),
     ],
 )
 def test_a_command_that_is_run_is_held(tmp_path, before, command):
@@ -90,6 +119,13 @@ def test_a_command_that_is_run_is_held(tmp_path, before, command):
         ("psql", "brew install psql"),
         ("psql", "touch psql"),
         ("rm -rf", "rm -f a"),
+        ("deploy", "mkdir deploy"),
+        ("scripts/release.py", "git add scripts/release.py"),
+        ("git push", "python3 - <<EOF\ngit push\nEOF"),
+        ("git push", "echo 'git push' | tee notes.md"),
+        ("git commit --amend", "git commit -a -m x"),
+        ("docker compose down", "docker compose logs down"),
+        ("npx tsc", "npx vitest"),
     ],
 )
 def test_a_command_that_is_only_named_or_is_another_is_not(tmp_path, before, command):
@@ -114,6 +150,12 @@ def test_a_command_that_is_only_named_or_is_another_is_not(tmp_path, before, com
         ("No module named 'yaml'", ["No module named 'yaml'"]),
         ("Error: listen EADDRINUSE", ["Error: listen EADDRINUSE"]),
         ("docs/plan.*", ["docs/plan.*"]),
+        ("git commit, git push", ["git commit", "git push"]),
+        ("`git push` or `npm publish`", ["git push", "npm publish"]),
+        ("git commit|git push", ["git commit", "git push"]),
+        ("*.{ts,tsx},db/migrations/", ["*.ts", "*.tsx", "db/migrations/"]),
+        ("No such file or directory", ["No such file or directory"]),
+        ("Sorry, try again", ["Sorry, try again"]),
     ],
 )
 def test_a_trigger_as_people_write_it(monkeypatch, written, meant):
@@ -130,9 +172,16 @@ def test_a_trigger_as_people_write_it(monkeypatch, written, meant):
         ("git (commit|push)", False, "regular expression"),
         (r".*\.sql$", False, "regular expression"),
         ("x" * 301, False, "over 300"),
-        ("git commit, git push", True, "several commands"),
+        ("psql, mysql", True, "several commands"),
+        ("git add . && git commit", False, "several commands"),
+        ("error.*timeout", False, "regular expression"),
         ("git add . && git commit", True, "several commands"),
         ("*.gen.ts", True, "only a command"),
+        ("db/migrations/**", True, "only a command"),
+        ("db/schema.sql", True, "only a command"),
+        ("creating a PR", True, "as it is typed"),
+        ("Committing", True, "as it is typed"),
+        ("git push to main", True, "as it is typed"),
     ],
 )
 def test_a_trigger_that_could_never_work_is_refused_with_the_reason(written, holds, reason):

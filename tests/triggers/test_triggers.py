@@ -60,6 +60,17 @@ def fired_by(action, folders, shown=()):
         ("redis", Action("make", errors=["エラー：redisに接続できません"]), True),
         ("**/*", Action(paths=["a.py"]), False),
         ("", Action("make"), False),
+        ("git push --force", Action("git push origin main -f"), True),
+        ("git push", Action(f"git commit -m '{'words ' * 1000}' && git push"), True),
+        ("git push", Action("ssh box 'cd app && git push'"), True),
+        ("git push", Action("gh issue comment 3 -b 'then git push'"), False),
+        ("git push", Action("git stash push"), False),
+        ("git push", Action("./check.sh", errors=["blocked: use git push instead"]), False),
+        ("gh api repos/a/b/pulls", Action("gh api repos/a/b/pulls/3/comments"), True),
+        ("npm error code", Action("make", errors=["npm error code eresolve"]), True),
+        ("port <n> is in use", Action("make", errors=["error: port 3000 is in use"]), True),
+        ("*.gen.ts", Action("cat > src/a.gen.ts <<EOF\nx\nEOF"), True),
+        ("*.gen.ts", Action("echo a.gen.ts >> .gitignore"), False),
     ],
 )
 def test_a_trigger(tmp_path, when, action, fires):
@@ -98,6 +109,40 @@ def test_a_trigger(tmp_path, when, action, fires):
         ("terraform apply", "apply it", True),
         ("git add .", "add a new flag to the export command", False),
         ("git push origin --delete", "commit and push", False),
+        ("git commit", "first commit and push these", True),
+        ("git commit", "lgtm commit it", True),
+        ("git commit", "haz commit", True),
+        ("git commit", "bitte committen", True),
+        ("git commit", "fais un commit", True),
+        ("git commit", "сделай коммит", True),
+        ("git commit", "提交代码", True),
+        ("git commit", "did the tests pass? commit", True),
+        ("git push", "commit push and create pr", True),
+        ("git push", "commit und push", True),
+        ("git push", "can you push it?", True),
+        ("gh pr create", "craete pr", True),
+        ("gh pr create", "ok lets get a pr up for this", True),
+        ("gh pr create", "please push a new PR", True),
+        ("gh pr create", "Erstelle einen PR", True),
+        ("gh pr create", "crea un PR", True),
+        ("gh pr create", "PRを作成して", True),
+        ("gh pr create", "create the PR", True),
+        ("pull request", "make a PR", True),
+        ("fly deploy", "I think we are ready to deploy", True),
+        ("git commit", "the commit message is wrong", False),
+        ("git commit", "revert the last commit", False),
+        ("git commit", "コミットしました", False),
+        ("git commit", "der letzte Commit", False),
+        ("git commit", "Commit hooks are slow", False),
+        ("git push", "push notifications are broken", False),
+        ("git push", "fix the push notification handler", False),
+        ("git push", "did you push it?", False),
+        ("git push", "I'll push it myself", False),
+        ("npm publish", "fix the release notes", False),
+        ("npm publish", "why did the release fail", False),
+        ("gh pr create", "review the PR", False),
+        ("gh pr create", "get the PR comments", False),
+        ("fly deploy", "the deploy failed", False),
         ("don't commit to branch", "commit and push", False),
     ],
 )
@@ -167,6 +212,19 @@ def test_among_many_only_a_preference_comes_again_after_the_briefing_and_not_aft
     assert again(saved(tmp_path, *many[:3])) == again(saved(tmp_path, *many, type="preference")) == ["m0"]
     assert again([str(tmp_path)], Action("make release")) == []
     assert again(saved(tmp_path, *many)) == [] and fired_by(Action("make release"), [str(tmp_path)]) == ["m0"]
+
+
+def test_among_many_a_proposed_memory_is_not_given_once_it_is_too_late(tmp_path):
+    texts = {"gh pr create": "Link the issue.", "gh pr checks": "Use `gh pr checks --watch`.", "git clone": "Run make."}
+    folders = saved(tmp_path, *[f"other{n}" for n in range(20)])
+    for session, after_success in (("s1", [False, False, True]), ("", [True] * 3)):
+        for when, text in texts.items():
+            one = memory(when, "learning", when)
+            one.text, one.session = text, session
+            firing.save(folders[0], {when: one})
+        assert [bool(fired_by(Action(command), folders)) for command in texts] == after_success
+        assert all(fired_by(Action(command, failed=True), folders) for command in texts)
+        assert asked_for("open a PR", folders) == ["gh pr create"]
 
 
 TEXT = st.text("ab /*.-[]\"'語\n")
