@@ -14,7 +14,7 @@ _BEFORE_A_COMMAND = re.compile(rf"\n(?={_COMMAND})")
 _LABEL_CHARS = len("assistant: \n")
 
 _WHOLE_CHARS = 2000  # A session this short is sent as it is.
-_TYPED_CHARS = 4000  # A longer message is mostly pasted.
+_TYPED_CHARS = 8000  # A longer message is mostly pasted.
 _PASTE_ENDS_CHARS, _PASTE_RULES_CHARS = 1400, 600
 _ENDING_CHARS, _ANSWER_CHARS, _REPORT_CHARS, _STEP_CHARS, _COMMAND_CHARS = 500, 300, 170, 130, 160
 _MOST_FAILURES, _MOST_COMMANDS = 1, 2  # in one exchange

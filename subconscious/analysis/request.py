@@ -22,10 +22,10 @@ from subconscious.store.memories import Memory
 from subconscious.text import cues, terms
 
 _HEADINGS_BYTES = 200
-_MOST_LIST_BYTES = 60_000
+_MOST_LIST_CHARS = 60_000
 _MOST_SUMMARY_BYTES = 6000
 _MOST_MESSAGES_BYTES = 1000
-_LIST_BYTES, _LIST_BYTES_A_PROMPT = 500, 300  # The more the user says, the more they may repeat or reverse.
+_LIST_CHARS, _LIST_CHARS_A_PROMPT = 500, 300  # The more the user says, the more they may repeat or reverse.
 _LINE_CHARS = 240
 
 _MOST_CANDIDATES = 200  # of each kind
@@ -45,7 +45,7 @@ class Room:
 
     @property
     def memories(self) -> int:
-        return min(self.total // 4, _MOST_LIST_BYTES)
+        return min(self.total // 4, _MOST_LIST_CHARS)
 
     @property
     def summary(self) -> int:
@@ -107,7 +107,7 @@ def related_memories(
     def line(memory: Passage) -> str:
         return _line(memory, chunk[-1].time)
 
-    shown = within(ranked, line, _LIST_BYTES + _LIST_BYTES_A_PROMPT * max(len(prompts), 1))
+    shown = within(ranked, line, _LIST_CHARS + _LIST_CHARS_A_PROMPT * max(len(prompts), 1), len)
     found = list(map(as_passage, proposals.distinct(earlier)[::-1][:_MOST_EARLIER]))
     rest = closest(staged, [body], reader)[:_MOST_STAGED] if is_backlog else []
     return sorted(within(in_turn(found, shown, rest), line, room.memories), key=lambda memory: memory.time)
@@ -167,9 +167,15 @@ def as_passage(memory: Memory) -> Passage:
     return item
 
 
-def within(items: list[Item], line: Callable[[Item], str], room: int) -> list[Item]:
+def _bytes(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def within(
+    items: list[Item], line: Callable[[Item], str], room: int, size: Callable[[str], int] = _bytes
+) -> list[Item]:
     """Keep as many of the first items as have room for their lines."""
-    totals = itertools.accumulate(_bytes(line(item)) for item in items)
+    totals = itertools.accumulate(size(line(item)) for item in items)
     return [item for item, total in zip(items, totals, strict=True) if total <= room]
 
 
@@ -181,7 +187,3 @@ def _line(memory: Passage, now: str) -> str:
     marks = [memory.type] + ["global"] * (scope.EVERYWHERE in memory.keys)
     marks += ["said after this session"] * (bool(memory.session) and memory.time > now)
     return f"- id {memory.id} ({', '.join(marks)}): {clip(memory.text, _LINE_CHARS)}\n"
-
-
-def _bytes(text: str) -> int:
-    return len(text.encode(errors="replace"))

@@ -28,7 +28,7 @@ PROMPT = files.beside(__file__, "tidy_prompt.txt")
 EVERY = 10  # new memories
 _MOST_MEMORIES = 1000
 _MOST_BYTES = 40_000
-_CONTEXT_BYTES = 1500  # of older memories beside the new ones
+_CONTEXT_CHARS = 1500  # of older memories beside the new ones
 _MOST_SUMMARIES = 8
 CONTEXT_SUMMARIES = 4
 _MOST_MERGED = 8
@@ -93,7 +93,7 @@ def bearing_on(new: list[Memory], old: list[Memory], reader: Reader) -> list[Mem
     alike = request.closest(list(map(request.as_passage, old)), [memory.text for memory in new], reader)
     todos = [item for item in alike if item.type == "todo" and by_id[item.id].brief]
     ranked = [by_id[item.id] for item in request.in_turn(alike, todos)]
-    return request.within(ranked, _line, _CONTEXT_BYTES)
+    return request.within(ranked, _line, _CONTEXT_CHARS, len)
 
 
 def _waiting_tidies(project: Project) -> list[Workspace]:

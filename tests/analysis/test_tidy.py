@@ -206,3 +206,22 @@ def test_forget_reaches_a_tidy_that_waits_or_is_under_way(home, model, cluttered
 
     model.script("tidy", forgetting_meanwhile)
     assert "forgotten" in home.run("tidy", "--yes", check=False).stderr and not home.files_holding("make types")
+
+
+def test_an_unasked_tidy_reads_what_is_new_and_what_that_bears_on_and_leaves_a_waiting_one(home, model, cluttered):
+    same = "Feed heron 1 2 at the long trough by the eastern gate of the lower garden, twice a day."
+
+    def merging_old_ones(request):
+        return {"merge": [{"ids": [id_of(request, "heron 1 "), id_of(request, "heron 2 ")], "text": same}]}
+
+    padding = "at the long trough by the eastern gate of the lower garden, twice a day."
+    old = [memory(f"Feed {bird} {day} {padding}", "keep invoices") for bird in BIRDS for day in (1, 2, 3)]
+    model.script("tidy", tidying, merging_old_ones)
+    stage(home, model, DECIDED, *old)
+    new = [memory(f"The heron has ring {number}0.", "keep invoices") for number in range(1, 11)]
+    stage(home, model, DECIDED + " Really.", *new, date="2026-06-02")
+    whole, partial = (call.text for call in model.calls("tidy"))
+    assert whole.count("Feed ") == 30 and partial.count("has ring") == 10
+    assert partial.count("Feed heron") == 3 and partial.count("Feed ") < 15 and LINT not in partial
+    home.run("merge", "--yes")
+    assert BOTH in stored(home) and same not in stored(home)

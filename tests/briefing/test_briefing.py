@@ -217,8 +217,15 @@ def test_after_a_compaction_it_is_about_this_session_and_a_subagent_gets_the_rul
 
 
 def test_rules_that_do_not_fit_come_once_when_the_work_begins_and_still_at_their_moment(home):
-    home.run("config", "briefing_chars", "520")
-    home.run("remember", "--type", "preference", "--when", "gh pr create", "Fill in the template for a pull request.")
+    home.run("config", "briefing_chars", "600")
+    home.run(
+        "remember",
+        "--type",
+        "preference",
+        "--when",
+        "gh pr create",
+        "Fill in the template for a pull request, and leave out none of its sections or of its checklist.",
+    )
     for name in ("billing", "search", "upload", "mail"):
         home.run(
             "remember", "--type", "preference", f"Never change the {name} service without a test that fails first."

@@ -84,6 +84,13 @@ def test_each_part_keeps_its_floor_among_two_thousand_memories():
     assert text.count("In module") > 40 and "Service" not in text and len(text) <= 4000
 
 
+def test_later_work_on_another_branch_is_named_however_many_rules_there_are():
+    rules = [memory(f"In module {number}, never leave the imports unsorted.") for number in range(200)]
+    later = outline([("user", "speed up the invoice export"), ("assistant", "It takes a second now.")], branch="fast")
+    text = briefing(later, outline(GIFTS, 3), memories=rules)
+    assert text.index("checkbox on mobile") < text.index("another branch: fast") < text.index("invoice export")
+
+
 def test_a_promoted_rule_comes_last_and_a_detail_waits():
     stored = [memory("Never mock the database.", promoted=True), memory("The badge is teal.", "learning", brief=False)]
     text = briefing(outline(GIFTS), memories=[*stored, memory("The demo is on Fridays.", "learning")])
