@@ -14,6 +14,8 @@ from subconscious.store import archive, scope, sessions, staging, workspaces
 from subconscious.store.projects import Project
 from subconscious.store.workspaces import Workspace
 
+_PROPOSED_CHARS, _MOST_LISTED_CHARS = 500, 20_000  # typical of one call's memories, and of a full list of them
+
 
 @dataclasses.dataclass
 class Pending:
@@ -88,7 +90,8 @@ def named(settings: Settings, prefix: str) -> list[Pending]:
 
 def size(found: list[Pending], settings: Settings) -> Size:
     calls = sum(math.ceil(session.chars / settings.analysis.chunk_chars) for session in found)
-    return Size(calls, (sum(session.chars for session in found) + calls * len(prompt_file.DEFAULT)) // 4)
+    listed = min(calls * _PROPOSED_CHARS // 2, _MOST_LISTED_CHARS)  # Each call is shown what those before proposed.
+    return Size(calls, (sum(session.chars for session in found) + calls * (len(prompt_file.DEFAULT) + listed)) // 4)
 
 
 def enqueue(found: list[Pending], settings: Settings) -> list[str]:
