@@ -45,3 +45,19 @@ class Writer:
             project = f"p{number // 100}" if number >= 100 else "big"
             turns = [{**turn, "tool": None} for turn in self.turns(2)]
             box.write_session(project, f"s{number}", f"2026-{number % 12 + 1:02}-{number % 28 + 1:02}", turns)
+
+    def remember(self, box, memories):
+        """Write memories of the project `big`. Every second one has triggers, and every fifth is a preference."""
+        for number in range(memories):
+            when = f'when: ["tool{number} build", "src/mod{number}.py"]' if number % 2 else "when: []"
+            self._write_memory(box, f"fact{number}", "learning" if number % 5 else "preference", when)
+
+    def add_holds(self, box, holds):
+        """Write rules that hold `git zap0`, `git zap1` and so on."""
+        for number in range(holds):
+            self._write_memory(box, f"hold{number}", "preference", f'before: ["git zap{number}"]')
+
+    def _write_memory(self, box, name, kind, triggers):
+        (folder := box.home / ".subconscious/memories").mkdir(exist_ok=True)
+        front = f"project: {box.project('big')}\ntype: {kind}\n{triggers}"
+        (folder / f"{name}.md").write_text(f"---\n{front}\n---\n{self.prose(2)}\n\nWhy: {self.prose(1)}\n")

@@ -5,6 +5,8 @@ Each part runs at two sizes, and prints both. An empty list of sizes leaves a pa
 """
 
 import argparse
+import contextlib
+import itertools
 import json
 import os
 import statistics
@@ -18,6 +20,7 @@ from sandbox import Sandbox, transcript_rows
 
 HERE = Path(__file__).parent
 BUILD = "pnpm build | tail"
+SILENT, HELD = "git status && make", "git zap0 --all"
 ERROR = "Error: digital envelope routines::unsupported (ERR_OSSL_EVP_UNSUPPORTED)"
 FACT = [
     {"role": "user", "text": "why does the kiosk uploader stall overnight?"},
@@ -26,6 +29,15 @@ FACT = [
     {"role": "assistant", "text": "", "tool": {"name": "Bash", "input": BUILD, "output": ERROR}},
     {"role": "assistant", "text": "Built.", "tool": {"name": "Bash", "input": "OSSL=old pnpm build", "output": "ok"}},
 ]
+TALK = [
+    "How should the ferry timetable cache expire? I keep seeing stale departures.",
+    "It could expire on a timer, or when the harbour feed changes. Which do you want for the ferry timetable?",
+    "When the harbour feed changes. Never on a timer, the feed is silent all night.",
+    "Understood. Should cancelled departures stay in the timetable cache?",
+    "Yes, keep cancelled departures for two hours, and grey them out.",
+    "Settled: the ferry timetable cache expires when the harbour feed changes, and cancelled ones stay two hours.",
+]
+ON_THE_TALK = "implement how the ferry timetable cache should expire"
 COMMANDS = (
     "search kiosk uploader", "search --kind fix envelope", "search --all-projects kiosk", "show {hit}",
     "grep keepalive_idle", "grep file", "sessions", "sessions --since 30d", "guidance", "why", "why kiosk stalls",
@@ -42,12 +54,24 @@ def parse_every_line(paths):
                 json.loads(line)
 
 
+def rollout_rows(session, turns):
+    """Yield the rows of a Codex session, without its tool calls."""
+    time, began = "2027-01-02T00:00:00.000Z", {"id": session["session_id"], "cwd": session["cwd"], "source": "cli"}
+    yield {"timestamp": time, "type": "session_meta", "payload": began}
+    for turn in turns:
+        said = {"type": "message", "role": turn["role"], "content": [{"type": "input_text", "text": turn["text"]}]}
+        yield {"timestamp": time, "type": "response_item", "payload": said}
+
+
 class Bench:
     def __init__(self, box, options):
         self.box, self.writer, self.runs, self.node = box, Writer(options.seed), options.runs, options.node
-        self.plugin = options.plugin
+        self.plugin, self.host, self.names = options.plugin, "claude", itertools.count()
         box.write_session("big", "fact", "2026-12-30", FACT)
-        (box.home / ".pi/agent").mkdir(parents=True)
+        talk = [{"role": "assistant" if at % 2 else "user", "text": text} for at, text in enumerate(TALK)]
+        box.write_session("big", "talk", "2026-12-29", talk)
+        for folder in (".pi/agent", ".codex/sessions"):
+            (box.home / folder).mkdir(parents=True, exist_ok=True)
 
     def large_sessions(self, megabytes):
         paths = self.writer.fill(self.box, megabytes)
@@ -57,8 +81,9 @@ class Bench:
         yield "first index, s", round(took[0], 1)
         yield "first index, MB", peak
         yield from self.hooks()
-        yield from self.packaged() if self.plugin else ()
+        yield from self.each_route("")
         yield from self.per_reply(exchanges=400)
+        yield from self.with_memories(memories=2 * megabytes, holds=max(1, megabytes // 10))
         yield from self.commands()
 
     def small_sessions(self, sessions):
@@ -83,79 +108,125 @@ class Bench:
         yield "a line added, MB", found.megabytes
 
     def hooks(self):
-        self.check_recall("probe")
-        if "OSSL=old" not in self.tool_call(self.fresh("probe"), BUILD, ERROR):
-            raise SystemExit("the tool hook missed a planted fix, so its timing would mean nothing")
-        yield "prompt hook / python", self.prompt("usual")
         yield "prompt hook / python, a session's first", self.first_prompt()
         yield "prompt hook / python, 50 MB into a session", self.prompt("deep", exchanges=3500)
         yield "prompt hook / python, 100 KB pasted", self.prompt("pasted", sentences=1800)
+        yield "prompt hook / python, with a whole decision", self.delivery("Never on a timer", self.ask, ON_THE_TALK)
+        yield "tool hook / python, with a fix", self.delivery("OSSL=old", self.after_call, BUILD, ERROR)
         session = self.box.write_session("big", "hooks", "2027-01-02", self.writer.turns(1))
-        yield "tool hook / python", ratio(self.box, lambda _: self.silent_call(session), self.runs)
-        yield (
-            "tool hook / python, with a fix",
-            ratio(self.box, lambda n: self.tool_call(self.fresh(n), BUILD, ERROR), self.runs),
-        )
-        yield "SessionStart / python", self.event("SessionStart", session, source="startup")
         yield "Stop / python", self.event("Stop", session)
         yield "SessionEnd / python", self.event("SessionEnd", session)
-        if self.node:
-            yield "pi extension per prompt / python", self.pi(self.box.home / ".pi/agent/extensions/subconscious.ts")
 
-    def packaged(self):
+    def with_memories(self, memories, holds):
+        self.writer.remember(self.box, memories - holds)
+        self.box.cli("index")
+        yield "memories", memories
+        yield "memories, no holds: silent tool call / python", self.silent_call()
+        self.writer.add_holds(self.box, holds)
+        self.box.cli("index")
+        yield "holds among them", holds
+        yield from self.each_route("memories, ", with_holds=True)
+        yield "memories: with a whole decision / python", self.delivery("Never on a timer", self.ask, ON_THE_TALK)
+        yield from (("memories: " + name, value) for name, value in self.per_reply(exchanges=400))
+
+    def each_route(self, label, with_holds=False):
+        routes = {"installed": contextlib.nullcontext, "Codex": self.as_codex}
+        for route, entered in (routes | {"plugin": self.as_plugin} if self.plugin else routes).items():
+            with entered():
+                if "keepalive_idle=41" not in self.ask(self.fresh(), FACT[0]["text"]):
+                    raise SystemExit("the prompt hook missed a planted fact, so its timing would mean nothing")
+                yield f"{label}{route}: prompt hook / python", self.prompt("usual")
+                yield f"{label}{route}: silent tool call / python", self.silent_call()
+                if with_holds:
+                    yield f"{label}{route}: held call / python", self.delivery("held once", self.before_call, HELD)
+                start = self.event("SessionStart", self.fresh(), source="startup")
+                yield f"{label}{route}: SessionStart / python", start
+                if self.node and route != "Codex":
+                    yield from self.pi(label, route == "plugin", with_holds)
+
+    @contextlib.contextmanager
+    def as_codex(self):
+        installed, self.box.hooks_file, self.host = self.box.hooks_file, self.box.home / ".codex/hooks.json", "codex"
+        yield
+        self.box.hooks_file, self.host = installed, "claude"
+
+    @contextlib.contextmanager
+    def as_plugin(self):
         """As Claude Code's plugin and pi's package run the hooks: through run.sh, in an environment that it builds."""
-        installed, self.box.env = self.box.env, self.box.env | {"CLAUDE_PLUGIN_ROOT": str(HERE.parent)}
-        self.box.env |= {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_"))}
-        self.box.env["PATH"] = f"{Path(self.box.command).parent}:{installed['PATH']}"
+        env, installed = self.box.env, self.box.hooks_file
+        self.box.env = env | {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_"))}
+        self.box.env["CLAUDE_PLUGIN_ROOT"] = str(HERE.parent)
+        self.box.env["PATH"] = f"{Path(self.box.command).parent}:{env['PATH']}"
         self.box.hooks_file = HERE.parent / "hooks/hooks.json"
-        session = self.fresh("packaged")
-        self.box.hook("SessionStart", session, source="startup")
+        self.box.hook("SessionStart", self.fresh(), source="startup")
         self.settle()
-        self.check_recall("packaged")
-        yield "plugin: prompt hook / python", self.prompt("packaged")
-        yield "plugin: tool hook / python", ratio(self.box, lambda _: self.silent_call(session), self.runs)
-        yield "plugin: SessionStart / python", self.event("SessionStart", session, source="startup")
-        if self.node:
-            yield "pi package per prompt / python", self.pi(HERE.parent / "hooks/subconscious.ts")
-        self.box.env, self.box.hooks_file = installed, self.box.home / ".claude/settings.json"
+        yield
+        self.box.env, self.box.hooks_file = env, installed
 
-    def check_recall(self, name):
-        if "keepalive_idle=41" not in self.box.hook("UserPromptSubmit", self.fresh(name), prompt=FACT[0]["text"]):
-            raise SystemExit("the prompt hook missed a planted fact, so its timing would mean nothing")
+    def session(self, name, turns):
+        if self.host == "claude":
+            return self.box.write_session("big", name, "2027-01-02", turns)
+        found = self.box.write_session("big", f"codex {name}", "", [])
+        path = self.box.home / f".codex/sessions/rollout-2027-01-02T00-00-00-{found['session_id']}.jsonl"
+        path.write_text("".join(json.dumps(row) + "\n" for row in rollout_rows(found, turns)))
+        return found | {"transcript_path": str(path)}
+
+    def fresh(self):
+        return self.session(f"fresh{next(self.names)}", [])
 
     def event(self, name, session, **fields):
-        return ratio(self.box, lambda _: self.box.hook(name, session, **fields), self.runs // 2, self.settle)
+        return ratio(self.box, lambda _: self.box.hook(name, session, **fields), self.runs // 4, self.settle)
 
-    def silent_call(self, session):
-        return self.tool_call(session, "cat a.py", self.writer.code[:3000])
+    def delivery(self, wanted, hook, *given):
+        """Time a hook that has something to say. Each run is in a new session, as nothing is said twice."""
+        sessions = [self.fresh() for _ in range(self.runs)]
 
-    def fresh(self, name):
-        return self.box.write_session("big", f"fresh{name}", "", [])
+        def run(number):
+            if wanted not in hook(sessions[number], *given):
+                raise SystemExit(f"the hook did not say {wanted!r}, so its timing would mean nothing")
+
+        return ratio(self.box, run, self.runs)
+
+    def silent_call(self):
+        session, output = self.session("calls", self.writer.turns(1)), self.writer.code[:3000]
+
+        def run(_):
+            if self.before_call(session, SILENT) + self.after_call(session, SILENT, output):
+                raise SystemExit("a call that should be silent was not")
+
+        return ratio(self.box, run, self.runs)
 
     def settle(self):
         self.box.cli("wait")
 
     def prompt(self, name, exchanges=3, sentences=2):
-        session = self.box.write_session("big", name, "2027-01-02", self.writer.turns(exchanges))
+        session = self.session(name, self.writer.turns(exchanges))
         prompts = [self.writer.prose(sentences) for _ in range(self.runs)]
-        found = ratio(self.box, lambda run: self.box.hook("UserPromptSubmit", session, prompt=prompts[run]), self.runs)
+        found = ratio(self.box, lambda run: self.ask(session, prompts[run]), self.runs)
         Path(session["transcript_path"]).unlink()
         return found
 
     def first_prompt(self):
-        begun = [(self.fresh(f"first{run}"), self.writer.prose(2)) for run in range(self.runs)]
-        return ratio(self.box, lambda n: self.box.hook("UserPromptSubmit", begun[n][0], prompt=begun[n][1]), self.runs)
+        begun = [(self.fresh(), self.writer.prose(2)) for _ in range(self.runs)]
+        return ratio(self.box, lambda run: self.ask(*begun[run]), self.runs)
 
-    def tool_call(self, session, command, output):
+    def ask(self, session, prompt):
+        return self.box.hook("UserPromptSubmit", session, prompt=prompt)
+
+    def before_call(self, session, command):
+        return self.box.hook("PreToolUse", session, tool_name="Bash", tool_input={"command": command})
+
+    def after_call(self, session, command, output):
         use = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "toolu_1"}
-        return self.box.hook("PostToolUse", session, **use, tool_response={"stdout": output, "stderr": ""})
+        response = output if self.host == "codex" else {"stdout": output, "stderr": ""}
+        return self.box.hook("PostToolUse", session, **use, tool_response=response)
 
     def per_reply(self, exchanges):
         """Both Stop hooks and all that they start, until the new turns are searchable."""
         turns, costs = self.writer.turns(exchanges), []
-        session = self.box.write_session("big", "growing", "2027-01-02", turns)
+        session = self.session(f"growing{next(self.names)}", turns)
         self.box.cli("index")
-        for _ in range(self.runs // 2):
+        for _ in range(self.runs // 4):
             turns += self.writer.turns(1)
             rows = list(transcript_rows(session["session_id"], session["cwd"], "2027-01-02", turns))[-4:]
             with open(session["transcript_path"], "a") as file:
@@ -174,12 +245,15 @@ class Bench:
         found = cost(lambda: self.box.hook(event, session, **fields))
         return found._replace(cpu=found.cpu / floor)
 
-    def pi(self, extension):
-        python = Path(self.box.command).parent / "python"
-        prompts = [self.writer.prose(2) for _ in range(self.runs)]
-        command = [self.node, HERE / "pi_prompt.mjs", extension, python, self.box.project("big"), *prompts]
-        done = subprocess.run(command, env=self.box.env, capture_output=True, check=True)
-        return round(statistics.median(json.loads(done.stdout)), 2)
+    def pi(self, label, is_package, with_holds):
+        folder = HERE.parent / "hooks" if is_package else self.box.home / ".pi/agent/extensions"
+        python, prompts = Path(self.box.command).parent / "python", [self.writer.prose(2) for _ in range(self.runs)]
+        script = [self.node, HERE / "pi_hooks.mjs", folder / "subconscious.ts", python]
+        given = {"prompt hook": prompts, "silent tool call": [SILENT] * self.runs}
+        for kind, texts in (given | {"held call": [HELD] * self.runs} if with_holds else given).items():
+            ratios = subprocess.check_output([*script, self.box.project("big"), kind, *texts], env=self.box.env)
+            route = "pi package" if is_package else "pi extension"
+            yield f"{label}{route}: {kind} / python", round(statistics.median(json.loads(ratios)), 2)
 
     def commands(self):
         self.box.cli("remember", "The kiosk is blue.", project="big")
@@ -197,9 +271,9 @@ def compare(part, unit, sizes, options):
     for size in sizes:
         with Sandbox(options.command) as box:
             columns.append(dict(part(Bench(box, options), size)))
-    print(f"\n{unit:50}", *(f"{size:>9,}" for size in sizes))
+    print(f"\n{unit:60}", *(f"{size:>9,}" for size in sizes))
     for name in columns[0]:
-        print(f"{name:50}", *(f"{column[name]:>9}" for column in columns), flush=True)
+        print(f"{name:60}", *(f"{column[name]:>9}" for column in columns), flush=True)
 
 
 def sizes(text):
