@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import time
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from subconscious.store.projects import Project
 
 _MOST_SHOWN = 600
+_MOST_WATCHED = 50  # memory files, so that a prompt costs the same however many there are
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
@@ -88,9 +90,21 @@ def _recall(event: Event, history: list[Turn], context: Context, known: recall.K
     except layout.Unusable as problem:
         _start_repair(event, problem)
         return recall.Recalled(f"{problem}; rebuilding it in the background")
-    if known.is_stale():
+    if known.is_stale() or _memory_was_edited(known.settings):
         _start_repair(event)
     return found
+
+
+def _memory_was_edited(settings: Settings) -> bool:
+    """The folder's time tells of a file that was added or replaced. Any edit that this misses waits for the reply."""
+    folder = files.home("memories")
+    try:
+        with os.scandir(folder) as entries:
+            paths = [folder, *[entry.path for entry in itertools.islice(entries, _MOST_WATCHED)]]
+        indexed, now = os.path.getmtime(layout.manifest_file(settings)), time.time()
+        return any(indexed < os.path.getmtime(path) <= now for path in paths)
+    except OSError:
+        return False
 
 
 def _collect_mail(delivery: Delivery, event: Event, settings: Settings, prompts: sessions.Prompts) -> None:

@@ -61,6 +61,11 @@ def catalog_file(settings: Settings) -> str:
     return folder(settings) + "/catalog.json"
 
 
+def manifest_file(settings: Settings) -> str:
+    """The manifest is written last in each update that changes anything."""
+    return folder(settings) + "/sources.db"
+
+
 def grown_file(shard_folder: str) -> str:
     """This file has two stamps for each long note: the one on its passages, and the one from when it last grew."""
     return shard_folder + "/grown.json"

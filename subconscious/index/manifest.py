@@ -150,7 +150,7 @@ class Manifest:
 @contextmanager
 def opened(settings: Settings, *, writing: bool = False) -> Iterator[Manifest]:
     """Open the manifest. A writer holds the store lock."""
-    path = layout.folder(settings) + "/sources.db"
+    path = layout.manifest_file(settings)
     if writing:
         os.close(files.open_private(path, os.O_RDWR))
     elif not os.path.exists(path):

@@ -82,7 +82,10 @@ class Prompts(SessionRecord):
     def read(cls, session: str) -> Self:
         """Read the record, and add what came with tool results, which the tool hook records apart."""
         prompts, at_work = super().read(session), AtWork.read(session)
-        told = at_work.shown.get("", []) if at_work.compacted == prompts.compacted else []
+        is_in_context = at_work.compacted == prompts.compacted
+        told = at_work.shown.get("", []) if is_in_context else []
+        if is_in_context and at_work.gave_rules:
+            prompts.rules_left = []
         prompts.shown += [name for name in told if name not in prompts.shown]
         prompts.briefed_ids = [name for name in prompts.briefed_ids if name not in told]
         prompts.given = at_work.given | prompts.given
@@ -102,6 +105,7 @@ class AtWork(SessionRecord):
     def __init__(self) -> None:
         self.compacted = ""  # as in `Prompts`, when the main agent was last told something
         self.shown: dict[str, list[str]] = {}  # ids, by subagent; the main agent's are under ""
+        self.gave_rules = False  # whether those in `Prompts.rules_left` have come
         self.given: dict[str, str] = {}
         self.held: dict[str, list[str]] = {}  # the memories that have held a command, by turn or by subagent
 
@@ -111,7 +115,7 @@ class AtWork(SessionRecord):
 
     def add(self, ids: list[str], agent: str, compacted: str) -> None:
         if not agent and compacted != self.compacted:
-            self.compacted, self.shown[""] = compacted, []
+            self.compacted, self.shown[""], self.gave_rules = compacted, [], False
         self.shown[agent] = self.shown.get(agent, []) + ids
         self.given = _with_new(self.given, ids)
 

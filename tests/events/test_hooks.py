@@ -137,3 +137,19 @@ def test_logs_are_bounded_and_keep_the_latest_lines(home):
     home.session().prompt("hi")
     assert all((home.path / name).stat().st_size < log.LIMIT * 0.6 for name in log.NAMES)
     assert "min_chars" in home.log()
+
+
+def test_a_prompt_has_a_memory_that_was_edited_by_hand_read_again(home):
+    home.run("remember", "The staging database is wiped every Sunday.")
+    (memory,) = home.data.glob("memories/*.md")
+    session = home.session()
+    session.prompt("now tidy the footer of the page")
+    home.settle()
+    before = home.log().count(" index ")
+    session.prompt("and the header of the page too")
+    home.settle()
+    assert home.log().count(" index ") == before
+    memory.write_text(memory.read_text().replace("---\n", "---\nbefore: [make reset]\n", 1))
+    session.prompt("then make the margins narrower")
+    home.settle()
+    assert (home.data / "state/holds").exists()
