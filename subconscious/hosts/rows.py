@@ -38,7 +38,7 @@ class RawTurn(Turn):
     `denied` if a hook kept the call from running.
     """
 
-    __slots__ = ("delegated", "folder", "whole")
+    __slots__ = ("delegated", "folder", "named_as", "whole")
 
     def __init__(self, id: str, time: str, role: str, text: str, branch: str = "", call: str = "") -> None:
         self.id, self.time, self.role, self.text, self.branch, self.call = id, time, role, text, branch, call
@@ -46,6 +46,7 @@ class RawTurn(Turn):
         self.folder = ""  # where the agent was, if the row says
         self.delegated = False  # whether the row says that it is a subagent's
         self.whole: str | None = None  # the text that this was cut from, which names the turn however it is cut
+        self.named_as = ""  # the role that names it, if a later row has changed its role
 
 
 class Memo:

@@ -104,7 +104,7 @@ def _host(host: Host) -> str:
 @contextmanager
 def _as_if_holding() -> Iterator[None]:
     """The hold's hook only starts while a memory has `before`, and must be known to work by then."""
-    files.write(state.HOLDS.path(), "")
+    os.close(files.open_private(state.HOLDS.path(), os.O_WRONLY))
     try:
         yield
     finally:
