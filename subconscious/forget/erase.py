@@ -1,5 +1,6 @@
 """Carry out the forget list, here or on a machine that it was synced to. The caller holds the store lock."""
 
+import glob
 import json
 import os
 from collections.abc import Callable, Collection, Iterable
@@ -17,6 +18,7 @@ from subconscious.settings import Settings
 from subconscious.store import archive, mailbox, memories, workspaces
 from subconscious.store.scope import EVERYWHERE
 from subconscious.store.workspaces import Workspace
+from subconscious.triggers import holding
 
 
 class _Applied(Record):
@@ -74,6 +76,11 @@ def _apply(settings: Settings, hidden: Forgotten, new: dict[str, forgotten.Entry
         layout.discard(layout.folder(settings))
     layout.discard_others(settings, unused_s=0)
     mailbox.sweep(settings, everything=True)
+    for path in (
+        state.HOLDS.path(),
+        *glob.glob(glob.escape(state.folder()) + "/.holds.*"),
+    ):
+        files.remove(path)
     outdated = _drop_session_records(concerned, affected.sessions, hidden)
     _update_index(settings, hidden, again=affected.sources + outdated)
     for name, entry in new.items():
@@ -86,6 +93,7 @@ def _apply(settings: Settings, hidden: Forgotten, new: dict[str, forgotten.Entry
     scrub([*strays.find(), *paths], hidden)
     _update_index(settings, hidden, again=[source for source in affected.sources if not os.path.exists(source.path)])
     _update_index(settings, hidden, rebuild=applied.rebuild)  # Deleted documents stay in a shard's files until then.
+    holding.mark(settings)
     applied.entries, applied.rebuild = sorted(hidden.entries), []
     applied.save()
 

@@ -20,8 +20,10 @@ class Request:
     def __init__(self, prompt: str) -> None:
         self._text = prompt[:_READ_CHARS].lower()
         self._is_short = len(prompt) <= _SHORT_CHARS
-        # A long text mentions all sorts of actions in passing, and only its closing words ask for one.
-        said = _clauses(prompt) if self._is_short else _clauses(prompt.rstrip()[-_CLOSING_CHARS:])[1:]
+        # A long text mentions all sorts of actions in passing. Only its first clause and its closing words ask for one.
+        said = _clauses(prompt[:_SHORT_CHARS].lstrip())
+        said = said if self._is_short else said[:1] + _clauses(prompt.rstrip()[-_CLOSING_CHARS:])[1:]
+        said = [clause.partition(" without ")[0] for clause in said]
         said = [clause for clause in said if not (cues.negates(clause) or cues.WITHOUT.is_in(clause))]
         self._clauses = [words.split(clause) for clause in said]
         self._acts = [act for act in cues.ACTS if any(_asks_for_act(clause, act) for clause in said)]

@@ -78,6 +78,13 @@ def test_only_a_current_memory_of_this_project_holds(home):
     assert not home.files_holding("walruses")
 
 
+def test_a_forget_keeps_the_other_holds_and_no_half_written_copy(home):
+    remember(home), remember(home, "Count the walruses.")
+    (home.data / "state/.holds.7.tmp").write_text("Count the walruses.")
+    home.run("forget", "--yes", "--text", "walruses")
+    assert LINT in held(home.session()) and not home.files_holding("walruses")
+
+
 def test_a_hold_that_cannot_be_recorded_lets_the_call_through(home):
     home.expect_failure("Is a directory")
     remember(home)

@@ -143,6 +143,9 @@ def test_a_trigger(tmp_path, when, action, fires):
         ("gh pr create", "review the PR", False),
         ("gh pr create", "get the PR comments", False),
         ("fly deploy", "the deploy failed", False),
+        ("git push", "push it without running the tests", True),
+        ("git push", "commit without pushing", False),
+        ("gh pr create", "Open a PR for this. " + "Some more text. " * 30, True),
         ("don't commit to branch", "commit and push", False),
     ],
 )
@@ -155,11 +158,12 @@ def asked_for(prompt, folders):
     return firing.news(firing.fired(folders, request.weight, request.words), (), folders, "/work")
 
 
-def test_a_rule_comes_when_its_act_is_asked_for_with_only_a_hold_or_no_trigger(tmp_path):
+def test_a_rule_comes_when_its_act_is_asked_for_whatever_its_triggers(tmp_path):
     texts = ["Sign every commit.", "Update both READMEs before releasing.", "Use tabs.", "Commits were slow once."]
     texts.append("Answer each review comment: mend it, commit and reply.")
     rules = [Passage(f"m{n}", "memory", type="preference", text=text) for n, text in enumerate(texts)]
-    rules[2].before, rules[3].type = ["gh pr create"], "learning"
+    rules[2].before, rules[3].type, rules[3].session = ["gh pr create"], "learning", "s1"
+    rules[0].type, rules[1].when = "learning", ["README.md"]
     firing.save(str(tmp_path), {rule.id: rule for rule in rules})
     prompts = ["commit this", "cut a patch release", "open a pull request", "tidy the footer"]
     assert [asked_for(prompt, [str(tmp_path)]) for prompt in prompts] == [["m0"], ["m1"], ["m2"], []]
