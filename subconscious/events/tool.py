@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from subconscious.store.projects import Project
 
 _MOST_MEMORIES = 2
-_RULES_GIVEN = "rules-left"  # stands among the ids shown once those have come
 
 
 def on_event(event: Event, settings: Settings, project: Project) -> Answer | None:
@@ -57,6 +56,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
             return None
         answer, told = _deliver(event, settings, project, prompts, fix, memories, rules, box)
         at_work.add(told, event.agent, prompts.compacted)
+        at_work.gave_rules |= bool(rules)
         with files.IfWritable():
             at_work.overwrite(descriptor)
         return answer
@@ -67,7 +67,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
 def _rules_left(prompts: sessions.Prompts) -> list[str]:
     """The preferences for which the briefing had no room, until they have come with the first piece of work."""
     shown = set(prompts.shown)
-    return [] if _RULES_GIVEN in shown else [name for name in prompts.rules_left if name not in shown]
+    return [name for name in prompts.rules_left if name not in shown]
 
 
 def _start_critic(event: Event, settings: Settings) -> None:
@@ -130,8 +130,6 @@ def _deliver(
         delivery.add_lines([Line("fix", fix.id, fix.label, fix.text, fix.cure, fix.shown_as)])
     if memories or rules:
         _add_memories(delivery, memories, rules, settings, project)
-    if rules:
-        prompts.shown.append(_RULES_GIVEN)
     if delivery.ids or delivery.mail:
         log.write("tool", f"delivered {', '.join([*delivery.mail, *delivery.ids])}", ids=delivery.ids)
     return delivery.answer(), prompts.shown[before:]

@@ -64,15 +64,15 @@ def save(folder: str, changed: dict[str, Passage | None]) -> None:
 
 
 def _filings(memory: Passage, source: str) -> list[tuple[str, str]]:
-    """A held command is a trigger too. The text of a rule, or of what the user stored bare, may name an act."""
+    """A held command is a trigger too. The text of what `remember` stored, or of a rule with none, may name an act."""
     from subconscious.triggers import requests, spelling
 
     triggers = spelling.usable(memory.when + memory.before, memory.places)
     triggers = [trigger.removeprefix("~") for trigger in triggers]  # An edit's path has the home folder spelt out.
     is_rule = memory.type == "preference" or bool(memory.before)
     found = [(matching.anchor(trigger), trigger) for trigger in triggers]
-    is_bare = not (memory.session or memory.clues or triggers)
-    found += requests.filings(triggers, memory.text if is_rule or is_bare else "")
+    is_as_remembered = not memory.session and memory.clues == ", ".join(memory.when + memory.before)  # It has no cues.
+    found += requests.filings(triggers, memory.text if is_as_remembered or (is_rule and not triggers) else "")
     rest = f"{memory.told * is_rule}\t{' '.join(memory.id.split())}\t{source}"
     return [(word, f"{trigger}\t{'late' * _is_too_late(memory, trigger)}\t{rest}") for word, trigger in found]
 

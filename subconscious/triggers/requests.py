@@ -7,7 +7,7 @@ from subconscious.triggers import matching
 
 QUOTED, ABOUT, ASKED = 6, 7, 8  # They rank above the weights in `matching`.
 _SHORTER = {"pull request": "pr", "merge request": "pr", "n't": " not", "n’t": " not"}
-_NO_VERBS = ("run", "exec", "create", "new")  # in a command, these say nothing of what it does
+_NO_VERBS = ("run", "exec", "create", "new", "add")  # A prompt with these seldom means a command.
 _READ_CHARS, _SHORT_CHARS, _CLOSING_CHARS = 4000, 300, 120
 _LEAST_QUOTED_CHARS, _LABEL_CHARS = 6, 20
 _OBJECT_WORDS = _COMMAND_WORDS = 4
@@ -137,6 +137,6 @@ def _asks(clause: list[str], wanted: list[str], making: bool) -> bool:
     opening, makes = "".join(said[:1]), cues.MAKING.opens(" ".join(said))
     if making:
         return makes or clause == wanted
-    is_object = said != clause or len(clause) == 1  # "run the tests", but not "commits of a branch"
-    is_whole = len(said) <= len(wanted) + _OBJECT_WORDS  # "add it", but not "add a flag to the export command"
+    is_object = "run" in clause[: -len(said)] or len(said) == 1  # "run the tests", but not "tests of a branch"
+    is_whole = len(said) <= len(wanted) + _OBJECT_WORDS  # "apply it", but not "apply a style to the export page"
     return makes or (is_whole and opening in wanted) or (is_object and opening.removesuffix("s") in wanted)

@@ -146,6 +146,8 @@ def test_a_trigger(tmp_path, when, action, fires):
         ("git push", "push it without running the tests", True),
         ("git push", "commit without pushing", False),
         ("gh pr create", "Open a PR for this. " + "Some more text. " * 30, True),
+        ("pnpm add", "I need to add this badge", False),
+        ("terraform apply", "please apply a new style to the whole export page", False),
         ("don't commit to branch", "commit and push", False),
     ],
 )
@@ -163,7 +165,7 @@ def test_a_rule_comes_when_its_act_is_asked_for_whatever_its_triggers(tmp_path):
     texts.append("Answer each review comment: mend it, commit and reply.")
     rules = [Passage(f"m{n}", "memory", type="preference", text=text) for n, text in enumerate(texts)]
     rules[2].before, rules[3].type, rules[3].session = ["gh pr create"], "learning", "s1"
-    rules[0].type, rules[1].when = "learning", ["README.md"]
+    rules[0].type, rules[1].when, rules[1].clues = "learning", ["README.md"], "README.md"
     firing.save(str(tmp_path), {rule.id: rule for rule in rules})
     prompts = ["commit this", "cut a patch release", "open a pull request", "tidy the footer"]
     assert [asked_for(prompt, [str(tmp_path)]) for prompt in prompts] == [["m0"], ["m1"], ["m2"], []]
