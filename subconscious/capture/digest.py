@@ -98,7 +98,7 @@ class Digester:
             anchor.passed = failures.shows_success(anchor.text, raw.text)
         if not text:
             return None
-        key = shared_id = turn_ids.of(raw, "user" if role in ("task", "plan") else role, text)
+        key = shared_id = turn_ids.of(raw, raw.named_as or ("user" if role in ("task", "plan") else role), text)
         if raw.delegated and role in SPEAKERS:
             key = turn_ids.of(raw, "subagent", text)
         if raw.delegated or self._delegated:
