@@ -1,5 +1,6 @@
 """Spread a large job over all cores."""
 
+import gc
 import os
 import threading
 import time
@@ -28,6 +29,7 @@ def mapped(
     import multiprocessing  # These two would add a tenth to the work after each reply.
     from concurrent.futures import Future, ProcessPoolExecutor
 
+    gc.set_threshold(50_000)  # A large job makes many objects, and next to no cycles.
     workers = min(os.cpu_count() or 1, MOST_WORKERS)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (function, items, os.getpid()))
     waiting = deque(_batches(sizes))
@@ -66,6 +68,7 @@ def _start(function: Callable[[Item], Any], items: Sequence[Item], parent: int) 
     """In a worker. It inherits these by the fork, so they are never pickled."""
     global _job
     _job = lambda position: function(items[position])  # noqa: E731
+    os.nice(5)  # The parent alone can take the results in, so it must not wait for a core.
     _follow_parent(parent)
 
 

@@ -1,5 +1,6 @@
 """The ledger says how far each transcript was read, and which session first held each turn. It can be made anew."""
 
+import itertools
 import json
 import os
 import sqlite3
@@ -17,6 +18,7 @@ READER = 5
 """Raise it when reading changes, and every transcript that is still there is read again."""
 _TABLES = """
 PRAGMA secure_delete = ON;
+PRAGMA cache_size = -16000;
 CREATE TABLE IF NOT EXISTS transcripts (path BLOB PRIMARY KEY, record TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS sessions (number INTEGER PRIMARY KEY, session TEXT UNIQUE NOT NULL);
 CREATE TABLE IF NOT EXISTS turns (key INTEGER PRIMARY KEY, owner INTEGER NOT NULL);
@@ -100,7 +102,8 @@ class Ledger:
         run("INSERT OR IGNORE INTO sessions (session) VALUES (?)", (name,))
         (number,) = run("SELECT number FROM sessions WHERE session = ?", (name,)).fetchone()
         keys = _keys(root, turns)
-        added = self._database.executemany("INSERT OR IGNORE INTO turns VALUES (?, ?)", [(k, number) for k in keys])
+        rows = zip(keys, itertools.repeat(number))
+        added = self._database.executemany("INSERT OR IGNORE INTO turns VALUES (?, ?)", rows)
         if added.rowcount == len(keys):
             return {}
         query = "SELECT session FROM turns JOIN sessions ON owner = number WHERE key = ? AND owner != ?"

@@ -180,9 +180,10 @@ def parse_turns(data: bytes, start: int = 0, *, only: str = "") -> list[tuple[in
 def _unindented(body: bytes) -> str:
     """Lines that aren't indented, such as merge markers, are left out."""
     text = body.decode(errors="replace")
-    if "\r" in text or text.count("\n") != text.count("\n  "):  # Seldom, and the pattern is slow.
-        text = _NOT_INDENTED.sub("", text.replace("\r\n", "\n"))
-    return text.replace("\n  ", "\n").strip("\n\r")
+    lines = text.split("\n  ")
+    if "\r" in text or text.count("\n") >= len(lines) + text.endswith("\n"):  # Seldom, and the pattern is slow.
+        lines = _NOT_INDENTED.sub("", text.replace("\r\n", "\n")).split("\n  ")
+    return "\n".join(lines).strip("\n\r")
 
 
 def whole(header: Header, turns: list[Turn]) -> str:

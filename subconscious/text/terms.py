@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 TOKENIZER = "words"
 _LONGEST_WORD = 300
 _MOST_REMEMBERED = 50_000
+_SHAPES = bytes.maketrans(  # `?` stands for all beyond ASCII.
+    b"ABCDEFGHIJKLMNOPQRSTUVWXYZ" + b"abcdefghijklmnopqrstuvwxyz0123456789?" + b"\t\n\r", b"A" * 26 + b"a" * 37 + b"   "
+)
 
 
 class _Remembered(dict[str, str]):
@@ -48,7 +51,13 @@ def prepare(text: str) -> str:
 
         text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
         text = " ".join([word if word.isascii() else _SCRIPTS[word] for word in text.split()])
-    return " ".join([word if word.islower() or word.istitle() else _HUMPS[word] for word in text.split()])
+    # Few words have a hump, and a search of the text's shape finds them much faster than a look at each.
+    shape = f"{text} ".encode("ascii", "replace").translate(_SHAPES).replace(b"AAa", b"aAa")
+    pieces, end = [], 0
+    while (hump := shape.find(b"aA", end)) >= 0:
+        done, start, end = end, shape.rfind(b" ", 0, hump) + 1, shape.find(b" ", hump)
+        pieces += [text[done:start], _HUMPS[text[start:end]]]
+    return "".join(pieces) + text[end:]
 
 
 def names(text: str) -> list[list[str]]:
@@ -65,7 +74,7 @@ def names(text: str) -> list[list[str]]:
 
 
 def _split_humps(word: str) -> str:
-    if word.isupper() or word == word.lower() or len(word) > _LONGEST_WORD:
+    if word.isupper() or word.istitle() or len(word) > _LONGEST_WORD:
         return word
     found = []
     for name in "".join([c if c.isalnum() else " " for c in word]).split():
