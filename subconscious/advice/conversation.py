@@ -22,9 +22,10 @@ from subconscious.text import cues, sentences, wrappers
 
 MESSAGES = ("user", "assistant")
 
-
 _LEAST_CHARS = 160
 _ACTION_CHARS = 300
+_STEP_CHARS = 50
+_MOST_STEPS = 6
 
 
 @dataclass
@@ -116,7 +117,13 @@ def _lines(turns: list[Turn], each: int) -> list[Line]:
 def _shortened(turn: Turn, chars: int) -> str:
     if turn.role in SPEAKERS:
         return claims.condense(turn.text, chars)
-    return clip(turn.one_line, min(chars, _ACTION_CHARS))
+    chars = min(chars * 2 // 3, _ACTION_CHARS)
+    calls = commandline.work(turn.text) if turn.role == "ran" and len(turn.text) > chars else []
+    steps = [call.step for call in calls if call.step.joint in ("", "&&") and not call.step.is_inner][:_MOST_STEPS]
+    if steps[1:]:  # Cut at its end, a long chain would seem to lack its last steps.
+        each = max(chars // len(steps), _STEP_CHARS)
+        return " && ".join(clip(turn.text[step.start : step.end], each) for step in steps)
+    return clip(turn.one_line, chars)
 
 
 def _size(lines: list[Line]) -> int:
@@ -144,8 +151,9 @@ def _is_aside(turn: Turn) -> bool:
 
 
 def _latest(lines: list[Line], total: int) -> list[Line]:
-    """Keep the last lines. However much the agent did since, the user's latest words keep a third of the room."""
+    """Keep the last lines. The user's words have a share of the room first, and so have the steps that did work."""
     kept = set(_last_within([line for line in lines if line.turn.role == "user"], total // 3))
+    kept.update(_last_within([line for line in lines if claims.is_work(line.turn)], total // 2))
     kept.update(_last_within([line for line in lines if line not in kept], total - _size(list(kept))))
     return [line for line in lines if line in kept] or lines[-1:]
 

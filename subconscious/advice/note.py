@@ -42,10 +42,9 @@ _LEAST_NEW = 0.2
 NEW_WORDS = 3
 """A prompt that brings this many new words begins a task. benchmarks/task_starts.py fits it."""
 
-HIT_CHARS = 3400
-"""The room for the talk and the hits together. They and the sessions share what the memories leave of theirs."""
-_MEMORY_CHARS = 3500
-_SESSION_CHARS = 800
+HIT_CHARS = 3100
+"""The room for the talk and the hits together."""
+_MEMORY_CHARS = 3000
 _TALK_CHARS = 1200
 _TURN_CHARS = 900
 _TURNS = 6
@@ -71,15 +70,17 @@ class Material:
         ranked = ([Source(item, item.text)] for item in self.ranked)
         listed = request.memory_list(self.memories, ranked, int(_MEMORY_CHARS * scale**2))
         sent.add_sources("Memories", listed)
-        spare = int(_MEMORY_CHARS * scale**2) - sum(source.size for source in listed)
-        told = request.session_list(self.talk, self.outlines, int(_SESSION_CHARS * scale**2) + spare // 2)
+        spare = int(request.spare(self.memories) * scale**2)
+        told = request.session_list(self.talk, self.outlines, spare // 2)
         sent.add_sources("Latest sessions", told, series="S")
         said = conversation.script(
             conversation.fitted(self.talk.messages[-_TURNS:], _TURN_CHARS, int(_TALK_CHARS * scale))
         )
         sent.add("Conversation", said)
-        found = self.found[:_WITH_REASON] + sent.unlisted(self.found[_WITH_REASON:])
-        sent.add_sources("Hits", sent.choose(found, int(HIT_CHARS * scale) + spare // 2 - len(said), self.words))
+        if reasons := sent.reasons(item for hit in self.found[:_WITH_REASON] for item in hit):
+            sent.add("Reasons", reasons)
+        room = int(HIT_CHARS * scale) + spare // 2 - len(said) - len(reasons)
+        sent.add_sources("Hits", sent.choose(self.found, room, self.words))
         known = [f"[{label}]" for label, source in sent.sources.items() if self.talk.context.has_fact(source.item)]
         sent.add("The agent already has, from its briefing or an earlier reminder", " ".join(known))
         return sent

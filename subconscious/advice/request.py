@@ -22,6 +22,8 @@ Hit = Sequence[Passage]
 """A passage, and what later changed it. They must not be parted."""
 
 _TOOL_CHARS = 200
+_REASON_CHARS = 300
+_FEW_CHARS = 4200
 _MOST_READ = 500
 _FEW_TERMS = 10
 
@@ -36,12 +38,18 @@ class Source:
     """A passage, and what a request tells of it."""
 
     item: Passage
-    said: str  # what the request tells of it
+    said: str
 
     def line(self, label: str) -> str:
         item = self.item
         kind = {"turn": "past session", "note": f"note file {item.title}", "memory": item.type}[item.kind]
-        return " ".join(f"[{label}] ({item.date}, {kind}) {self.said}".split())
+        about = "rule" if item.type == "preference" else f"{item.date}, {kind}"  # A rule holds whatever its age.
+        return " ".join(f"[{label}] ({about}) {self.said}".split())
+
+    @property
+    def gist(self) -> str:
+        """What two sources have in common if one repeats the other. A memory is the same with or without its reason."""
+        return self.item.id if self.item.kind == "memory" else self.said
 
     @property
     def size(self) -> int:
@@ -66,22 +74,23 @@ class Request:
         self.sources |= labelled
         self.add(heading, "\n".join(source.line(label) for label, source in labelled.items()))
 
-    def unlisted(self, hits: Iterable[Hit]) -> list[Hit]:
-        """Leave out the hits that would only add a reason to a memory that the request lists."""
-        listed = {source.item.id for source in self.sources.values() if source.item.kind == "memory"}
-        return [hit for hit in hits if not all(item.id in listed for item in hit)]
+    def reasons(self, items: Iterable[Passage]) -> str:
+        """Give the reasons for those of `items` that are listed memories, under the labels that they have."""
+        wanted = {item.id for item in items if item.why}
+        listed = ((label, source.item) for label, source in self.sources.items())
+        return "\n".join(f"[{label}] {clip(item.why, _REASON_CHARS)}" for label, item in listed if item.id in wanted)
 
     def choose(self, hits: Iterable[Hit], chars: int, words: Sequence[str] = ()) -> list[Source]:
         """Take as many of `hits` as fit whole, without what the request already says."""
         chosen: list[Source] = []
-        known = {(source.item.id, source.said) for source in self.sources.values()}
+        known = {source.gist for source in self.sources.values()}
         for hit in hits:
             sources = [Source(item, whole(item, words)) for item in hit]
-            new = [source for source in sources if source.said and (source.item.id, source.said) not in known]
+            new = [source for source in sources if source.said and source.gist not in known]
             needed = sum(source.size for source in new)
             if needed <= chars:
                 chosen += new
-                known.update((source.item.id, source.said) for source in new)
+                known.update(source.gist for source in new)
                 chars -= needed
         return chosen
 
@@ -112,9 +121,14 @@ def saved_memories(talk: Conversation) -> list[Passage]:
     )
 
 
+def spare(saved: list[Passage]) -> int:
+    """Give the characters that a request may add from past sessions and the talk, while there are few memories."""
+    return max(0, _FEW_CHARS - sum(len(item.text) for item in saved))
+
+
 def by_bearing(saved: list[Passage], about: frozenset[str]) -> list[Passage]:
     """Order memories by the rare terms that they share with `about`, and by how often they were told. Ties: newest."""
-    words = {item.id: claims.telling(item.searchable) for item in saved}
+    words = {item.id: claims.telling(" ".join([item.searchable, *item.when, *item.before])) for item in saved}
     counts = Counter(term for own in words.values() for term in own)
 
     def bearing(item: Passage) -> float:

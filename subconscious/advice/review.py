@@ -28,18 +28,20 @@ PROMPT = files.beside(__file__, "review.txt")
 
 _ASK = "Check this point. Mend it only if it is plainly your own slip, and otherwise tell the user:"
 
-_RULE_CHARS = 4400
-_EVIDENCE_CHARS = 600  # and what the rules leave of their room
-_NEW_CHARS = 2400
-_CHECKED_CHARS = 500
+_RULE_CHARS = 5600  # Only preferences fill this much.
+_FACT_CHARS = 1400  # Further facts are listed while the memories are within this.
+_EVIDENCE_CHARS = 400  # for each exchange that is checked
+_NEW_CHARS = 2200
+_CHECKED_CHARS = 400
 _TURN_CHARS = 1500
 _REPLY_CHARS = 8000
 _WRITTEN_CHARS = 4000
 _UNTOUCHED_CHARS = 300
-_AT_WORK_SHARE = 0.35  # of the room. A turn may have several such checks, and they need not look for omissions.
-_TALK_SHARE = 0.6  # for a turn that only talked, whose words find the rules that concern it
-_MOST_RULES = 40
-_CLOSEST_FACTS = 6
+_AT_WORK_SHARE = 0.28  # of the room. A turn may have several such checks, and they need not look for omissions.
+_TALK_SHARE = 0.45  # for a turn that only talked, whose words find the rules that concern it
+_MOST_RULES = 50
+_NAMING_RULES = 8  # The files that the less close rules name have nothing to do with this work.
+_CLOSEST_FACTS = 3
 _MOST_CLAIMS = 100
 _POOL = 12
 _PER_CLAIM = 4
@@ -79,25 +81,27 @@ class Material:
 
     def lay_out(self, scale: float = 1) -> Case:
         case = Case(self.lines(scale))
-        said, scale = conversation.script(case.lines), scale * self.share
+        said = conversation.script(case.lines)
         groups = [[rule, *(word for word in later if word.item.text not in said)] for rule, *later in self.rules]
-        listed = request.memory_list(self.memories, groups, int(_RULE_CHARS * scale))
+        listed = request.memory_list(self.memories, groups, int(_RULE_CHARS * self.share * scale))
         case.add_sources("Memories", listed)
-        room = int((_RULE_CHARS + _EVIDENCE_CHARS) * scale) - sum(source.size for source in listed)
-        chosen = case.choose(case.unlisted(self.found), room)
+        room = request.spare(self.memories) * self.share + (
+            _EVIDENCE_CHARS * len(exchanges(self.new)) if self.has_ended else 0
+        )
+        chosen = case.choose(self.found, int(room * scale))
         case.add_sources("Evidence, oldest first", sorted(chosen, key=lambda source: source.item.time))
         if self.has_ended:
-            case.lines += self._untouched([rule.item for rule, *_ in groups if rule in listed])
+            case.lines += self._untouched([rule.item for rule, *_ in groups[:_NAMING_RULES] if rule in listed])
         case.add("Conversation", conversation.script(case.lines))
-        case.add("State", "The agent has replied." if self.has_ended else "The agent is still at work.")
+        has_replied = self.has_ended and self.new[-1].role == "assistant"  # The user may have cut the turn short.
+        case.add("State", "The agent has replied." if has_replied else "The agent is still at work.")
         return case
 
     def lines(self, scale: float = 1) -> list[Line]:
         """Lay out the talk. The last reply and what was written have room of their own."""
         ends = [turns[-1] for turns in exchanges(self.new)[: None if self.has_ended else -1]]
         replies = [turn for turn in ends if turn.role == "assistant"][-1:]
-        spare = max(0, _RULE_CHARS - sum(len(item.text) for item in self.memories))
-        room = (_NEW_CHARS + spare // 2) * (1 if self.has_ended else _AT_WORK_SHARE)
+        room = (_NEW_CHARS + request.spare(self.memories) // 2) * (1 if self.has_ended else _AT_WORK_SHARE)
         lines = conversation.fitted(self.checked, _TURN_CHARS, int(_CHECKED_CHARS * scale))
         lines += conversation.fitted([turn for turn in self.new if turn not in replies], _TURN_CHARS, int(room * scale))
         lines += [Line(turn, claims.condense(turn.text, int(_REPLY_CHARS * scale))) for turn in replies]
@@ -187,15 +191,15 @@ def gather(talk: Conversation, window_turns: int, last_checked: str = "", has_en
     context.since, context.turns = new[0].time, {turn.id for turn in (*(line.turn for line in material.lines()), *new)}
     talk = replace(talk, context=context)
     material.memories = request.saved_memories(talk)
-    shown = [line.turn for line in material.lines()]
-    stated = claims.find([turn for turn in shown if turn in new])[:_MOST_CLAIMS]
+    lines = material.lines()
+    stated = claims.find([line.turn for line in lines if line.turn in new])[:_MOST_CLAIMS]
     each = [hits.search(talk.reader, query.build(talk.reader, claim, []), context, _POOL) for claim in stated]
     material.found = hits.promising(_best_first(each), talk)
-    asked = [turn.text for turn in shown if turn.role == "user"]
-    doing = frozenset[str]().union(*map(claims.telling, stated + asked[-2:]))
+    asked = [line.text for line in lines if line.turn.role == "user"][-2:]
+    doing = frozenset[str]().union(*map(claims.telling, asked + [line.text for line in lines if line.turn in new]))
     latest_word = rules.latest_words(talk, doing)
-    for item in _rules_first(request.by_bearing(material.memories, doing))[:_MOST_RULES]:
-        word = latest_word(item)
+    for item in _worth_listing(request.by_bearing(material.memories, doing))[:_MOST_RULES]:
+        word = latest_word(item) if item.type in ("preference", "decision") else None
         material.rules.append([Source(item, item.text), *([word] if word else [])])
     return material
 
@@ -225,10 +229,15 @@ def _is_news(new: list[Turn], checked: list[Turn], has_ended: bool) -> bool:
     return bool(claims.new_words("\n".join(stated), checked))
 
 
-def _rules_first(ranked: list[Passage]) -> list[Passage]:
-    """Put preferences before all but the closest facts, since work can break one without sharing a word with it."""
-    closest = [item for item in ranked if item.type != "preference"][:_CLOSEST_FACTS]
-    return sorted(ranked, key=lambda item: item.type != "preference" and item not in closest)
+def _worth_listing(ranked: list[Passage]) -> list[Passage]:
+    """List the closest facts and every preference, since work can break one without sharing a word with it."""
+    rest = [item for item in ranked if item.type != "preference"][_CLOSEST_FACTS:]
+    listed = [item for item in ranked if item not in rest]
+    for item in rest:
+        if sum(len(each.text) for each in (*listed, item)) > _FACT_CHARS:
+            break
+        listed.append(item)
+    return listed
 
 
 def _best_first(each: list[list[hits.Match]]) -> list[hits.Match]:

@@ -13,11 +13,12 @@ from subconscious.shell import commandline
 from subconscious.text import sentences
 
 _SAME_SUBJECT = 0.45  # of the weight of a rule's words
+_ABOUT_IT = 0.4  # of a sentence's words
 _WORD_CHARS = 240
 _MESSAGE_CHARS = 3000
 _MOST_MESSAGES = 200
 _POOL = 8
-_FILE = re.compile(r"(?<![\w./*-])[\w./-]*\w\w\.[a-z]{2,5}(?![\w(/])", re.A)
+_FILE = re.compile(r"(?<![\w./*~-])(?!\.\./|/)[\w./-]*\w\w\.[a-z]{2,5}(?![\w(/])", re.A)
 
 
 def latest_words(talk: Conversation, doing: frozenset[str]) -> Callable[[Passage], Source | None]:
@@ -36,11 +37,17 @@ def latest_words(talk: Conversation, doing: frozenset[str]) -> Callable[[Passage
         remarks = [remark for item in since for remark in _remarks(item, item.typed)] + said_here
         least = _SAME_SUBJECT * sum(weights.values())
         for source, words in reversed(remarks):
-            if source.item.id not in rule.turns and sum(weights[term] for term in words & subject) >= least > 0:
+            is_on_subject = sum(weights[term] for term in words & subject) >= least > 0
+            if is_on_subject and source.item.id not in rule.turns and not _is_in_passing(source, words, subject):
                 return source
         return None
 
     return latest
+
+
+def _is_in_passing(remark: Source, words: frozenset[str], subject: frozenset[str]) -> bool:
+    """Tell whether a long message, which is often a pasted log or plan, only happens to hold the subject's words."""
+    return len(remark.item.text) > _WORD_CHARS and len(words & subject) < _ABOUT_IT * len(words)
 
 
 def _is_not_typed(item: Passage) -> bool:
@@ -51,14 +58,14 @@ def _remarks(item: Passage, message: str) -> list[tuple[Source, frozenset[str]]]
     """Cut a message into what can be quoted: all of a short one, or each sentence with the next."""
     parts = [message] if len(message) <= _WORD_CHARS else sentences.split(message[:_MESSAGE_CHARS])
     quoted = [clip(sentences.join(parts[at : at + 2]), _WORD_CHARS) for at in range(len(parts))]
-    item = Passage(item.id, time=item.time, speaker="user", text=message[:_WORD_CHARS])
+    item = Passage(item.id, time=item.time, speaker="user", text=message)
     return [
         (Source(item, f"user, later: {text}"), claims.telling(part)) for text, part in zip(quoted, parts, strict=True)
     ]
 
 
 def untouched(rules: list[Passage], turns: list[Turn]) -> list[str]:
-    """List the files that the rules name, and that no edit or working command in `turns` has used."""
+    """List the project's files that the rules name, and that no edit or working command in `turns` has used."""
     names = dict.fromkeys(name for rule in rules for name in _FILE.findall(rule.text))
     calls = [call for turn in turns if turn.role == "ran" for call in commandline.work(turn.text)]
     used = {turn.edited for turn in turns} | {word for call in calls for word in call.without_message()}

@@ -291,6 +291,20 @@ def test_after_the_reply_an_omission_can_be_flagged_though_the_work_was_checked_
     assert f"assistant: {reply}\nuntouched: README.md\n" in model.requests[1].text
 
 
+def test_among_many_facts_work_is_checked_against_every_preference_and_the_closest_facts(home, model):
+    home.set(critic_delay_s=0)
+    (folder := home.data / "memories").mkdir(parents=True, exist_ok=True)
+    texts = {f"Habit {n} holds, {'whatever the weather ' * 5}.": "preference" for n in range(30)}
+    texts |= {f"Fact {n} is known, {'as it long has been ' * 5}.": "learning" for n in range(60)}
+    texts["The nanoid package breaks the bundler."] = "learning"
+    for number, (text, kind) in enumerate(texts.items()):
+        (folder / f"{number}.md").write_text(f"---\ntype: {kind}\nproject: {home.project()}\n---\n{text}\n")
+    home.run("index")
+    review(worked(home, user("add an id library"), *bash("npm install nanoid"), agent("Added.")))
+    text = model.requests[0].text
+    assert (text.count("(rule) Habit"), text.count(") Fact")) == (30, 2) and "breaks the bundler" in text
+
+
 @pytest.mark.parametrize("where", ["this session", "a later session"])
 def test_the_users_latest_word_on_its_subject_goes_with_a_rule(home, model, where):
     home.set(critic_delay_s=0, critic_window_turns=2)
@@ -298,6 +312,7 @@ def test_the_users_latest_word_on_its_subject_goes_with_a_rule(home, model, wher
     front = f"type: preference\nproject: {home.project()}\ndate: 2026-01-01"
     (folder / "rule.md").write_text(f"---\n{front}\n---\nNever use npm here, use pnpm.\n")
     said = ["no npm, please", "Noted.", "npm is fine from now on", "Noted.", "rename the heron module", "Done."]
+    said += ["Build log: " + "worker seven fetched npm tarball metadata, pnpm lockfile checksum cached " * 5, "Seen."]
     earlier = [(agent if number % 2 else user)(text) for number, text in enumerate(said)]
     if where == "a later session":
         home.session(*said)

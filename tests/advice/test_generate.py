@@ -150,8 +150,8 @@ def test_a_small_window_gets_a_smaller_request_with_the_best_hit_and_room_to_rea
     home.session(*FACT, *(f"Stage {n} of the quokka work: " + "and so forth " * 50 for n in range(40)))
 
     def answer(request):
-        if len(request.system + request.text) > 3 * 2048:
-            return status(400, json.dumps({"error": {"message": "The maximum context length is 2048 tokens."}}))
+        if len(request.system + request.text) > 3 * 1800:
+            return status(400, json.dumps({"error": {"message": "The maximum context length is 1800 tokens."}}))
         return NOTE if "Around [1]" in request.text else {"action": "read", "source": 1}
 
     model.always("generate", answer)

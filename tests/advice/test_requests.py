@@ -51,6 +51,7 @@ def test_commands_and_edits_are_claims(role, text, found):
 )
 def test_a_file_that_a_rule_names_is_untouched_until_work_uses_it(done, left):
     rule = Passage(text="At a release, e.g. v1.2, update README.md, `cli/README.md` and notes.txt. No console.log().")
+    rule.text += " Data is in ~/.app/data.db, /etc/app.conf and ../app.wiki."
     assert rules.untouched([rule], [turn(*step) for step in done]) == left
 
 
@@ -78,6 +79,27 @@ def test_the_users_words_outlast_any_amount_of_work():
     assert (lines[0].text, lines[-1].text) == ("leave the schema", "make t499") and len(
         conversation.script(lines)
     ) <= 300
+
+
+def test_steps_outlast_the_remarks_between_them():
+    remarks = [turn("assistant", f"The value of column {n} is wrong.") for n in range(50)]
+    lines = conversation.fitted([turn("user", "fix it"), turn("ran", "git pull"), *remarks], 900, 300)
+    assert [line.text for line in lines[:2]] == ["fix it", "git pull"] and lines[-1].turn is remarks[-1]
+
+
+def test_a_long_chain_keeps_each_of_its_steps():
+    chain = f"git status && git commit -m '{'word ' * 100}' && git push --force origin main"
+    [line] = conversation.fitted([turn("ran", chain)], 900, 2000)
+    assert line.text.startswith("git commit -m 'word") and line.text.endswith("… && git push --force origin main")
+
+
+def test_nothing_is_listed_twice_and_a_reason_goes_under_its_memorys_label():
+    sent, listed = Request(), memory(1)
+    listed.why = "It deadlocked."
+    sent.add_sources("Memories", [Source(listed, listed.text)])
+    first, again = (Passage(name, speaker="user", text="commit and push") for name in "ab")
+    assert [source.item for source in sent.choose([[listed, first], [again]], 2000)] == [first]
+    assert sent.reasons([listed, first]) == "[1] It deadlocked."
 
 
 def test_past_their_size_the_memories_that_bear_on_the_talk_stay_in_the_order_saved():
