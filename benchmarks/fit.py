@@ -30,12 +30,13 @@ HELPFUL, QUIET, UNLABELLED, BESIDE_THE_POINT = 3, 1, 0.3, 0.15
 LEAST_SILENCE = {"real": 0.95, "memories": 0.95, "coding": 0.93, "no noise": 0.93}
 STEPS = [step / 10 for step in range(-10, 31)]
 GOALS = {  # each gate's histories, its values in the order of preference, and what the figures must be
-    "strong": (["real"], STEPS[20:36:5], lambda found: found["decision"] <= 0.005),
+    "decision": (["real"], STEPS[20:36:5], lambda found: found["decision"] <= 0.005),
     "task": (["coding", "no noise"], STEPS[20:9:-1], lambda found: found["hit"] >= 0.65),
-    "unasked": (["real"], STEPS[20::2], lambda found: found["spoke"] <= 0.04),
     "asked_memory": (["memories"], STEPS[:11:5], lambda found: found["silent"] >= 0.96),
-    "memory": (["memories"], STEPS[:15:2], lambda found: found["silent"] >= 0.96),
+    "memory": (["memories"], STEPS[:11:2], lambda found: found["spoke"] <= 0.14),
 }
+CHOSEN_GATES = {"asked": 0.0, "strong": 2.0, "unasked": 4.0}
+"""The weights are fitted around the first. Below the other two, a reader found next to no note that helped."""
 CHANGES_SOUGHT = 6  # Missing a change is worse than quoting one passage too many.
 
 
@@ -151,8 +152,8 @@ def remark_examples(history):
 
 
 def fit_gates(histories, fitted):
-    """Zero is the gate for a question about the past. Each other is the nearest to its goal, found in turn."""
-    gates = {"asked": 0.0} | {name: max(steps) for name, (_, steps, _) in GOALS.items()}
+    """Find in turn the value of each gate that is nearest to its goal."""
+    gates = CHOSEN_GATES | {name: max(steps) for name, (_, steps, _) in GOALS.items()}
     vars(weights).update(fitted, GATE=gates)
     for name, (groups, steps, is_met) in GOALS.items():
         among = [history for history in histories if history.group in groups]

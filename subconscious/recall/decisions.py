@@ -122,7 +122,7 @@ def settled(hit: Hit, prompt: str, reader: Reader, usable: Usable) -> Talk | Non
         return None
     is_raised = _shares(talk.steps[0].user, subject, _RAISED)
     if any(step.has_work for step in talk.steps):  # At work, the agent names much that the user never spoke of.
-        return talk if is_raised and hit.score >= weights.GATE["unasked"] else None
+        return talk if is_raised and hit.score >= weights.GATE["strong"] else None
     return talk if is_raised or len(talk.terms & subject) >= _LEAST_SHARED else None
 
 

@@ -37,7 +37,7 @@ class Query:
         self.asks_about_the_past = False
         self.errors: list[str] = []  # The error lines, if it is pasted text.
         self.has_new_subject = False  # The last messages lack most of its telling terms.
-        self.has_link = False
+        self.names_its_source = False  # It says where the task is described, and the agent will read that.
         self.carries_on = False  # It only answers or extends what was just said.
 
     @property
@@ -46,8 +46,7 @@ class Query:
 
     @property
     def is_short(self) -> bool:
-        """Whether it brings the agent little. A link brings all that is behind it."""
-        return len(self.text.encode(errors="replace")) <= _SHORT_BYTES and not self.has_link
+        return len(self.text.encode(errors="replace")) <= _SHORT_BYTES
 
     def boosts(self) -> dict[str, float]:
         """Weigh the terms for tantivy, which applies its own idf."""
@@ -61,7 +60,7 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
     text = boilerplate.ends(boilerplate.without(boilerplate.ends(prompt, 4 * HEAD, 4 * HEAD), shared), HEAD, TAIL)
     talk = [boilerplate.without(wrappers.strip(turn.text)[-1500:], shared) for turn in history]
     query = Query(text if literal else _without_folders(text), math.log(reader.size + _PRIOR_PASSAGES))
-    query.boilerplate, query.has_link = shared, "://" in text
+    query.boilerplate, query.names_its_source = shared, _names_a_source(text)
     said = terms.of(query.text)
     query.weights = _weigh(query, reader, said, 1.0)
     _weigh_names(query, reader)
@@ -100,6 +99,20 @@ def telling_words(reader: Reader, text: str) -> list[str]:
         if found and 3 <= len(word.encode()) <= 80:
             weights[word] = max(information(reader, term) for term in found) + (len(found) > 1)
     return sorted(weights, key=lambda word: -weights[word])
+
+
+def _names_a_source(text: str) -> bool:
+    """Tell a prompt that is a slash command, or has a link, an attached file, a document's path or a line of code."""
+    words = [word.strip("\"'`()<>.,;:!?") for word in text.split()]
+    if words and words[0].rfind("/") == 0:
+        return True
+    return any(
+        "://" in word
+        or (word.startswith("@") and "." in word)
+        or ("/" in word and word.endswith(".md"))
+        or ("." in word.partition(":")[0].strip("0123456789.") and word.partition(":")[2][:1].isdigit())
+        for word in words
+    )
 
 
 def _without_folders(text: str) -> str:

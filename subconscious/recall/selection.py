@@ -46,7 +46,7 @@ def select(reader: Reader, prompt: str, history: list[Turn], context: Context) -
     passing = [hit for hit in hits if gates.passes(hit, query)]
     talks, change = _decision(hits, query, reader, context)
     best = hits[0] if talks or not passing else passing[0]
-    gate = weights.GATE["strong" if talks else gates.name(best, query)]
+    gate = weights.GATE["decision" if talks else gates.name(best, query)]
     found = Selection(f"the best candidate scores {best.score:+.2f}, and its gate is {gate:+.2f}")
     found.candidates = [(hit.item.id, round(hit.score, 2)) for hit in hits[:5]]
     if not (talks or passing):
@@ -149,7 +149,7 @@ def _decision(hits: list[Hit], query: Query, reader: Reader, context: Context) -
     With them comes any likely change that is in none of them, as an old value must not be given alone.
     """
     best = hits[0]
-    if best.item.kind != "turn" or best.score < weights.GATE["strong"]:
+    if best.item.kind != "turn" or best.score < weights.GATE["decision"]:
         return [], None
     from subconscious.recall import decisions
 
@@ -160,7 +160,7 @@ def _decision(hits: list[Hit], query: Query, reader: Reader, context: Context) -
     if not talk:
         return [], None
     change = _change(best, hits, query, reader, context)
-    rivals = [hit.item for hit in hits[1:_MOST_ITEMS] if hit.score >= weights.GATE["strong"]]
+    rivals = [hit.item for hit in hits[1:_MOST_ITEMS] if hit.score >= weights.GATE["decision"]]
     talks = decisions.with_others(talk, change.item if change else None, rivals, reader, usable)
     return talks, None if change and any(talk.has(change.item) for talk in talks) else change
 
