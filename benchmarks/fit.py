@@ -32,11 +32,10 @@ STEPS = [step / 10 for step in range(-10, 31)]
 GOALS = {  # each gate's histories, its values in the order of preference, and what the figures must be
     "decision": (["real"], STEPS[20:36:5], lambda found: found["decision"] <= 0.005),
     "task": (["coding", "no noise"], STEPS[20:9:-1], lambda found: found["hit"] >= 0.65),
-    "asked_memory": (["memories"], STEPS[:11:5], lambda found: found["silent"] >= 0.96),
     "memory": (["memories"], STEPS[:11:2], lambda found: found["spoke"] <= 0.14),
 }
-CHOSEN_GATES = {"asked": 0.0, "strong": 2.0, "unasked": 4.0}
-"""The weights are fitted around the first. Below the other two, a reader found next to no note that helped."""
+CHOSEN_GATES = {"asked": 0.0, "asked_memory": -1.0, "strong": 2.0, "unasked": 4.0}
+"""The weights are fitted around "asked". Below the last two, a reader found next to no note that helped."""
 CHANGES_SOUGHT = 6  # Missing a change is worse than quoting one passage too many.
 
 

@@ -30,23 +30,23 @@ PASSAGE = {
     "base": -4.23,
 }
 CHANGE = {
-    "shared": 2.32,
-    "lengths": -3.76,
-    "cues": 1.0,
-    "match": 4.09,
-    "changed": 2.17,
-    "named": 1.68,
-    "same_session": -3.41,
-    "base": -6.9,
+    "shared": 2.04,
+    "lengths": -3.82,
+    "cues": 1.04,
+    "match": 4.16,
+    "changed": 2.25,
+    "named": 1.69,
+    "same_session": -3.36,
+    "base": -6.61,
 }
 GATE = {
     "asked": 0.0,
+    "asked_memory": -1.0,
     "strong": 2.0,
     "unasked": 4.0,
     "decision": 1.0,
     "task": 0.1,
-    "asked_memory": -1.0,
-    "memory": 0.4,
+    "memory": -0.2,
 }
 
 

@@ -22,24 +22,21 @@ _SAME_ERROR = 0.7  # of its terms
 def name(hit: Hit, query: Query) -> str:
     """Name the one of `weights.GATE` that a hit has to pass.
 
-    A past turn has a low one only if a short prompt asks for it or opens a task: in the middle of a talk, or after a
-    long prompt, the agent has most of what it needs. A piece from the middle of a long reply needs more, and so does
-    a stretch of work, whose outcome the agent finds in the repository.
+    A past turn has a low one only if a bare prompt asks for it or opens a task: in the middle of a talk, or after a
+    fuller prompt, the agent has most of what it needs. A piece from the middle of a long reply needs more, and so
+    does a stretch of work, whose outcome the agent finds in the repository.
     """
     item = hit.item
     if item.kind == "memory":
         return "asked_memory" if query.asks_about_the_past else "memory"
     if query.errors or query.asks_about_the_past:
-        return "asked" if (query.errors or query.is_short) and (item.asked or item.kind == "note") else "strong"
-    opens_a_task = query.is_short and len(query.in_talk) <= _GREETING_TERMS
+        return "asked" if (query.errors or query.is_bare) and (item.asked or item.kind == "note") else "strong"
+    opens_a_task = query.is_bare and len(query.in_talk) <= _GREETING_TERMS
     is_talk = item.opens and item.clues.count("\n") < _MOST_ACTIONS
     return "task" if item.kind == "note" or (is_talk and opens_a_task) else "unasked"
 
 
 def passes(hit: Hit, query: Query, allowance: float = 0) -> bool:
-    """Tell whether a hit is worth a note. No old talk adds to a source that the agent is sent to read."""
-    if hit.item.kind == "turn" and query.names_its_source and not query.errors:
-        return False
     return hit.score + allowance >= weights.GATE[name(hit, query)]
 
 

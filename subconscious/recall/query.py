@@ -37,16 +37,12 @@ class Query:
         self.asks_about_the_past = False
         self.errors: list[str] = []  # The error lines, if it is pasted text.
         self.has_new_subject = False  # The last messages lack most of its telling terms.
-        self.names_its_source = False  # It says where the task is described, and the agent will read that.
+        self.is_bare = False  # It brings the agent little: it is short, and sends it to read nothing.
         self.carries_on = False  # It only answers or extends what was just said.
 
     @property
     def total(self) -> float:
         return sum(self.weights.values())
-
-    @property
-    def is_short(self) -> bool:
-        return len(self.text.encode(errors="replace")) <= _SHORT_BYTES
 
     def boosts(self) -> dict[str, float]:
         """Weigh the terms for tantivy, which applies its own idf."""
@@ -60,7 +56,8 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
     text = boilerplate.ends(boilerplate.without(boilerplate.ends(prompt, 4 * HEAD, 4 * HEAD), shared), HEAD, TAIL)
     talk = [boilerplate.without(wrappers.strip(turn.text)[-1500:], shared) for turn in history]
     query = Query(text if literal else _without_folders(text), math.log(reader.size + _PRIOR_PASSAGES))
-    query.boilerplate, query.names_its_source = shared, _names_a_source(text)
+    query.boilerplate = shared
+    query.is_bare = len(query.text.encode(errors="replace")) <= _SHORT_BYTES and not _names_a_source(text)
     said = terms.of(query.text)
     query.weights = _weigh(query, reader, said, 1.0)
     _weigh_names(query, reader)
@@ -171,7 +168,7 @@ def _weigh_names(query: Query, reader: Reader) -> None:
 
 def _looks_back(query: Query, said: list[str]) -> bool:
     """Tell a question about the past: it says so, or it is a short one on something that this talk has not named."""
-    is_plain = query.is_short and any(map(cues.wants_an_answer, sentences.split(query.text)[-1:]))
+    is_plain = query.is_bare and any(map(cues.wants_an_answer, sentences.split(query.text)[-1:]))
     is_direct = is_plain and not cues.REQUESTING.opens(query.text) and query.has_new_subject
     return is_direct or not cues.LOOKING_BACK.isdisjoint(said)
 

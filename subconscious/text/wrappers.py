@@ -56,6 +56,8 @@ def _is_block(tag: str, body: str) -> bool:
         return False
     if is_compound and name.startswith(_SYSTEM):
         return True
-    is_markup = name.istitle() or not (name.islower() or name.isupper()) or body.lstrip().startswith("<")
-    has_words = len(body.split()) >= _LEAST_WORDS or not body.isascii()
-    return not is_markup and (is_compound or not attributes) and has_words and sentences.is_prose(body)
+    is_markup = name.istitle() or not (name.islower() or name.isupper())
+    first, *inner = body.split("<")
+    said = " ".join([first, *[piece.split(">", 1)[-1] for piece in inner]]).strip()  # without inner tags
+    has_words = len(said.split()) >= _LEAST_WORDS or not said.isascii()
+    return not is_markup and (is_compound or not attributes) and has_words and sentences.is_prose(said)

@@ -183,6 +183,16 @@ def test_superseding_one_fact_keeps_the_others_of_its_turn(ask, home):
     assert "frost-vault" in note and "8411" not in note + ask("which port does the gateway use?")
 
 
+@pytest.mark.parametrize(
+    "source", ["https://example.com/issues/7", "@plan.txt", "docs/plan.md", "(cli.py:41)", "/plan"]
+)
+def test_a_task_that_names_its_source_gets_no_old_talk_but_a_question_does(ask, source):
+    task = "raise the batch size"
+    assert "250" in ask(f"{task} in cli.py at 10:30", FACT)
+    assert ask(f"{source} {task}") == ""
+    assert "250" in ask(f"{source} {QUESTION}")
+
+
 def test_a_short_memory_answers_a_direct_question(ask, home):
     place = projects.identify(str(home.project()))
     memories.save(memories.Memory("Shipping is free from 65 euro.", project=place.keys, cues=["postage"]))

@@ -13,6 +13,7 @@ BLOCKS = [
     f'<workspace_rules id="7">\r\n{RULES}\r\n</workspace_rules>',
     f"<context>{RULES}</context>",
     f"<INSTRUCTIONS>\n{RULES}\n</INSTRUCTIONS>",
+    '<memories>\n<memory id="7">We never deploy on Sundays at all.</memory>\n</memories>',
     "<note>作業は指定のフォルダの中だけで行ってください。</note>",
 ]
 
