@@ -68,7 +68,7 @@ def _start(function: Callable[[Item], Any], items: Sequence[Item], parent: int) 
     """In a worker. It inherits these by the fork, so they are never pickled."""
     global _job
     _job = lambda position: function(items[position])  # noqa: E731
-    os.nice(5)  # The parent alone can take the results in, so it must not wait for a core.
+    os.nice(2)  # The parent alone can take the results in, so it must not wait for a core.
     _follow_parent(parent)
 
 
