@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from subconscious.store.projects import Project
 
 PREFIX = "index-"
-FORMAT = 6
+FORMAT = 7
 SHARED = "shared"
 """The shard of notes and global memories."""
 _UNUSED_S = 7 * 86400
