@@ -85,15 +85,17 @@ def after_session(history, past, session, turns):
     """Yield (pass, text, how many times it counts) for analysis and tidying."""
     (reader := history.reader).rewind(turns[0].time)
     for chunk in chunks.split(chunks.abridged(turns), history.settings.analysis.chunk_chars):
-        shown = request.related_memories(chunks.render(chunk), reader, [], ROOM)
+        shown = request.related_memories(chunk, reader, [], ROOM)
         messages = request.earlier_messages(chunk, session, reader, ROOM)
         reader.rewind(turns[0].time)  # Finding those has turned it forward.
         yield "analysis", prompt_file.DEFAULT + request.render(shown, messages, "", chunk, ROOM), 1
     stored = reader.tagged(*request.own_memories(reader), limit=1000)
-    listed = {item.id: Memory(item.text, item.type, date=item.time, id=item.id) for item in stored}
-    stock = tidy.Stock(history.project, None, [], 0, listed, SUMMARIES)
+    listed = [Memory(item.text, item.type, date=item.time, id=item.id) for item in stored]
+    listed.sort(key=lambda memory: memory.date, reverse=True)
+    new, old = listed[: tidy.EVERY], listed[tidy.EVERY :]
+    sent = {memory.id: memory for memory in new + tidy.bearing_on(new, old, reader)}
     learnt = sum(session_id(history.name, memory["session"]) == session for memory in history.data["memories"])
-    yield "tidy", tidy.PROMPT + stock.render(), learnt / max(tidy.EVERY, len(stored) // 8)
+    yield "tidy", tidy.PROMPT + tidy.Stock(history.project, None, [], 0, sent, SUMMARIES).render(), learnt / tidy.EVERY
 
 
 def while_working(history, past, session, turns):

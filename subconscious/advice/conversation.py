@@ -118,12 +118,18 @@ def _shortened(turn: Turn, chars: int) -> str:
     if turn.role in SPEAKERS:
         return claims.condense(turn.text, chars)
     chars = min(chars * 2 // 3, _ACTION_CHARS)
-    calls = commandline.work(turn.text) if turn.role == "ran" and len(turn.text) > chars else []
-    steps = [call.step for call in calls if call.step.joint in ("", "&&") and not call.step.is_inner][:_MOST_STEPS]
+    steps = _working_steps(turn.text) if turn.role == "ran" and len(turn.text) > chars else []
     if steps[1:]:  # Cut at its end, a long chain would seem to lack its last steps.
         each = max(chars // len(steps), _STEP_CHARS)
-        return " && ".join(clip(turn.text[step.start : step.end], each) for step in steps)
+        return "; ".join(clip(step, each) for step in steps)
     return clip(turn.one_line, chars)
+
+
+def _working_steps(command: str) -> list[str]:
+    """List a command's last steps that do work. Where the archive has cut a quote open, its lines are no steps."""
+    joints = ("", "&&") if "…" in command else ("", "&&", ";")
+    steps = [call.step for call in commandline.work(command) if call.step.joint in joints and not call.step.is_inner]
+    return [command[step.start : step.end] for step in steps[-_MOST_STEPS:]]
 
 
 def _size(lines: list[Line]) -> int:

@@ -87,10 +87,11 @@ def test_steps_outlast_the_remarks_between_them():
     assert [line.text for line in lines[:2]] == ["fix it", "git pull"] and lines[-1].turn is remarks[-1]
 
 
-def test_a_long_chain_keeps_each_of_its_steps():
-    chain = f"git status && git commit -m '{'word ' * 100}' && git push --force origin main"
+@pytest.mark.parametrize("joint", [" && ", "; ", "\n"])
+def test_a_long_chain_keeps_each_of_its_steps(joint):
+    chain = joint.join(["git status", f"git commit -m '{'word ' * 100}'", "git push --force origin main"])
     [line] = conversation.fitted([turn("ran", chain)], 900, 2000)
-    assert line.text.startswith("git commit -m 'word") and line.text.endswith("… && git push --force origin main")
+    assert line.text.startswith("git commit -m 'word") and line.text.endswith("…; git push --force origin main")
 
 
 def test_nothing_is_listed_twice_and_a_reason_goes_under_its_memorys_label():
