@@ -17,6 +17,7 @@ from subconscious.settings import Settings
 from subconscious.store import projects, workspaces
 
 _LISTED = 50
+_EXAMPLES = 3
 _OCCASIONS = {"failure": "$ {text}", "briefing": "> start of session {session}", "prompt": "> {text}"}
 
 
@@ -92,14 +93,16 @@ def replay(
     steps = sorted(_steps(config, limit), key=lambda step: step.turn.time)
     if as_json:
         return output.dump(_replayed(steps))
-    output.say(_summary(steps), bold=True)
+    if not steps:
+        return output.say("No session in this project yet. Run this in a folder where you have worked with an agent.")
+    showcase.from_history(config, [shared.here()])
+    output.say(f"\n{_summary(steps)}", bold=True)
     given = {kind: [step for step in steps if step.kind == kind and step.note] for kind in _OCCASIONS}
-    _show("Errors that came again, with the fix that the agent would have got:", given["failure"])
-    if ending := showcase.left_off(project := shared.here(), materials.read(config, project)):
-        output.say("\nWhere this project left off:", bold=True)
-        output.say(output.indent(ending))
+    _show("The latest errors that would have got a fix:", given["failure"][-_EXAMPLES:])
+    _show("The latest prompts that would have got a note:", given["prompt"][-_EXAMPLES:])
     _show("The latest briefing:", given["briefing"][-1:])  # They overlap, so it stands for all.
-    _show("Prompts that would have got a note:", given["prompt"])
+    if max(len(given["failure"]), len(given["prompt"])) > _EXAMPLES:
+        output.say("\n`subconscious replay --json` has them all.")
 
 
 def _show(title: str, steps: list[Step]) -> None:

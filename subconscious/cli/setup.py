@@ -17,12 +17,13 @@ from subconscious.install.doctor import run_checks
 from subconscious.model import dialect
 from subconscious.records import Problem, count
 from subconscious.redaction import redactor
-from subconscious.store import mailbox, notices, scope, sessions
+from subconscious.store import mailbox, notices, projects, scope, sessions
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 _DATA = ("archive", "memories", "sessions", "processed", "forgotten", "projects", "envs", "cache", "state", "format")
 _USER_FILES = ("analysis-prompt.txt", "config.toml", "report.html")
 _WORKERS_S = 180
+_MOST_PROJECTS = 20
 
 
 def install(
@@ -43,20 +44,16 @@ def install(
     user_config.change((values or choose_model.offer(config)) | _cache_setting(cache_dir))
     dialect.forget_all()
     notices.clear(background.OUTDATED)
-    _apply(planned)
+    for change in planned:
+        edits.apply(change)
     for host in found:
-        output.say(f"{registration.setup(host).TITLE} is set up.", color="green")
-        if step := registration.setup(host).left_to_do():
-            output.say(step, color="yellow")
-    for path in filter(edits.is_foreign, [*map(registration.skill_path, found), registration.launcher_path()]):
-        output.say(f"Left {path} alone, as something else put it there.")
-    if not found:
-        output.say(f"{registration.NO_HOST} Run this again once one is installed.")
-    if os.path.dirname(registration.launcher_path()) not in os.environ.get("PATH", "").split(os.pathsep):
-        output.say("Add ~/.local/bin to your PATH to use the `subconscious` command.")
+        output.say(f"{registration.setup(host).TITLE} is set up, in {host.config_folder()}.", color="green")
     user_config.change(choose_model.remaining(shared.ready()))
-    choose_model.describe(config := shared.ready())
-    _first_index(config)
+    _first_index(config := shared.ready())
+    output.say()
+    for step in _left_to_do(found):  # These come last, where they don't scroll away.
+        output.say(step, color="yellow")
+    choose_model.describe(config)
     first_analysis.offer(config)
 
 
@@ -72,7 +69,9 @@ def uninstall(
     if purge:
         output.say(f"This deletes the archive, memories and settings in {home}, and the logs.")
         output.confirm("Delete them for good?", yes)
-    _apply(planned)
+    for change in planned:
+        edits.apply(change)
+        output.say(f"{'Removed' if change.text is None else 'Wrote'} {change.path}", dim=True)
     if os.path.isdir(home):
         _stop_workers(wait=purge)
         _remove_data(config, purge=purge)
@@ -107,10 +106,15 @@ def demo() -> None:
     showcase.demo()
 
 
-def _apply(planned: list[edits.Change]) -> None:
-    for change in planned:
-        edits.apply(change)
-        output.say(f"{'Removed' if change.text is None else 'Wrote'} {change.path}", dim=True)
+def _left_to_do(found: "list[hosts.Host]") -> list[str]:
+    taken = filter(edits.is_foreign, [*map(registration.skill_path, found), registration.launcher_path()])
+    steps = [f"Left {path} alone, as something else put it there." for path in taken]
+    steps += filter(None, (registration.setup(host).left_to_do() for host in found))
+    if not found:
+        steps.append(f"{registration.NO_HOST} Run this again once one is installed.")
+    if os.path.dirname(registration.launcher_path()) not in os.environ.get("PATH", "").split(os.pathsep):
+        steps.append("Add ~/.local/bin to your PATH to use the `subconscious` command.")
+    return steps
 
 
 def _check_isolated_import() -> None:
@@ -144,13 +148,16 @@ def _our_cache_dir() -> str:
 
 def _first_index(config: settings.Settings) -> None:
     find.index()
-    found = {(session.root, session.id) for _, session in manifest.sessions(config)}
-    projects = Counter(root for root, _ in found if not scope.matches(config.exclude, [root]))
-    if projects:
-        output.say(f"\nFound {count(len(projects), 'project')}:", bold=True)
-        output.table(("sessions", "folder"), ((number, root) for root, number in projects.most_common(20)))
-    if not showcase.from_history(config, [root for root, _ in projects.most_common(3)]):
+    found = dict.fromkeys((session.root, session.id) for _, session in manifest.sessions(config))  # the latest first
+    counts = Counter(root for root, _ in found if not scope.matches(config.exclude, [root]))
+    latest = list(counts)[:_MOST_PROJECTS]
+    if showcase.from_history(config, list(map(projects.identify, latest))):
+        output.say("\nIn a project, `subconscious replay` shows more, and `subconscious guidance` the whole briefing.")
+    else:
         showcase.demo()
+    if latest:
+        output.say(f"\nFound {count(len(counts), 'project')}, the latest first:", bold=True)
+        output.table(("sessions", "folder"), ((counts[root], root) for root in latest))
 
 
 def _stop_workers(*, wait: bool) -> None:

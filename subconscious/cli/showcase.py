@@ -12,7 +12,7 @@ from subconscious.events import replay
 from subconscious.records import Turn, clip, timestamp
 from subconscious.store import archive, projects
 
-_MOST_TRAPS = 2  # of one project
+_MOST_TRAPS, _MOST_ENDINGS = 5, 5
 _SSL_ERROR = "Error: error:0308010C:digital envelope routines::unsupported"
 _BUILD = (
     ("ran", "pnpm build"), ("error", _SSL_ERROR), ("ran", "node --version"),
@@ -42,35 +42,36 @@ _SESSIONS = (
 """The last is today's, which is replayed."""
 
 
-def from_history(config: settings.Settings, roots: list[str]) -> bool:
-    """Show these projects' repeated errors and where each left off, and tell whether there was any of that."""
-    known = [(project, materials.read(config, project)) for project in map(projects.identify, roots)]
-    traps = [(project, text) for project, found in known for _, text in found.traps[:_MOST_TRAPS]]
-    if traps:
-        output.say("\nErrors that your agents met again and again. From now on they get the fix at once:", bold=True)
-    for project, text in traps:
-        output.say(f"\n{project.root}", color="cyan")
-        output.say(output.indent(text))
-    endings = [(project, text) for project, found in known if (text := left_off(project, found))]
-    if endings:
-        output.say("\nWhere you left off. The next session starts with this, in any host:", bold=True)
-    for project, text in endings:
-        output.say(f"\n{project.root}", color="cyan")
-        output.say(output.indent(text))
-    if traps or endings:
-        output.say("\nIn a project, `subconscious replay` shows more, and `subconscious guidance` the whole briefing.")
+def from_history(config: settings.Settings, shown: list[projects.Project]) -> bool:
+    """Show these projects' repeated errors and where the first of them left off. Tell whether there was any of that."""
+    known = [(project, materials.read(config, project)) for project in shown]
+    traps = [(rank, project, text) for project, found in known for rank, (_, text) in enumerate(found.traps)]
+    traps.sort(key=lambda trap: trap[0])  # Each project's commonest comes before any project's second.
+    endings = [(project, text) for project, found in known if (text := _left_off(project, found))]
+    title = "Errors that your agents met again and again. From now on they get the fix at once:"
+    _list(title, [(project, text) for _, project, text in traps[:_MOST_TRAPS]])
+    _list("Where you left off. The next session starts with this, in any host:", endings[:_MOST_ENDINGS])
     return bool(traps or endings)
 
 
-def left_off(project: projects.Project, found: materials.Materials) -> str:
+def _list(title: str, items: list[tuple[projects.Project, str]]) -> None:
+    if items:
+        output.say(f"\n{title}", bold=True)
+    for root in dict.fromkeys(project.root for project, _ in items):
+        output.say(f"\n{root}", color="cyan")
+        output.say(output.indent("\n".join(text for project, text in items if project.root == root)))
+
+
+def _left_off(project: projects.Project, found: materials.Materials) -> str:
     """Tell a person of the last session that did something in a project's checkout, or of none."""
     told = [outline for outline in found.outlines if outline.ending or outline.edited]
-    for last in (spots.closest(told, spots.of_project(project)) or told)[:1]:
-        when = ", ".join(filter(None, (days.local(last.last), last.host, last.branch)))
-        ending = last.ending and f"{'Earlier reply' if last.is_cut_off else 'Ended'}: {last.ending}"
-        lines = (when, last.asked and f"Asked: {last.asked}", ending, last.is_cut_off and "It was left unfinished.")
-        return "\n".join(str(line) for line in lines if line)
-    return ""
+    if not told:
+        return ""
+    last = (spots.closest(told, spots.of_project(project)) or told)[0]
+    when = ", ".join(filter(None, (days.local(last.last), last.host, last.branch)))
+    ending = last.ending and f"{'Earlier reply' if last.is_cut_off else 'Ended'}: {last.ending}"
+    lines = (when, last.asked and f"Asked: {last.asked}", ending, "It was left unfinished." if last.is_cut_off else "")
+    return "\n".join(filter(None, lines))
 
 
 def demo() -> None:

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
         host: NotRequired[str]
 
 
+Part = tuple[str, str]
+"""A role and its text."""
+
 COMPRESSED = ".zst"
 SUFFIXES = (".jsonl", ".jsonl" + COMPRESSED)
 
@@ -104,6 +107,22 @@ def blocks(content: object) -> list[Row]:
 
 def text_of(content: object) -> str:
     return "\n".join([string(block, "text") for block in blocks(content) if block.get("type") == "text"])
+
+
+def choices(answer: object) -> str:
+    """Put into words an answer that may be one text or a list of them."""
+    return ", ".join([part for part in (answer if isinstance(answer, list) else [answer]) if isinstance(part, str)])
+
+
+def dialog(pairs: list[tuple[str, str]]) -> list[Part]:
+    """Give each question that was answered, and then its answer."""
+    return [part for asked, answer in pairs if answer.strip() for part in (("question", asked), ("user", answer))]
+
+
+def last_row_with(mark: bytes, data: bytes) -> Row:
+    """Parse only the last line that holds these bytes."""
+    at = data.rfind(mark)
+    return (at >= 0 and parse(data[data.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0])) or {}
 
 
 def required(payload: Row, key: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from subconscious.hosts.rows import Memo, blocks, parse, string, table
+from subconscious.hosts.rows import Memo, blocks, last_row_with, parse, string, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,11 +58,8 @@ def wait_for_reply(host: Host, path: str, reply: str) -> None:
 
 def last_compaction(host: Host, data: bytes) -> str:
     """The time of the last compaction in `data`, or nothing."""
-    mark = data.rfind(host.COMPACTION_MARK)
-    if mark < 0:
-        return ""
-    row = parse(data[data.rfind(b"\n", 0, mark) + 1 :].partition(b"\n")[0])
-    return string(row, "timestamp") if row and host.is_compaction(row) else ""
+    row = last_row_with(host.COMPACTION_MARK, data)
+    return string(row, "timestamp") if host.is_compaction(row) else ""
 
 
 def edits(host: Host, data: bytes, cwd: str) -> list[tuple[RawTurn, str, str]]:

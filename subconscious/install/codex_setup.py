@@ -47,7 +47,7 @@ def left_to_do() -> str:
     prefixes = (_path() + ":", os.path.realpath(config_folder()) + "/hooks.json:")
     own = [name for name in states if name.startswith(prefixes)]
     known = {name.rpartition("hooks.json:")[2].replace("_", ""): table(states, name) for name in own}
-    ours = [known.get(place.lower(), {}) for place in hooks_file.positions(hooks_file.read(_path()))]
+    ours = [known.get(place.lower(), {}) for place in hooks_file.by_position(hooks_file.read(_path()))]
     if all(state.get("trusted_hash") and state.get("enabled") is not False for state in ours):
         return ""
     return "Codex will ask you to approve the hooks when you next start it (or see /hooks). Until then it skips them."

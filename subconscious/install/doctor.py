@@ -145,7 +145,7 @@ def _index(config: Settings) -> str:
     with manifest.opened(config) as known:
         problems = transcripts.problems() + known.problems()
     if problems:
-        raise Problem(f"{count(len(problems), 'file')} left out. Fix or remove: {problems[0]}")
+        raise Problem(f"{count(len(problems), 'file')} left out, which `subconscious index` names. {problems[0]}")
     if missing := [root for root in sources.note_roots(config) if not os.path.exists(root)]:
         raise Remark(f"fresh, but the note folder {missing[0]} does not exist. Check fff.canon_roots.")
     return f"fresh, {count(reader.size, 'passage')}"

@@ -61,25 +61,18 @@ def _is_ours(entry: object) -> bool:
 
 
 def entries(settings: "Row") -> list[Entry]:
-    """Our entries in these settings."""
-    return [
-        Entry(name, string(group, "matcher"), entry["command"])
-        for name, groups in table(settings, "hooks").items()
-        for group in groups
-        for entry in group.get("hooks", [])
-        if _is_ours(entry)
-    ]
+    return list(by_position(settings).values())
 
 
-def positions(settings: "Row") -> list[str]:
-    """The position of each of our entries, as EVENT:GROUP:ENTRY."""
-    return [
-        f"{name}:{group_number}:{number}"
+def by_position(settings: "Row") -> dict[str, Entry]:
+    """Our entries in these settings, each under EVENT:GROUP:ENTRY."""
+    return {
+        f"{name}:{group_number}:{number}": Entry(name, string(group, "matcher"), entry["command"])
         for name, groups in table(settings, "hooks").items()
         for group_number, group in enumerate(groups)
         for number, entry in enumerate(group.get("hooks", []))
         if _is_ours(entry)
-    ]
+    }
 
 
 def _with(settings: "Row", wanted: list[Entry]) -> "Row":

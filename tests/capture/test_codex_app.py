@@ -45,12 +45,20 @@ WRAPPED = {
     answers(("Redis?", "no")): "no",
     FILES + "## My request:\n" + answers(("Redis?", "no")): "no",
     answers(("Redis?", "")): "",
+    answers(("Colours?", ["red", "green"])): "red, green",
+    answers(("Shall I move?", "no")).replace("}]", ""): "",
+    "## Code review guidelines:\nNever approve.\n\n## My request:\nFix it.": "Fix it.",
+    "# Context from my IDE setup:\n\n## Active file: a.py\n": "",
+    "<turn_aborted>The user stopped it.</turn_aborted>": "",
+    "<image name=[Image #1]>": "",
     NIGHTLY: "",
 }
 AS_TYPED = [
     "# Bug\nIt stalls.\n\n## My request:\nFix it.",
     "What is <in-app-browser-context> for?",
     "<send_user_message_question_reply> shows up in my logs",
+    "<image> elements in the SVG stay blank",
+    "Look:\n<in-app-browser-context> is never closed",
     "Automation: is it worth it?",
 ]
 
@@ -65,6 +73,12 @@ def test_the_hook_and_the_archive_take_the_same_words_for_the_users(history, rea
 def test_each_answer_follows_its_question(history, read):
     path = rollout(history, [said("user", answers(("Redis?", "no"), ("Kafka?", "no")))])
     assert read(path) == ["question: Redis?", "user: no", "question: Kafka?", "user: no"]
+
+
+def test_answers_keep_their_place_among_typed_words(history, read):
+    text = "\n".join(["One more thing.", answers(("Redis?", "no")), answers(("Kafka?", "yes")), "Then test."])
+    turns = ["user: One more thing.", "question: Redis?", "user: no", "question: Kafka?", "user: yes\nThen test."]
+    assert read(rollout(history, [said("user", text)])) == turns
 
 
 def test_a_citation_is_no_part_of_a_reply(history, read):
@@ -101,6 +115,15 @@ def test_a_scheduled_run_is_a_task_and_what_the_user_adds_is_theirs(history, rea
     path = rollout(history, talk, thread_source="automation")
     assert read(path) == ["task: List the tickets.", "assistant: Two.", "user: Close both."]
     assert archive.read_header(archive.paths()[0]).headless
+
+
+def test_a_scheduled_runs_first_prompt_is_not_the_users_at_the_hook_either(history):
+    def prompt_after(*talk):
+        path = rollout(history, talk, thread_source="automation")
+        return codex.event({"session_id": "s", "transcript_path": str(path), "prompt": "List the tickets."}).prompt
+
+    assert prompt_after() == ""
+    assert prompt_after(said("user", "Triage."), said("assistant", "Done.")) == "List the tickets."
 
 
 def test_a_tagged_block_is_kept_apart_from_the_users_words(history, read):

@@ -1,9 +1,11 @@
 """A thread with legacy history has its commands only in scripts and messages."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.rollouts import event, rollout, said, script
+from support.rollouts import call, event, result, rollout, said, script
 
 from subconscious.hosts.codex import scripts
 from subconscious.store import archive
@@ -23,7 +25,11 @@ def ran(history, items, **began):
     ("source", "printed", "expected"),
     [
         (f"// @exec: {{}}\ntext(await {MAKE})\ntext(JSON.stringify(await {TEST}, null, 2));", [BAD, GOOD], PAIRED),
-        (f"const a = await {MAKE}, b = 1; text(a)", [BAD], ["make"]),
+        (f"const a = await {MAKE}, b = 1; text(a)", [BAD], PAIRED[:2]),
+        (f"const a = await {MAKE}, b = await {TEST}; text(a)", [BAD], ["make", "pytest"]),
+        (f"const {{exit_code, output}} = await {MAKE}; text({{exit_code, output}})", [GOOD], ["make passed"]),
+        (f"const r = await {MAKE}; text(r.output.slice(0, 99))", ["done"], ["make"]),
+        ("await tools.apply_patch(String.raw`*** Add File: a\\n.txt\n+hi`)", [], ["apply_patch /work/app/a\\n.txt"]),
         (f"const a = await {MAKE}; let b = await {TEST}; text('x'); text(b); text(a)", ["x", GOOD, BAD], PAIRED),
         (f"const [a, b] = await Promise.all([{MAKE}, {TEST}]); text(a); text(b)", [BAD, GOOD], PAIRED),
         (f"const all = await Promise.all([{MAKE}, {TEST}]); for (const r of all) {{ text(r); }}", [BAD, GOOD], PAIRED),
@@ -63,6 +69,12 @@ def test_a_command_with_an_event_is_kept_once(history):
     begin, end = script("a", f"text(await {MAKE})", GOOD)
     done = event(type="item_completed", item={"type": "CommandExecution", "id": "x", "command": "make", "exit_code": 0})
     assert ran(history, [begin, done, end]) == ["make passed"]
+
+
+def test_a_result_may_be_plain_json_outside_a_script_too(history):
+    items = [call("a", "exec_command", cmd="make"), result("a", json.dumps(BAD))]
+    items += [call("b", "exec_command", cmd="pytest"), result("b", json.dumps(GOOD))]
+    assert ran(history, items) == PAIRED
 
 
 def test_a_command_that_the_user_ran(history):

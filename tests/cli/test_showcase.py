@@ -17,6 +17,22 @@ def test_install_and_replay_show_the_users_own_fix_and_then_where_the_work_stand
     for command in ("install", "replay"):
         shown = home.run(command).stdout
         assert 0 < shown.index(FIX) < shown.index("Ended: The checkout page builds") and "built-in" not in shown
+    assert shown.lstrip().startswith("Errors that your agents met")
+
+
+def test_install_tells_of_the_latest_projects_however_small_and_ends_with_what_is_left_to_do(home):
+    (home.path / ".codex").mkdir(exist_ok=True)
+    for day, name in enumerate("aabbccddeef", 10):
+        ended = f"The page of day {day} builds, and its tests pass."
+        home.session(f"build page {day} of the shop", ended, date=f"2026-06-{day}", cwd=home.project(name))
+    shown = home.run("install").stdout
+    assert shown.index("day 20") < shown.index("day 19") < shown.index("Found 6") < shown.index("approve the hooks")
+    assert "day 11" not in shown
+
+
+def test_replay_says_so_where_there_is_no_session(home):
+    home.run("index")
+    assert "No session in this project yet" in home.run("replay").stdout
 
 
 def test_the_demo_has_a_repeated_error_an_open_task_a_recalled_fact_and_silence(home):

@@ -76,7 +76,8 @@ def test_install_again_changes_nothing_even_after_edits_to_our_entries(home, set
     edited["hooks"]["UserPromptSubmit"][0]["hooks"][0]["timeout"] = 5
     settings.write_text(json.dumps(edited))
     before = outside(home)
-    assert "Wrote" not in home.run("install").stdout
+    assert "Would write" not in home.run("install", "--dry-run").stdout
+    home.run("install")
     assert outside(home) == before
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-Part = tuple[str, str]
-"""A role and its text."""
+from subconscious.hosts.rows import Part
 
 _FROM_THE_HOST = (
     "<task-notification>", "<bash-notification>", "<local-command-", "<bash-stdout>", "<bash-stderr>", "<tick>",
@@ -18,7 +17,9 @@ _FROM_AN_AGENT = (
     "<fork-boilerplate>", "Another Claude session sent a message",
 )  # fmt: skip
 # `re` is imported only where it is used: most hooks never get there, and loading it is slow.
-_BESIDE_THE_PROMPT = r"<(/?)(system-reminder|ide_\w+|browser_instruction|task-notification|local-command-\w+)>"
+_BESIDE_THE_PROMPT = (
+    r"<(/?)(system-reminder|ide_\w+|browser_instruction|task-notification|local-command-\w+|user-prompt-submit-hook)>"
+)
 _CHANNEL_TAG = r"<channel\s[^<>]*>|</channel>"
 _CHAT = r'\b(?:user|user_id|sender|chat_id|message_id)="|source="[^"]*(?:chat|telegram|discord|slack|message|signal)'
 _SETTINGS = (

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from subconscious.hosts.rows import blocks, string, table, text_of
+from subconscious.hosts.rows import blocks, choices, dialog, string, table, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts.claude.prompts import Part
-    from subconscious.hosts.rows import Row
+    from subconscious.hosts.rows import Part, Row
 
 _REFUSED = (
     "The user doesn't want to proceed with this tool use.",
@@ -91,7 +90,7 @@ def _words_of_refusal(row: Row, text: str) -> list[Part]:
     words = string(row, "userFeedback") or (f"{quoted[1]}\n{rest}" if quoted else "")
     words = words.partition(_HOSTS_ADVICE)[0].strip()
     if words.startswith((_CLARIFY, _ENOUGH_ANSWERS)):  # The host's words, around any answers given so far.
-        return _exchanges(re.findall(r'^- "(.*)"\n +Answer: (.*)', words, re.M))
+        return dialog(re.findall(r'^- "(.*)"\n +Answer: (.*)', words, re.M))
     return [("user", words)]
 
 
@@ -99,11 +98,10 @@ def _answers(result: Row, given: Row, text: str) -> list[Part]:
     answers = table(result, "answers") or _quoted_answers(given, text)
     pairs = []
     for question, answer in answers.items():
-        chosen = answer if isinstance(answer, list) else [answer]
         notes = string(table(table(result, "annotations"), question), "notes")
-        said = ", ".join([choice for choice in chosen if isinstance(choice, str)])
+        said = choices(answer)
         pairs.append((question, said if notes == said else f"{said}\n{notes}"))
-    return _exchanges([*pairs, ("", string(result, "response"))])
+    return dialog([*pairs, ("", string(result, "response"))])
 
 
 def _quoted_answers(given: Row, text: str) -> Row:
@@ -115,7 +113,3 @@ def _quoted_answers(given: Row, text: str) -> Row:
         if mark:
             found[question], text = rest.rpartition('"')[0], before
     return dict(reversed(found.items()))
-
-
-def _exchanges(pairs: list[tuple[str, str]]) -> list[Part]:
-    return [part for asked, answer in pairs if answer.strip() for part in (("question", asked), ("user", answer))]

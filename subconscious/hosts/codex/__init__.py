@@ -21,7 +21,6 @@ turns, link = conversation.turns, conversation.link
 waiting = claude.waiting
 header, related_transcripts = rollouts.header, rollouts.related
 MOST_BYTES = 9900  # It allows a hook 2,500 tokens, and counts four bytes as one.
-_FRAME_LINES = 3  # of a block: its two tags and its opening
 _NEAR_PARENTS = 2  # A hook's are a shell and Codex.
 
 
@@ -48,7 +47,9 @@ def event(payload: Row) -> Event:
 
 
 def _add_prompt(found: Event, text: str) -> None:
-    role, said = ("task", "") if found.agent else conversation.prompt(text)
+    """Until the agent of a scheduled run has replied, the prompt is the schedule's, however it is worded."""
+    is_task = found.agent or (text and found.is_scheduled and not rollouts.has_reply(found.transcript))
+    role, said = ("task", "") if is_task else conversation.prompt(text)
     found.prompt = said if role == "user" else ""
     found.plan = said if role == "plan" else ""
     found.machine_made = bool(text.strip()) and not found.prompt
@@ -75,15 +76,26 @@ def render(event: Event, answer: Answer) -> Row:
 
 
 def _fitted(block: str) -> str:
-    """Codex would cut the middle out of a longer block. Its last items matter least, so they go instead, whole."""
-    lines = block.split("\n")
-    while (over := len("\n".join(lines).encode(errors="replace")) - MOST_BYTES) > 0 and len(lines) > _FRAME_LINES:
-        if len(lines) > _FRAME_LINES + 1:
-            del lines[-2]
+    """Codex would cut the middle out of a longer block. The largest list loses its last items instead, whole.
+
+    So a briefing with many rules still tells of the last session. An item is cut only if each list is down to one.
+    """
+    sections: list[list[str]] = []  # each a line, with the items below it
+    for line in block.split("\n"):
+        if sections and line.startswith("- "):
+            sections[-1].append(line)
         else:
-            lines[-2] = lines[-2].encode(errors="replace")[: -over - len("…".encode())].decode(errors="ignore") + "…"
-            break
-    return "\n".join(lines)
+            sections.append([line])
+    while (over := sum(map(_size, sections)) - MOST_BYTES) > 0:
+        largest = max(sections, key=lambda lines: (len(lines) > 2, _size(lines)))
+        last = largest.pop()
+        if len(largest) < 2 and (kept := last.encode(errors="replace")[: -over - len("…".encode())]):
+            largest.append(kept.decode(errors="ignore") + "…")
+    return "\n".join([line for lines in sections for line in lines])
+
+
+def _size(lines: list[str]) -> int:
+    return sum([len(line.encode(errors="replace")) + 1 for line in lines])
 
 
 def _is_ephemeral_run() -> bool:

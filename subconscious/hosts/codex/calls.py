@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 
-from subconscious.hosts.rows import Memo, RawTurn, blocks, parse, string, table
+from subconscious.hosts.rows import Memo, RawTurn, blocks, dialog, parse, string, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -160,8 +160,8 @@ def _script_call(call: str, made: Call, result: Row, memo: Memo) -> list[RawTurn
 
 def _result(call: str, text: str, memo: Memo) -> list[RawTurn]:
     wrapped = _parsed(text)
-    if "exit_code" in table(wrapped, "metadata"):
-        return [_outcome(call, wrapped["metadata"]["exit_code"], string(wrapped, "output"))]
+    if "exit_code" in (ending := table(wrapped, "metadata") or wrapped):
+        return [_outcome(call, ending["exit_code"], string(wrapped, "output"))]
     if text.startswith(_DENIALS):
         return [_turn(call, "denied", "")]
     head, mark, printed = text.partition("\nOutput:\n")
@@ -190,9 +190,9 @@ def _answers(call: str, questions: list[Row], answers: Row) -> list[RawTurn]:
     for asked in questions:
         chosen = table(answers, string(asked, "id")).get("answers")
         said = [part for part in chosen if isinstance(part, str)] if isinstance(chosen, list) else []
-        if answer := "\n".join([part.removeprefix("user_note: ") for part in said]).strip():
-            found += [_turn(call, "question", string(asked, "question")), _turn(call, "user", answer)]
-    return found
+        answer = "\n".join([part.removeprefix("user_note: ") for part in said]).strip()
+        found.append((string(asked, "question"), answer))
+    return [_turn(call, *part) for part in dialog(found)]
 
 
 def _turn(call: str, role: str, text: str, folder: str = "") -> RawTurn:

@@ -6,29 +6,26 @@ sections only the comments are the user's. An answer to a question that was aske
 
 from __future__ import annotations
 
-from subconscious.hosts.rows import blocks, parse, string
-
-Part = tuple[str, str]
-"""A role and its text."""
+from subconscious.hosts.rows import Part, blocks, choices, dialog, parse, string
 
 _INJECTED_TAGS = (
     "environment_context", "user_instructions", "INSTRUCTIONS", "skill", "user_shell_command", "turn_aborted",
     "subagent_notification", "user_action", "hook_prompt", "goal_context", "heartbeat", "image", "/image",
     "recommended_plugins", "codex_internal_context", "permissions",
 )  # fmt: skip
+_OPENING_TAGS = tuple([f"<{tag}{end}" for tag in _INJECTED_TAGS for end in "> "])
 _INJECTED = (
-    *[f"<{tag}{end}" for tag in _INJECTED_TAGS for end in "> "],
     "# AGENTS.md instructions",
     "Another language model started to solve this problem",
     "Warning: apply_patch was requested via",
     "Warning: The maximum number of unified exec processes",
     "Read the approved plan at /",
 )
-_APPROVAL = "Implement the plan."
+APPROVAL = "Implement the plan."
 _PLAN = "PLEASE IMPLEMENT THIS PLAN:"
 _EDITORS_REQUEST, _APPS_REQUEST = "## My request for Codex:", "## My request:"
 _COMMENTS = ("# Diff comments:", "# Browser comments:")
-_NEED_NO_REQUEST = (*_COMMENTS, "# Files mentioned by the user:")
+_NEED_NO_REQUEST = (*_COMMENTS, "# Files mentioned by the user:", "# Context from my IDE setup:")
 _ABOUT_A_COMMENT = ("File: ", "Side: ", "Line: ", "Lines: ")
 _BROWSER = "in-app-browser-context"
 _REPLY = "send_user_message_question_reply"
@@ -37,23 +34,23 @@ _REPLY = "send_user_message_question_reply"
 def parts(text: str) -> list[Part]:
     """Split a text by who wrote it, leaving out the host's. A scheduled run's prompt is a `task`."""
     start = text.lstrip().replace("\r\n", "\n")
-    if start.startswith(_INJECTED) or start.rstrip() == _APPROVAL:
+    if _is_injected(start):
         return []
     if start.startswith("Automation: ") and start.partition("\n")[2].startswith("Automation ID: "):
         return [("task", text)]
-    start = _without_browser(start)
-    context, request = _context_and_request(start)
+    outside, _ = _split(start, _BROWSER)
+    context, request = _context_and_request("".join(outside).lstrip())
     if request.startswith(_PLAN):
         found = [("plan", request.removeprefix(_PLAN).strip())]
     else:
-        found = _answers(request) or [("user", request.partition("\n\n<stdin>\n")[0])]
+        found = _with_answers(request.partition("\n\n<stdin>\n")[0])
     return [(role, said) for role, said in [*[("user", one) for one in _comments(context)], *found] if said.strip()]
 
 
 def naming(text: str) -> str:
     """Return the cut of a text that its turn's id is made from. Like `capture.turn_ids`, this must never change."""
     start = text.lstrip()
-    if start.startswith(_INJECTED) or start.rstrip() == _APPROVAL:
+    if _is_injected(start):
         return ""
     if start.startswith(_PLAN):
         return start.removeprefix(_PLAN).strip()
@@ -62,26 +59,40 @@ def naming(text: str) -> str:
     return text.partition("\n\n<stdin>\n")[0]
 
 
-def _without_browser(text: str) -> str:
-    """The app's block begins a line. A tag in mid-line, or one that is never closed, is only talked about."""
-    kept = []
-    for number, piece in enumerate(("\n" + text).split(f"\n<{_BROWSER}")):
-        _, closing, after = piece.partition(f"</{_BROWSER}>")
-        kept.append(piece if not number else after if closing else f"\n<{_BROWSER}{piece}")
-    return "".join(kept).lstrip()
+def _is_injected(text: str) -> bool:
+    """A sentence that only begins with one of the host's tags, as in "<image> elements are blank", is the user's."""
+    is_tagged = text.startswith(_OPENING_TAGS) and (text.partition("\n")[0].rstrip()[-1] == ">" or "</" in text)
+    return is_tagged or text.startswith(_INJECTED) or text.rstrip() == APPROVAL
+
+
+def _split(text: str, tag: str) -> tuple[list[str], list[str]]:
+    """Return the pieces around the app's blocks with this tag, and what the blocks hold.
+
+    A block begins a line. A tag in mid-line, or one that is never closed, is only talked about.
+    """
+    first, *rest = ("\n" + text).split(f"\n<{tag}")
+    outside, inside = [[first[1:]]], []
+    for piece in rest:
+        block, closing, after = piece.rpartition(f"</{tag}>")
+        if closing:
+            inside.append(block.partition(">")[2].strip())
+            outside.append([after])
+        else:
+            outside[-1].append(f"<{tag}{piece}")
+    return ["\n".join(pieces) for pieces in outside], inside
 
 
 def _context_and_request(text: str) -> tuple[str, str]:
     """The last heading counts, as a selection may hold one too. A user's own Markdown rarely opens like a section."""
     end, heading = max((text.rfind(heading), heading) for heading in (_EDITORS_REQUEST, _APPS_REQUEST))
-    is_wrapped = heading == _EDITORS_REQUEST or not end or _is_section(text.partition("\n")[0])
+    is_wrapped = heading == _EDITORS_REQUEST or not end or _is_section(text.partition("\n")[0], "# ", "## ")
     if end >= 0 and is_wrapped and text.startswith("#"):
         return text[:end], text[end + len(heading) :].strip()
     return (text, "") if text.startswith(_NEED_NO_REQUEST) else ("", text)
 
 
-def _is_section(line: str) -> bool:
-    return line.startswith("# ") and line.rstrip().endswith(":")
+def _is_section(line: str, *levels: str) -> bool:
+    return line.startswith(levels) and line.rstrip().endswith(":")
 
 
 def _comments(context: str) -> list[str]:
@@ -89,7 +100,7 @@ def _comments(context: str) -> list[str]:
     found: list[list[str]] = []
     inside = False
     for line in context.split("\n"):
-        if _is_section(line):
+        if _is_section(line, "# "):
             inside = line.startswith(_COMMENTS)
             found.append([])
         elif inside and line.startswith("## "):
@@ -104,14 +115,19 @@ def _words_of_comment(lines: list[str]) -> str:
     return (words if label else "\n".join([line for line in lines if not line.startswith(_ABOUT_A_COMMENT)])).strip()
 
 
-def _answers(text: str) -> list[Part]:
-    """Return the questions with their answers, and what follows them. Nothing unless the text is such a reply."""
-    if not text.startswith(f"<{_REPLY}>"):
-        return []
-    inside, _, after = text.removeprefix(f"<{_REPLY}>").rpartition(f"</{_REPLY}>")
-    given = (parse(b'{"all": %s}' % inside.encode(errors="replace")) or {}).get("all")
-    if not isinstance(given, dict | list):
-        return []
-    answered = [one for one in blocks([given] if isinstance(given, dict) else given) if string(one, "answer").strip()]
-    pairs = [part for one in answered for part in (("question", string(one, "question")), ("user", one["answer"]))]
-    return [*pairs, ("user", after.strip())]
+def _with_answers(text: str) -> list[Part]:
+    """Return the user's words, and in their place among them each question that was answered, with its answer."""
+    (first, *rest), replies = _split(text, _REPLY)
+    found = [("user", first.strip())]
+    for reply, after in zip(replies, rest, strict=True):
+        found += [*_answers(reply), ("user", after.strip())]
+    return found
+
+
+def _answers(reply: str) -> list[Part]:
+    """Nothing is taken from broken JSON, where the agent's question can't be told from the user's answer."""
+    if not reply.startswith(("[", "{")):
+        return [("user", reply)]
+    given = (parse(b'{"all": %s}' % reply.encode(errors="replace")) or {}).get("all")
+    answered = blocks([given] if isinstance(given, dict) else given)
+    return dialog([(string(one, "question"), choices(one.get("answer"))) for one in answered])

@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 
 from subconscious import files
-from subconscious.hosts.rows import SUFFIXES, opened, parse, string, table
+from subconscious.hosts import tail
+from subconscious.hosts.rows import SUFFIXES, last_row_with, opened, parse, string, table
 from subconscious.records import Problem
 
 TYPE_CHECKING = False
@@ -68,27 +69,20 @@ def session_of(began: Row) -> str:
     return string(began, "session_id") or string(spawn, "parent_thread_id") or string(began, "id")
 
 
+def has_reply(path: str) -> bool:
+    return b'"role":"assistant"' in tail.read(path)
+
+
 def has_failed(path: str, call: str) -> bool:
     """The hook isn't told a command's exit status, but by then it is in the rollout."""
     try:
-        with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            for tail in _TAILS:
-                file.seek(max(0, size - tail))
-                status = _status(file.read(tail), call)
-                if status is not None:
-                    return status != 0
+        for size in _TAILS:
+            row = last_row_with(b'"id":"%s"' % call.encode(errors="replace"), tail.read(path, size))
+            if (status := table(table(row, "payload"), "item").get("exit_code")) is not None:
+                return bool(status)
     except (OSError, ValueError):
         pass
     return False
-
-
-def _status(data: bytes, call: str) -> object:
-    mark = data.rfind(b'"id":"%s"' % call.encode(errors="replace"))
-    if mark < 0:
-        return None
-    row = parse(data[data.rfind(b"\n", 0, mark) + 1 :].partition(b"\n")[0]) or {}
-    return table(table(row, "payload"), "item").get("exit_code")
 
 
 def related(path: str) -> list[str]:

@@ -1,7 +1,8 @@
 """What a script of Codex's code mode ran, read from its JavaScript. Only a thread with no events of commands needs it.
 
 Each `text(...)` prints one block of the script's output. The plain statements at a script's start are followed, to know
-which call's result each block holds. From the first statement of any other form on, nothing is paired.
+which call's result each block holds. From the first statement of any other form on, nothing is paired, unless the
+script has only one call and prints only once.
 """
 
 import re
@@ -10,7 +11,7 @@ from dataclasses import dataclass, field
 MAX_CHARS = 200_000
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 # What follows a string that never closes is dropped, like a comment.
-_TOKEN = re.compile(rf"""({_STRING})|["'`].*|//[^\n]*|/\*.*?(?:\*/|\Z)|\s+""", re.S)
+_TOKEN = re.compile(rf"""((?:String\.raw)?{_STRING})|["'`].*|//[^\n]*|/\*.*?(?:\*/|\Z)|\s+""", re.S)
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 
@@ -71,6 +72,8 @@ def read(source: str) -> Script:
     known |= {name: known[text] for name, text in _CONSTANT.findall(outline) if text in known}
     outline = _CALL.sub(numbered, outline)
     followed = _follow(outline, script)
+    if len(script.calls) == outline.count("text(") == 1 and ".exit_code=" not in outline.replace("==", ""):
+        script.printed = script.printed or [([0], False)]
     branch = _MAY_SKIP.search(outline, followed)
     for number in _numbers(outline[: branch.start()] if branch else outline):
         script.calls[number].is_certain = True
@@ -114,8 +117,10 @@ def _arguments(outline: str, known: dict[str, str]) -> dict[str, str]:
 
 def _string(literal: str) -> str | None:
     """Return what a literal stands for, or None for a template that is filled in as the script runs."""
-    if literal[0] == "`" and "${" in _ESCAPE.sub("", literal):
+    if literal[-1] == "`" and "${" in _ESCAPE.sub("", literal):
         return None
+    if literal.startswith("String.raw"):
+        return literal.removeprefix("String.raw")[1:-1]
     text = _ESCAPE.sub(
         lambda m: _ESCAPED.get(m[4], m[4]) if m[4] else chr(int(m[1] or m[2] or m[3], 16)), literal[1:-1]
     )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from subconscious.hosts.rows import Link, Memo, RawTurn, blocks, string, table, text_of
+from subconscious.hosts.rows import Link, Memo, RawTurn, blocks, choices, dialog, string, table, text_of
 from subconscious.records import TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subconscious.hosts.rows import Row
+    from subconscious.hosts.rows import Part, Row
 
 _REFUSED = ("Blocked by user", "Skipped due to queued user message")
 _SHELLS = ("bash", "powershell")
@@ -68,14 +68,14 @@ def typed(text: str) -> str:
     return text
 
 
-def _action(call: Row) -> tuple[str, str] | None:
+def _action(call: Row) -> Part | None:
     given = table(call, "arguments")
     if command := string(given, "command"):
         return "ran", command
     return ("file", f"{string(call, 'name')} {path}") if (path := string(given, "path")) else None
 
 
-def _nested_call(call: Row) -> list[tuple[str, str]]:
+def _nested_call(call: Row) -> list[Part]:
     """Of a call that a codemode script made, pi keeps the status and the start of an error, but no other output."""
     if not (action := _action(call)):
         return []
@@ -89,7 +89,7 @@ def _nested_call(call: Row) -> list[tuple[str, str]]:
     return [action, (role, tool if role == "refused" else error)]
 
 
-def _result(message: Row) -> list[tuple[str, str]]:
+def _result(message: Row) -> list[Part]:
     import re
 
     tool = string(message, "toolName")
@@ -116,14 +116,14 @@ def _kind_of_error(message: Row, text: str) -> str:
     return "denied" if never_began or text == _BLOCKED else "failed"
 
 
-def _result_of_users_command(message: Row) -> tuple[str, str]:
+def _result_of_users_command(message: Row) -> Part:
     status, output = message.get("exitCode"), string(message, "output")
     if message.get("cancelled") or not isinstance(status, int):
         return "unfinished", output
     return ("failed", f"{output}\n\n{_EXITED} {status}") if status else ("output", output)
 
 
-def _answers(details: Row) -> list[tuple[str, str]]:
+def _answers(details: Row) -> list[Part]:
     """pi has no tool for questions. Extensions that add one keep the answers in `details`, one or a list."""
     asked = {string(one, "id"): one for one in blocks(details.get("questions"))}
     several = [{"question": question, "answer": answer} for question, answer in table(details, "answers").items()]
@@ -131,13 +131,12 @@ def _answers(details: Row) -> list[tuple[str, str]]:
     for given in [] if details.get("cancelled") else several or blocks(details.get("answers")) or [details]:
         source = given if "question" in given else asked.get(string(given, "id"), {})
         answer = _said(given.get("answer") or given.get("response") or given.get("label") or given.get("value"))
-        if answer.strip():
-            found += [("question", string(source, "question") or string(source, "prompt")), ("user", answer)]
-    return found
+        found.append((string(source, "question") or string(source, "prompt"), answer))
+    return dialog(found)
 
 
 def _said(answer: object) -> str:
     if isinstance(answer, dict):
         chosen = answer.get("selections")
         answer = [*(chosen if isinstance(chosen, list) else []), answer.get("text"), answer.get("comment")]
-    return ", ".join([part for part in (answer if isinstance(answer, list) else [answer]) if isinstance(part, str)])
+    return choices(answer)
