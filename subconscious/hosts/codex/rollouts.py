@@ -70,7 +70,7 @@ def session_of(began: Row) -> str:
 
 
 def has_reply(path: str) -> bool:
-    return b'"role":"assistant"' in tail.read(path)
+    return b'"assistant"' in tail.read(path)  # Within a text, the quotes would be escaped.
 
 
 def has_failed(path: str, call: str) -> bool:
