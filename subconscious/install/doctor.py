@@ -86,7 +86,7 @@ def _host(host: Host) -> str:
     wanted = [(hook.name, event) for hook, event in table.of_host(host.NAME)]
     entries = [entry for entry in setup.registered() if (entry.hook, entry.event) in wanted]
     times = Counter((entry.hook, entry.event) for entry in entries)
-    if missing := dict.fromkeys(hook for hook, event in wanted if not times[hook, event]):
+    if missing := [f"{hook} at {event}" for hook, event in wanted if not times[hook, event]]:
         raise Problem(f"not registered: {', '.join(missing)}. {_REINSTALL}")
     with _as_if_holding():
         for entry in entries:

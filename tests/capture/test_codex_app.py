@@ -87,6 +87,29 @@ def test_a_citation_is_no_part_of_a_reply(history, read):
     assert read(rollout(history, replies)) == ["assistant: 250.", "assistant: 251.", f"assistant: {about}"]
 
 
+PROPOSAL = "Here.\n<proposed_plan>\n# Cards\nKeep cents.\n</proposed_plan>"
+
+
+@pytest.mark.parametrize("is_read_between", [False, True])
+@pytest.mark.parametrize(
+    ("answers", "role"),
+    [(["Implement the plan."], "plan"), (["No."], "assistant"), (["No.", "Implement the plan."], "assistant")],
+)
+def test_a_proposed_plan_becomes_the_plan_once_approved(history, answers, role, is_read_between):
+    talk = [said("user", "Plan it."), said("assistant", PROPOSAL)]
+    if is_read_between:
+        rollout(history, talk)
+        history.capture()
+    rollout(history, talk + [said("user", answer) for answer in answers])
+    assert [turn for turn in history.turns() if "cents" in turn] == [f"{role}: Here.\n# Cards\nKeep cents."]
+
+
+def test_a_forgotten_reply_does_not_return_as_a_plan(history):
+    forgotten.save(forgotten.Entry(items=[id_of("assistant", PROPOSAL)]))
+    rollout(history, [said("assistant", PROPOSAL), said("user", "Implement the plan."), said("user", "next")])
+    assert history.turns() == ["user: next"]
+
+
 def id_of(role, text, second=1):
     """The id that a turn with this whole text has always had."""
     return turn_ids.of(RawTurn("", f"2026-06-01T10:00:{second:02}.000Z", role, text), role, "")

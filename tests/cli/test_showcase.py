@@ -23,8 +23,8 @@ def test_install_and_replay_show_the_users_own_fix_and_then_where_the_work_stand
 def test_install_tells_of_the_latest_projects_however_small_and_ends_with_what_is_left_to_do(home):
     (home.path / ".codex").mkdir(exist_ok=True)
     for day, name in enumerate("aabbccddeef", 10):
-        ended = f"The page of day {day} builds, and its tests pass."
-        home.session(f"build page {day} of the shop", ended, date=f"2026-06-{day}", cwd=home.project(name))
+        work = (ran("pnpm build", "built"), {"role": "assistant", "text": f"The page of day {day} builds."})
+        home.session(f"build page {day} of the shop", *work, date=f"2026-06-{day}", cwd=home.project(name))
     shown = home.run("install").stdout
     assert shown.index("day 20") < shown.index("day 19") < shown.index("Found 6") < shown.index("approve the hooks")
     assert "day 11" not in shown

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from subconscious.hosts.rows import Row
 
 _CITATION = "oai-mem-citation"
+_PLAN_TAGS = ("<proposed_plan>", "</proposed_plan>")
+_PROPOSED = "proposed plan"  # waits in the memo for the user's next message
 _IMPORTED_TURN = "external-import-turn-"
 _WORKING_SUBAGENTS = ("thread_spawn", "review")  # The others are the host's own, and are shown the whole talk.
 
@@ -32,7 +34,7 @@ def turns(row: Row, memo: Memo) -> list[RawTurn]:
     else:
         return []
     for turn in found:
-        turn.time, turn.branch = string(row, "timestamp"), memo.notes.get("branch", "")
+        turn.time, turn.branch = turn.time or string(row, "timestamp"), memo.notes.get("branch", "")
     return found
 
 
@@ -58,8 +60,10 @@ def prompt(text: str) -> tuple[str, str]:
 
 
 def reply(text: str) -> str:
-    """Return a reply without the markup in which Codex cites its own memory. A sentence about the tag stays."""
-    first, *rest = text.split(f"<{_CITATION}>")
+    """Return a reply without the tags of a plan, or Codex's citations of its memory. A sentence about a tag stays."""
+    first, *rest = "\n".join([line for line in text.split("\n") if line.strip() not in _PLAN_TAGS]).split(
+        f"<{_CITATION}>"
+    )
     kept = [
         piece.partition(f"</{_CITATION}>")[2] if piece.lstrip()[:1] in ("<", "") else f"<{_CITATION}>{piece}"
         for piece in rest
@@ -132,19 +136,36 @@ def _ends_copy(row: Row, item: Row, notes: dict[str, str]) -> bool:
 
 
 def _message(row: Row, item: Row, memo: Memo) -> list[RawTurn]:
-    key, texts = string(item, "id"), [string(block, "text") for block in blocks(item.get("content"))]
+    key, texts = string(item, "id"), _texts(item)
     if item.get("role") == "assistant" and not table(row, "metadata").get("compaction_output"):
-        turn = RawTurn(key, "", "assistant", "\n".join(filter(None, map(reply, texts))))
-        turn.whole = "\n".join(filter(None, texts))
+        turn = _reply_turn(row, "assistant")
+        if _PLAN_TAGS[0] in (turn.whole or "").split("\n"):
+            memo.waiting[_PROPOSED] = row
         return [turn]
     if item.get("role") != "user":
         return []
     found = _prompt_turns(key, _typed(item))
+    is_approval = "".join(texts).strip() == prompts.APPROVAL
+    if (found or is_approval) and (proposed := memo.waiting.pop(_PROPOSED, None)) and is_approval:
+        return [_reply_turn(proposed, "plan")]
     if found and memo.notes.pop("awaits its task", ""):
         found[0].role = "task"
     for turn in found:
         turn.folder = memo.notes.get("cwd", "")
     return found or calls.of_the_user(key, "".join(texts), memo)
+
+
+def _texts(item: Row) -> list[str]:
+    return [string(block, "text") for block in blocks(item.get("content"))]
+
+
+def _reply_turn(row: Row, role: str) -> RawTurn:
+    """A reply whose plan is approved comes again as a `plan` with the same id, and so replaces itself."""
+    item = table(row, "payload")
+    text = "\n".join(filter(None, map(reply, _texts(item))))
+    turn = RawTurn(string(item, "id"), string(row, "timestamp"), role, text)
+    turn.whole, turn.named_as = "\n".join(filter(None, _texts(item))), "assistant"
+    return turn
 
 
 def _prompt_turns(key: str, texts: list[str]) -> list[RawTurn]:
