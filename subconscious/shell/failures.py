@@ -3,9 +3,10 @@
 import re
 
 from subconscious.redaction import cleaning
+from subconscious.redaction.patterns import lazy
 from subconscious.shell import commandline, signatures
 
-_TELLING = re.compile(
+_TELLING = lazy(
     r"""
       \w(?:Error|Exception)(?:\ \(\w+\))?:\s                                    # KeyError: 'id'
     | ^(?:[a-z_]\w*\.){2,8}[A-Z][a-z]\w+:\s                                     # sqlalchemy.exc.MissingGreenlet: ...
@@ -23,15 +24,15 @@ _TELLING = re.compile(
 )
 _CROSSES = ("×", "✖", "✗")
 _STARTS = ("E  ", "Error", "error", "Fa", "fa", "Segm", "! [", "[Error", "thread ", "PANIC", "npm error", *_CROSSES)
-_SUSPECT = re.compile(
+_SUSPECT = lazy(
     r"(?i)\b(?:errors?|fail(?:s|ed|ures?)?|can ?not|can't|could not|couldn't|unable|invalid|unknown|missing|expected"
     r"|denied|not found|timed out|timing out|(?:oom)?killed|not match)\b|[✖✗×]"
 )
-_ALL_CLEAR = re.compile(r"(?i)\b(?:0|no) (?:errors?|fail|remaining)|\b(?:errors?|fail\w*)[:=] ?0\b|^\S*$|\bwarning:")
-_PASSED = re.compile(r"(?i)\b(?:pass(?:ed)?|ok|skipp(?:ed|ing))\b|^[✓✔]")
-_PASSED_TEST = re.compile(r"[✓✔] |\(pass\) ")
-_ASIDE = re.compile(r"Exit code|Command (?:exited|aborted)|The user doesn't want to|\[Request interrupted|hint:|[$>] ")
-_FAULT_IN_CODE = re.compile(
+_ALL_CLEAR = lazy(r"(?i)\b(?:0|no) (?:errors?|fail|remaining)|\b(?:errors?|fail\w*)[:=] ?0\b|^\S*$|\bwarning:")
+_PASSED = lazy(r"(?i)\b(?:pass(?:ed)?|ok|skipp(?:ed|ing))\b|^[✓✔]")
+_PASSED_TEST = lazy(r"[✓✔] |\(pass\) ")
+_ASIDE = lazy(r"Exit code|Command (?:exited|aborted)|The user doesn't want to|\[Request interrupted|hint:|[$>] ")
+_FAULT_IN_CODE = lazy(
     r"\.\w{1,5}(?::\d+:|:\d+$|\(\d+,\d+\))|(?i:assert|\bexpect)|^\W*(?:FAIL|FAILED|\(fail\)|not ok)|\d+ failed"
     r"|\berror(?:\[E| TS)\d+|(?:Type|Syntax|Name|Attribute|Reference|Key|Value|Index)Error|^CONFLICT|^panic:",
     re.M,
@@ -143,7 +144,7 @@ def _telling(text: str) -> list[str]:
     """Most of a history is output, so plain tests rule out what they can before the pattern is tried."""
     lines = map(str.strip, text.split("\n"))
     likely = [line for line in lines if ": " in line or "ERR" in line or "FA" in line or line.startswith(_STARTS)]
-    return [line for line in likely if _TELLING.search(line) and not (_is_code(line) or _PASSED_TEST.search(line))]
+    return [line for line in likely if not _is_code(line) and _TELLING.search(line) and not _PASSED_TEST.search(line)]
 
 
 def _is_code(line: str) -> bool:

@@ -11,7 +11,6 @@ from __future__ import annotations
 from subconscious import files
 from subconscious.index import layout
 from subconscious.records import is_editing_tool
-from subconscious.triggers import matching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +30,8 @@ class Fired:
     """A trigger that was set off. With few memories every one counts. With many, each session would get them all."""
 
     def __init__(self, row: str, weight: int, among: int) -> None:
+        from subconscious.triggers import matching  # Most prompts set nothing off, and never load it.
+
         self.trigger, is_too_late, told, self.memory, _ = row.split("\t")
         self.told, self.weight = int(told), weight
         is_rule, is_among_few = bool(self.told), among <= _FEW_MEMORIES
@@ -65,7 +66,7 @@ def save(folder: str, changed: dict[str, Passage | None]) -> None:
 
 def _filings(memory: Passage, source: str) -> list[tuple[str, str]]:
     """A held command is a trigger too. The text of what `remember` stored, or of a rule with none, may name an act."""
-    from subconscious.triggers import requests, spelling
+    from subconscious.triggers import matching, requests, spelling
 
     triggers = spelling.usable(memory.when + memory.before, memory.places)
     triggers = [trigger.removeprefix("~") for trigger in triggers]  # An edit's path has the home folder spelt out.
@@ -119,18 +120,17 @@ def news(
 
 
 def _fires_too_widely(one: Fired, sample: list[list[str]], worktree: str) -> bool:
+    from subconscious.triggers import matching
+
     anchor, most = matching.anchor(one.trigger), max(one.allowed * len(sample), _LEAST_FIRINGS)
     likely = [(role, text) for role, text in sample if anchor in text.lower()]
     if len(likely) <= most:
         return False
-    return sum(bool(_as_action(role, text, worktree).weight(one.trigger)) for role, text in likely) > most
-
-
-def _as_action(role: str, text: str, worktree: str) -> matching.Action:
-    if role == "ran":
-        return matching.Action(text)
-    tool, _, path = text.partition(" ")
-    return matching.Action(paths=[path.removeprefix(worktree + "/")] if is_editing_tool(tool) else [])
+    edits = [text.partition(" ") for role, text in likely if role == "file"]
+    paths = [path.removeprefix(worktree + "/") for tool, _, path in edits if is_editing_tool(tool)]
+    actions = [matching.Action(text) for role, text in likely if role == "ran"]
+    actions += [matching.Action(paths=[path]) for path in paths]
+    return sum(bool(action.weight(one.trigger)) for action in actions) > most
 
 
 class Recent:

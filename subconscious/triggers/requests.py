@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from subconscious.text import cues, scripts, words
-from subconscious.triggers import matching
 
 QUOTED, ABOUT, ASKED = 6, 7, 8  # They rank above the weights in `matching`.
 _SHORTER = {"pull request": "pr", "merge request": "pr", "n't": " not", "n’t": " not"}
@@ -65,7 +64,7 @@ def acts_of(trigger: str) -> list[str]:
         return []  # It is an error, or a special case of the act.
     typed = [word.rpartition("/")[2] for word in trigger.split() if not word.startswith("-")]
     named = " ".join(words.split(" ".join(typed), whole_names=True))
-    makes_a_pr = "create" in named or not matching.is_command(trigger)
+    makes_a_pr = "create" in named or not trigger.startswith(("gh ", "glab "))
     return [act for act, cue in cues.ACTS.items() if cue.is_in(named) and (act != "pr" or makes_a_pr)]
 
 
