@@ -73,12 +73,15 @@ def spawn(command: list[str], given: bytes, keep: list[int]) -> None:
 
 
 def _feed(given: bytes) -> None:
-    """Input comes through a pipe, because it is not redacted, and from another process, because a pipe holds little."""
+    """Input comes through a pipe, because it is not redacted. Another process writes what the pipe can't hold."""
     source, sink = os.pipe()
-    if detach():
+    os.set_blocking(sink, False)
+    rest = given[os.write(sink, given) :]
+    if rest and detach():
         os.close(source)
+        os.set_blocking(sink, True)
         with open(sink, "wb") as pipe:
-            pipe.write(given)
+            pipe.write(rest)
         os._exit(0)
     os.close(sink)
     os.dup2(source, 0)

@@ -121,9 +121,10 @@ class _OwnModuleFinder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if not path or name.partition(".")[0] != __name__.partition(".")[0]:
             return None
-        source = f"{path[0]}/{name.rpartition('.')[2]}.py"
-        if not os.access(source, os.R_OK):
-            return None
-        spec = ModuleSpec(name, SourceFileLoader(name, source), origin=source)
-        spec.has_location = True
-        return spec
+        stem = f"{path[0]}/{name.rpartition('.')[2]}"
+        for source, folders in ((f"{stem}.py", None), (f"{stem}/__init__.py", [stem])):
+            if os.access(source, os.R_OK):
+                spec = ModuleSpec(name, SourceFileLoader(name, source), origin=source)
+                spec.has_location, spec.submodule_search_locations = True, folders
+                return spec
+        return None

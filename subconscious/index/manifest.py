@@ -6,7 +6,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Literal, TypeVar
-from urllib.parse import quote
 
 import msgspec
 
@@ -26,7 +25,7 @@ CREATE TABLE IF NOT EXISTS sources (
     is_real INTEGER, is_broken INTEGER, entry TEXT
 );
 CREATE INDEX IF NOT EXISTS by_shard ON sources (shard, kind, last);
-CREATE INDEX IF NOT EXISTS by_kind ON sources (kind);
+CREATE INDEX IF NOT EXISTS by_kind ON sources (kind, path, stamp);
 CREATE INDEX IF NOT EXISTS broken ON sources (is_broken) WHERE is_broken;
 CREATE TABLE IF NOT EXISTS shards (name TEXT PRIMARY KEY, entry TEXT);
 """
@@ -156,7 +155,7 @@ def opened(settings: Settings, *, writing: bool = False) -> Iterator[Manifest]:
     elif not os.path.exists(path):
         raise layout.Missing("the index is missing")
     try:
-        with closing(sqlite3.connect(f"file:{quote(os.fsencode(path))}", timeout=60, uri=True)) as database:
+        with closing(sqlite3.connect(path, timeout=60)) as database:
             if writing:
                 database.executescript(_TABLES)
             yield Manifest(database)

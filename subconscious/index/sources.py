@@ -29,14 +29,15 @@ def note_roots(settings: Settings) -> list[str]:
 
 
 def sessions(among: Iterable[str] | None = None) -> dict[str, Source]:
-    return _stamped(Source(path, "turn", files.Stamp()) for path in (archive.paths() if among is None else among))
+    return _stamped(archive.paths() if among is None else among, "turn")
 
 
 def others(settings: Settings, shards: Iterable[ShardEntry]) -> dict[str, Source]:
     """Find memories and notes. `shards` say which projects a host may have memory files for."""
-    found = [Source(path, "memory", files.Stamp()) for path in memories.paths()]
-    found += [Source(path, "note", files.Stamp()) for path in _notes(settings)]
-    return _stamped([*found, *_host_memories(settings, shards)])
+    found = _stamped(memories.paths(), "memory") | _stamped(_notes(settings), "note")
+    for shard in shards:
+        found |= _stamped(_host_memories(settings, shard), "note", shard.keys, shard.places)
+    return found
 
 
 def is_source(path: str, kind: Kind, settings: Settings) -> bool:
@@ -70,21 +71,21 @@ def _notes(settings: Settings) -> Iterator[str]:
         yield from (path for path in paths if is_source(path, "note", settings))
 
 
-def _host_memories(settings: Settings, shards: Iterable[ShardEntry]) -> Iterator[Source]:
-    for shard in shards:
-        if scope.EVERYWHERE in shard.keys or scope.matches(settings.exclude, shard.places):
-            continue
-        for memory_folder in {host.memory_folder(place) for host in hosts.every() for place in shard.places}:
-            paths = files.walk(memory_folder, (".md",)) if memory_folder else ()
-            yield from (Source(path, "note", files.Stamp(), shard.keys, shard.places) for path in paths)
+def _host_memories(settings: Settings, shard: ShardEntry) -> list[str]:
+    if scope.EVERYWHERE in shard.keys or scope.matches(settings.exclude, shard.places):
+        return []
+    folders = {host.memory_folder(place) for host in hosts.every() for place in shard.places}
+    return [path for memory_folder in folders if memory_folder for path in files.walk(memory_folder, (".md",))]
 
 
-def _stamped(found: Iterable[Source]) -> dict[str, Source]:
+def _stamped(
+    paths: Iterable[str], kind: Kind, keys: Sequence[str] = (), places: Sequence[str] = ()
+) -> dict[str, Source]:
     stamped = {}
-    for source in found:
+    for path in paths:
         try:
-            if stamp := files.stamp(source.path):
-                stamped[source.path] = source._replace(stamp=stamp)
+            if stamp := files.stamp(path):
+                stamped[path] = Source(path, kind, stamp, keys, places)
         except OSError as error:
-            log.write("index", f"skipped {source.path}: {error.strerror}")
+            log.write("index", f"skipped {path}: {error.strerror}")
     return stamped

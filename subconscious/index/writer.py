@@ -22,7 +22,7 @@ from subconscious.text import sentences, terms
 
 _AHEAD = 8_000_000
 _MOST_PLACES = 50
-_HEAP = 100_000_000
+_LEAST_HEAP, _HEAP = 15_000_000, 100_000_000  # tantivy's minimum, and that for a large job
 
 Document = tuple[str, list[str], int, bytes]
 Progress = Callable[[str, int, int], None]
@@ -268,7 +268,8 @@ def _writing(folder: str, entry: ShardEntry, size: int) -> Iterator[_ShardWriter
     path = layout.search_folder(folder)
     files.make_folder(path)
     index = _open(path)
-    writer = index.writer(_HEAP, max(1, min(os.cpu_count() or 1, 8) // 2) if size > parallel.WORTH_IT else 1)
+    threads = max(1, min(os.cpu_count() or 1, parallel.MOST_WORKERS) // 2)
+    writer = index.writer(_HEAP, threads) if size > parallel.WORTH_IT else index.writer(_LEAST_HEAP, 1)
     try:
         yield _ShardWriter(writer, entry)
         writer.commit()

@@ -9,14 +9,13 @@ from collections.abc import Iterator
 
 from subconscious.redaction import words
 from subconscious.redaction.cleaning import Span
-from subconscious.redaction.patterns import lazy
+from subconscious.redaction.patterns import lazy, starting_with_literal
 from subconscious.redaction.secret_shapes import CODE, Look, look
 
 # Some endings leave a name's meaning alone: SECRET_KEY_BASE, DB_PASSWORD_PROD.
 _NAME = r"({})(?:[s는은]|\d(?==))?(?:[_-](?:\d|base|data|value|prod|staging|dev|test|old|new))?(?![a-z0-9_])"
 _WORDS = (*words.PASSWORD, "pass", *words.KEY)
-# Most replies hold none of these words, so their patterns are compiled only when needed.
-_NAMES = [(word, word.partition("(")[0], _NAME.format(word)) for word in _WORDS]
+_NAMES = {word: _NAME.format(word) for word in _WORDS}
 _OWNER_OF_A_PASS = lazy(
     r"(?:db|user|admin|root|smtp|mail|ftp|ssh|sql|pg|redis|mq|default|become|store|key|require|auth|login|bind)[_.-]?$"
     r"""|[;"'$?&]$|--$|\buser(?:name)?\b.*\W$"""
@@ -43,9 +42,9 @@ _REST_OF_WORD = lazy(r"""[^\s"'`\x01]*""")
 
 
 def by_name(text: str, lowered: str) -> Iterator[Span]:
-    for word, stem, pattern in _NAMES:
-        done, first = 0, lowered.find(stem) if stem[-1] in lowered else -1  # Much faster than the pattern.
-        for name in re.compile(pattern).finditer(lowered, first) if first >= 0 else ():
+    for word, pattern in _NAMES.items():
+        done = 0
+        for name in starting_with_literal(pattern, lowered):
             found = name.start() >= done and _LINKED.match(lowered, name.end())
             if found and found["bare"] not in words.FUNCTION_WORDS:
                 named = _Named(name, found, text, is_password=word not in words.KEY)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from subconscious.redaction import words
 from subconscious.redaction.cleaning import Span
-from subconscious.redaction.patterns import lazy
+from subconscious.redaction.patterns import lazy, starting_with_literal
 
 
 class Look(enum.IntEnum):
@@ -77,9 +77,9 @@ _CODES = (
     r"(?!\d{4}-\d\d-)((?:(?=[a-z-]{0,9}\d)[a-z\d-]{4,20}+\b(?!\.\d)(?:,?\s(?=[a-z-]{0,9}\d))?){1,40})"
 )
 
-# Matched against lower-case text; the one group that matched is the secret. Each starts with a literal, which lets
-# `re` skip through text many times faster than one alternation would.
-_PLACES = list(map(re.compile, (
+# Matched against lower-case text; the one group that matched is the secret. Each starts with a literal, so that
+# `starting_with_literal` can skip it, or skip through the text.
+_PLACES = (
     r"://[^\s:/]{0,100}:(?!\d{1,5}[/?#\"',])([^\s\"]{1,200})@[\w\[]",  # postgres://user:SECRET@host
     r"://([\w-]{20,200})(?::x-oauth-basic)?@",  # https://SECRET@github.com
     r":(?<=\w:)([^\s:/\"]{3,200})@(?:tcp|unix)\(",  # user:SECRET@tcp(host)
@@ -100,7 +100,7 @@ _PLACES = list(map(re.compile, (
     r" code(?:(?<=backup code|access code|unlock code)|(?<=recovery code)|(?<=alarm code)|(?<=door code))" + _CODES,
     rf"htpasswd -\w{{0,4}}b\w{{0,4}} \S{{1,200}} \S{{1,64}} {_ARGUMENT}",
     rf"echo (?:-n )?{_ARGUMENT} ?\| ?(?:sudo -s|[^\n|]{{0,200}}?(?:chpasswd|--password-stdin|--with-token))",
-)))  # fmt: skip
+)  # fmt: skip
 # The commands that take a password, or a user and a password, after each short option.
 _COMMANDS = {
     "-p": r"(?:mysql\w*|mariadb|7z|rar)\b.* -p$|(?:mongo\w*|sshpass|cqlsh)\b.* -p ?$|\w login(?: -.*)? -p $",
@@ -137,7 +137,7 @@ _LONG_WORD = re.compile(b"x" * 20 + b"x*")
 
 def by_place(text: str, lowered: str) -> Iterator[Span]:
     for pattern in _PLACES:
-        for found in pattern.finditer(lowered):
+        for found in starting_with_literal(pattern, lowered):
             start, end = found.span(found.lastindex or 0)
             if look(text[start:end]) is not Look.REFERENCE:
                 yield start, end
@@ -147,8 +147,8 @@ def by_place(text: str, lowered: str) -> Iterator[Span]:
         takes_a_password = re.search(_COMMANDS["-" + (option[2] or option[3])], command)
         if takes_a_password and look(text[start:end]) is not Look.REFERENCE:
             yield start, end
-    for name in filter(lowered.__contains__, ("phrase", "mnemonic", "seed")):
-        for found in re.finditer(name + _RECOVERY_WORDS, lowered):
+    for name in ("phrase", "mnemonic", "seed"):
+        for found in starting_with_literal(name + _RECOVERY_WORDS, lowered):
             if sum(map(words.is_plain, found[1].split())) <= 2 and " the " not in found[1]:
                 yield found.span(1)
 
