@@ -50,11 +50,13 @@ def _asks_to_carry_on(prompt: str, number: int) -> bool:
     names_a_host, is_short = bool(_hosts_in(opening)), len(prompt) <= _SHORT_CHARS
     if cues.LEFT_OFF.is_in(opening):
         return names_a_host or (number <= 1 and is_short)
-    return names_a_host and number <= 1 and is_short
+    return names_a_host and number <= 1 and (is_short or cues.CARRYING_ON.count(opening) > 1)
 
 
 def _hosts_in(prompt: str) -> list[str]:
-    text = prompt[:_OPENING_CHARS].lower().replace("claude.md", "")
+    """A host's name within a path or a file's name, as in CLAUDE.md, doesn't count."""
+    words = prompt[:_OPENING_CHARS].split()
+    text = " ".join(word for word in words if "/" not in word and "." not in word.rstrip(".,:;!?)"))
     return [host for host, names in cues.HOSTS.items() if names.is_in(text)]
 
 

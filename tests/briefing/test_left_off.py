@@ -123,7 +123,9 @@ def test_carrying_on_gets_the_task_the_plan_the_last_words_and_the_files(prompt)
     ("prompt", "number", "is_asked"),
     [("continue where you left off", 5, False), ("continue where we left off", 5, False),
      ("continue where Codex left off", 5, True), ("finish the section in CLAUDE.md", 1, False),
-     ("continue with the Claude client", 5, False), ("why was the flag left off?", 1, False)],
+     ("continue with the Claude client", 5, False), ("why was the flag left off?", 1, False),
+     ("finish the login form in pi/main.py", 1, False), ("finish the login form", 1, False),
+     ("Claude hit its usage limit. Can you take over from here and finish what it started? Thanks a lot!", 1, True)],
 )  # fmt: skip
 def test_later_in_a_session_only_a_named_host_means_another_session(prompt, number, is_asked):
     assert recap.is_asked(prompt, number) == is_asked
