@@ -16,7 +16,7 @@ from subconscious.index.passage import Passage
 from subconscious.index.reader import Reader
 from subconscious.index.splitting import pieces
 from subconscious.recall import query
-from subconscious.records import Turn, clip
+from subconscious.records import Turn, clip, exchanges
 from subconscious.store import memories, scope, staging, workspaces
 from subconscious.store.memories import Memory
 from subconscious.text import cues, terms
@@ -100,9 +100,9 @@ def related_memories(
     for kind in ("type:preference", "type:todo"):
         known += reader.tagged(*own, [kind], limit=_MOST_CANDIDATES, newest=True)
     prompts = [turn.text for turn in chunk if turn.role in ("user", "document")]
-    by_prompts, by_all = closest(known, prompts, reader), closest(known, [body], reader)
-    rules = [memory for memory in by_prompts if memory.type == "preference"]
-    ranked = in_turn(rules, by_prompts, [memory for memory in by_all if memory.type != "preference"])
+    rules = closest([memory for memory in known if memory.type == "preference"], prompts, reader)
+    stretches = list(map(chunks.render, exchanges(chunk)))
+    ranked = in_turn(rules, closest([memory for memory in known if memory.type != "preference"], stretches, reader))
 
     def line(memory: Passage) -> str:
         return _line(memory, chunk[-1].time)
