@@ -209,7 +209,8 @@ def _goes_on(previous: Step, step: Step, subject: set[str]) -> bool:
     if previous.asks:
         return bool(step.user) and previous.asks_about(subject)
     is_reply = not step.has_work or _shares(step.user, _terms_of(previous.agent))
-    return is_reply and _is_ruling(previous, step) and not cues.NEW_TASK.opens(step.typed)
+    moves_on = any(cues.NEW_TASK.opens(said.text) for said in step.user[:2])
+    return is_reply and _is_ruling(previous, step) and not moves_on
 
 
 def _is_ruling(previous: Step, step: Step) -> bool:
@@ -227,7 +228,8 @@ def _is_ruling(previous: Step, step: Step) -> bool:
 
 def _takes_up(previous: Step, step: Step) -> bool:
     """Tell whether a step plainly responds to the one before it, and doesn't merely come next."""
-    if previous.asks or cues.objects(step.typed) or cues.AGREEING.opens(step.typed) or len(step.typed) <= _NOD_CHARS:
+    nods = cues.AGREEING.opens(step.typed) or len(step.typed) <= _NOD_CHARS
+    if previous.asks or cues.objects(step.typed) or (nods and not cues.COURTEOUS.opens(step.typed)):
         return True
     return _shares(step.user + step.agent[:2], _terms_of(previous.user + previous.agent), 1 / 6)
 

@@ -23,6 +23,7 @@ POOL = 8
 _MEMORIES = 4
 _LATER = 3
 _MOST_ITEMS = 3
+_EXCHANGE_PASSAGES = 24
 _NOTE_CHARS, _FIRST_CHARS, _OTHER_CHARS, _LEAST_CHARS, _LABEL_CHARS = 1000, 600, 300, 150, 40
 _SHORT_REPLY_CHARS = 100
 _RUNNER_UP = 0.5  # A second item may be this far below its gate.
@@ -180,7 +181,7 @@ def _choose(best: Hit, hits: list[Hit], query: Query, reader: Reader, context: C
     runners_up = [hit for hit in hits[:_MOST_ITEMS] if hit is not best and gates.passes(hit, query, _RUNNER_UP)]
     if not _news(chosen, hits, context):  # Only what may be news is still worth a note.
         return [hit for hit in runners_up if hit.item.kind == "memory" or hit.item.time >= best.item.time]
-    chosen += _sequel(best, query, reader, context)
+    chosen += (_outcome if best.item.speaker == "user" else _sequel)(best, query, reader, context)
     for hit in runners_up:
         newer = amendments.later(hit, hits, query, reader)
         chosen += [newer, hit] if newer else [hit]
@@ -229,14 +230,36 @@ def _fresh(hits: list[Hit], reader: Reader) -> list[Hit]:
 
 def _sequel(top: Hit, query: Query, reader: Reader, context: Context) -> list[Hit]:
     """Take what was said next, if it stays on the subject. The fix for a diagnosis often comes there."""
-    tags = [layout.position_tag(top.item.source, top.item.position + 1)] if top.item.kind == "turn" else []
-    turns = [item for item in _as_matched(reader.tagged(tags, limit=1), query, reader, context) if item.kind == "turn"]
+    turns = _following(top, 1, query, reader, context)
     if not turns:
         return []
     after = ranking.Hit(turns[0], query)
     shared = (after.vocabulary & top.vocabulary) - cues.COMMON
     is_report = len(after.vocabulary & cues.REPORTING) >= 2
     return [after] if not is_report and len(shared) + len(after.strengths) >= 3 else []
+
+
+def _outcome(top: Hit, query: Query, reader: Reader, context: Context) -> list[Hit]:
+    """Take the agent's answer to a long prompt, as a pasted error is of no use without what came of it.
+
+    Of a long answer it takes the piece that is most on the subject, and the later of two equals.
+    """
+    pieces = []
+    for position, item in enumerate(_following(top, _EXCHANGE_PASSAGES, query, reader, context), top.item.position + 1):
+        if item.position != position or (item.typed and item.turns[0] != top.item.turns[0]):
+            break
+        if item.speaker == "assistant":
+            pieces.append(ranking.Hit(item, query))
+    return sorted(pieces, key=lambda hit: len(hit.strengths.keys() & hit.stated))[-1:]
+
+
+def _following(top: Hit, most: int, query: Query, reader: Reader, context: Context) -> list[Passage]:
+    """List in order the turns that come next in a hit's session, as far as the agent may be told them."""
+    if top.item.kind != "turn":
+        return []
+    tags = [layout.position_tag(top.item.source, top.item.position + step + 1) for step in range(most)]
+    found = _as_matched(reader.tagged(tags, limit=most), query, reader, context)
+    return sorted([item for item in found if item.kind == "turn"], key=lambda item: item.position)
 
 
 def _says_the_same(one: Hit, other: Hit) -> bool:

@@ -316,6 +316,21 @@ def test_pasted_text_gets_only_what_has_its_own_error(ask):
     assert ask(LOG.format("disk is full")) == ask(f"{QUESTION}\n```\nexport(batch)\n```".replace("?", ":")) == ""
 
 
+def test_a_long_paste_of_a_known_error_gets_what_came_of_it(ask):
+    error = "ERROR ingestion worker: tracing exporter is not configured"
+    paste = "\n".join([error, *(f"    at frame{n} (lib/queue/step{n}.js:{n}:7)" for n in range(70))])
+    reply = "I went through the settings one by one.\n\n" * 30 + "Setting OTEL_OFF=1 stops it."
+    ask("", FACT, (paste, reply, "thanks. now sort the colours", "They are sorted by hue."))
+    note = ask(f"{error}\n    at frame0 (lib/queue/step0.js:0:7)")
+    assert "OTEL_OFF=1" in note and "hue" not in note
+
+
+@pytest.mark.parametrize("after", ["thanks", "danke!", "thanks, sort the colours", "Good. Now sort the colours."])
+def test_thanks_for_an_answer_is_no_decision(ask, after):
+    note = ask(QUESTION, (*FACT, after, "That is in place."))
+    assert "250" in note and "decision" not in note
+
+
 def test_a_memory_is_never_cut(ask, home):
     rule = "Shipping is free from 65 euro. " + " ".join(f"Zone {n} is exempt from that." for n in range(30))
     memories.save(memories.Memory(rule, project=projects.identify(str(home.project())).keys, brief=False))
