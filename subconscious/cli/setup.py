@@ -4,7 +4,6 @@ import glob
 import os
 import sys
 import time
-from collections import Counter
 from typing import Annotated
 
 import typer
@@ -148,16 +147,30 @@ def _our_cache_dir() -> str:
 
 def _first_index(config: settings.Settings) -> None:
     find.index()
-    found = dict.fromkeys((session.root, session.id) for _, session in manifest.sessions(config))  # the latest first
-    counts = Counter(root for root, _ in found if not scope.matches(config.exclude, [root]))
-    latest = list(counts)[:_MOST_PROJECTS]
-    if showcase.from_history(config, list(map(projects.identify, latest))):
+    found = _projects_found(config)
+    latest = found[:_MOST_PROJECTS]
+    if showcase.from_history(config, [project for project, _ in latest]):
         output.say("\nIn a project, `subconscious replay` shows more, and `subconscious guidance` the whole briefing.")
     else:
         showcase.demo()
-    if latest:
-        output.say(f"\nFound {count(len(counts), 'project')}, the latest first:", bold=True)
-        output.table(("sessions", "folder"), ((counts[root], root) for root in latest))
+    if found:
+        output.say(f"\nFound {count(len(found), 'project')}:", bold=True)
+        output.table(("sessions", "folder"), ((number, project.root) for project, number in latest))
+
+
+def _projects_found(config: settings.Settings) -> list[tuple[projects.Project, int]]:
+    """List the projects with their numbers of sessions, the one last worked in first."""
+    keys: dict[str, list[str]] = {}
+    ids: dict[str, set[str]] = {}
+    for entry, session in manifest.sessions(config):
+        keys.setdefault(session.root, entry.keys)
+        ids.setdefault(session.root, set()).add(session.id)
+    found = []
+    for root in [root for root in ids if not scope.matches(config.exclude, [root])]:
+        # A container's repository, or one that is gone, is known only by the keys that its sessions had.
+        project = projects.identify(root) if os.path.isdir(root) else projects.Project(root, root, root, keys[root])
+        found.append((project, len(ids[root])))
+    return found
 
 
 def _stop_workers(*, wait: bool) -> None:

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 
 NAMES = ("claude", "pi", "codex")
+TIMED_PROMPTS = ("Automation: ", "<heartbeat", "<scheduled-task")
+"""How a `task` begins that a timer sent, also into a session of the user's."""
 
 
 def get(name: str) -> Host:

@@ -140,6 +140,12 @@ def test_a_scheduled_run_is_a_task_and_what_the_user_adds_is_theirs(history, rea
     assert archive.read_header(archive.paths()[0]).headless
 
 
+def test_a_heartbeat_opens_an_exchange_of_its_own(history, read):
+    beat = "<heartbeat>\nCheck CI.\n</heartbeat>"
+    path = rollout(history, [said("user", "Build it."), said("user", beat), said("assistant", "CI is green.")])
+    assert read(path) == ["user: Build it.", f"task: {beat}", "assistant: CI is green."]
+
+
 def test_a_scheduled_runs_first_prompt_is_not_the_users_at_the_hook_either(history):
     def prompt_after(*talk):
         path = rollout(history, talk, thread_source="automation")

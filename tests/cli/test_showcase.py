@@ -1,5 +1,8 @@
 """`install`, `replay` and `demo` lead with repeated errors and with where the work stands."""
 
+from support.rollouts import call, rollout, said
+
+ENDED = "The page builds. Still to do: the footer."
 ERROR = "Error: error:0308010C:digital envelope routines::unsupported"
 FIX = "NODE_OPTIONS=--openssl-legacy-provider pnpm build"
 
@@ -39,3 +42,9 @@ def test_the_demo_has_a_repeated_error_an_open_task_a_recalled_fact_and_silence(
     briefing, _, rest = home.run("demo").stdout.partition("\n> ")
     assert FIX in briefing and "gift wrap checkbox" in briefing and "8 MB" not in briefing
     assert FIX in rest and "8 MB" in rest and rest.count("(silence") == 1
+
+
+def test_install_tells_of_a_project_that_is_known_only_by_its_remote(home):
+    talk = [said("user", "build the gift wrap page"), call("a", "shell", command="make"), said("assistant", ENDED)]
+    rollout(home, talk, cwd="/workspaces/no-such-app", git={"repository_url": "git@example.test:team/app.git"})
+    assert f"Ended: {ENDED}" in home.run("install").stdout

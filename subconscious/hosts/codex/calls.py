@@ -180,7 +180,7 @@ def _result(call: str, text: str, memo: Memo) -> list[RawTurn]:
 def _outcome(call: str, status: object, printed: str) -> RawTurn:
     if status is None:
         return _turn(call, "unfinished", printed)
-    if str(status) == "0":
+    if status in (0, "0"):
         return _turn(call, "output", printed)
     return _turn(call, "failed", f"Exit code {status}\n{printed}")
 

@@ -35,7 +35,7 @@ def parts(text: str) -> list[Part]:
     """Split a text by who wrote it, leaving out the host's. A scheduled run's prompt is a `task`."""
     start = text.lstrip().replace("\r\n", "\n")
     if _is_injected(start):
-        return []
+        return [("task", text)] if start.startswith("<heartbeat") else []
     if start.startswith("Automation: ") and start.partition("\n")[2].startswith("Automation ID: "):
         return [("task", text)]
     outside, _ = _split(start, _BROWSER)
