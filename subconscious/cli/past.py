@@ -17,7 +17,7 @@ from subconscious.settings import Settings
 from subconscious.store import projects, workspaces
 
 _LISTED = 50
-_EXAMPLES = 3
+_EXAMPLES, _LINES = 3, 8
 _OCCASIONS = {"failure": "$ {text}", "briefing": "> start of session {session}", "prompt": "> {text}"}
 
 
@@ -100,9 +100,8 @@ def replay(
     given = {kind: [step for step in steps if step.kind == kind and step.note] for kind in _OCCASIONS}
     _show("The latest errors that would have got a fix:", given["failure"][-_EXAMPLES:])
     _show("The latest prompts that would have got a note:", given["prompt"][-_EXAMPLES:])
-    _show("The latest briefing:", given["briefing"][-1:])  # They overlap, so it stands for all.
-    if max(len(given["failure"]), len(given["prompt"])) > _EXAMPLES:
-        output.say("\n`subconscious replay --json` has them all.")
+    _show("How the latest briefing began:", given["briefing"][-1:])  # They overlap, so it stands for all.
+    output.say("\n`subconscious replay --json` has them all, and `subconscious guidance` the next briefing.")
 
 
 def _show(title: str, steps: list[Step]) -> None:
@@ -111,7 +110,7 @@ def _show(title: str, steps: list[Step]) -> None:
     for step in steps:
         occasion = _OCCASIONS[step.kind].format(text=clip(step.turn.text, 200), session=step.session[:8])
         output.say(f"\n{days.local(step.turn.time)} {occasion}", color="cyan")
-        output.say(output.indent("\n".join(step.note.split("\n")[2:-1])))
+        output.say(output.indent("\n".join(step.note.split("\n")[2:-1][:_LINES])))
 
 
 def _steps(config: Settings, limit: int) -> list[Step]:
@@ -135,8 +134,8 @@ def _summary(steps: list[Step]) -> str:
         return f"{given:,} of {count(len(notes), noun)}" + (f" ({given / len(notes):.0%})" if notes else "")
 
     return (
-        f"It would have had a fix for {spoken('failure', 'failed command')}, briefed {spoken('briefing', 'session')}, "
-        f"and spoken on {spoken('prompt', 'prompt')}."
+        f"It would have briefed {spoken('briefing', 'session')}. Beyond what that said, it would have had a fix for "
+        f"{spoken('failure', 'failed command')}, and a note for {spoken('prompt', 'prompt')}."
     )
 
 

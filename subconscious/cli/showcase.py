@@ -45,11 +45,11 @@ _SESSIONS = (
 def from_history(config: settings.Settings, shown: list[projects.Project]) -> bool:
     """Show these projects' repeated errors and where the first of them left off. Tell whether there was any of that."""
     known = [(project, materials.read(config, project)) for project in shown]
-    traps = [(rank, project, text) for project, found in known for rank, (_, text) in enumerate(found.traps)]
-    traps.sort(key=lambda trap: trap[0])  # Each project's commonest comes before any project's second.
+    traps = [(project, text) for project, found in known for _, text in found.traps]
+    traps.sort(key=lambda trap: -int(trap[1].lstrip("[").split()[0]))  # Each begins with its number of sessions.
     endings = [(project, text) for project, found in known if (text := _left_off(project, found))]
     title = "Errors that your agents met again and again. From now on they get the fix at once:"
-    _list(title, [(project, text) for _, project, text in traps[:_MOST_TRAPS]])
+    _list(title, traps[:_MOST_TRAPS])
     _list("Where you left off. The next session starts with this, in any host:", endings[:_MOST_ENDINGS])
     return bool(traps or endings)
 

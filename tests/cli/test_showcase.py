@@ -33,6 +33,14 @@ def test_install_tells_of_the_latest_projects_however_small_and_ends_with_what_i
     assert "day 11" not in shown
 
 
+def test_the_error_that_most_sessions_met_comes_first(home):
+    for day, name in enumerate("aaabb", 1):
+        work = (ran("pnpm build", ERROR, failed=True), ran(FIX, "built"))
+        home.session("build the new page of the shop", *work, date=f"2026-06-0{day}", cwd=home.project(name))
+    shown = home.run("install").stdout
+    assert shown.index("[3 sessions") < shown.index("[2 sessions")
+
+
 def test_replay_says_so_where_there_is_no_session(home):
     home.run("index")
     assert "No session in this project yet" in home.run("replay").stdout
