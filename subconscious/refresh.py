@@ -4,11 +4,12 @@ import os
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+
+import msgspec
 
 from subconscious import derive, files, locks, log, state
 from subconscious.capture import ledger, pending, transcripts
-from subconscious.forget import erase, forgotten, strays
+from subconscious.forget import forgotten
 from subconscious.index import layout, writer
 from subconscious.index.loading import Loader
 from subconscious.records import Problem, count, within
@@ -19,8 +20,7 @@ _LONG_HISTORY = 3000  # transcripts
 _SURVEY_GAP_S = 1800
 
 
-@dataclass
-class Done:
+class Done(msgspec.Struct):
     turns: int
     sources: int
     problems: list[str]
@@ -44,7 +44,10 @@ def run(
     """`extra` are transcripts that may lie outside the usual folders. With `only`, no other session is looked at."""
     with _explained(), locks.Held(state.STORE, wait_s):
         started, hidden = time.monotonic(), forgotten.load()
-        erase.apply_new(settings, hidden, with_strays=not only)
+        if hidden.entries or os.path.exists(state.FORGETS_APPLIED.path()):  # Otherwise `forget` has never run.
+            from subconscious.forget import erase
+
+            erase.apply_new(settings, hidden, with_strays=not only)
         got = _capture(settings, hidden, extra, progress, only) if with_capture else transcripts.Captured()
         update = reindex(settings, hidden, progress, among=got.changed, rebuild=None if rebuild else ())
     changes = f"archived {count(got.turns, 'turn')}, indexed {count(update.changed, 'file')}"
@@ -97,6 +100,8 @@ def reindex(
             advice = "Nothing is lost. Check the disk's free space, then run `subconscious index`."
             raise Problem(f"The index in {settings.cache_dir} can't be written ({error.__cause__}). {advice}") from None
     if done.holding_forgotten:  # A sync brought them back.
+        from subconscious.forget import erase
+
         erase.scrub(done.holding_forgotten, hidden)
         update(None, ())
     return done
@@ -126,6 +131,8 @@ def _explained() -> Iterator[None]:
 
 def _tidy(settings: Settings) -> None:
     """Keep what only the hooks use from piling up."""
+    from subconscious.forget import strays
+
     mailbox.sweep(settings)
     with locks.Held(state.STORE):
         layout.discard_others(settings)

@@ -4,7 +4,8 @@ import contextlib
 import dataclasses
 import os
 from collections import defaultdict
-from dataclasses import dataclass
+
+import msgspec
 
 from subconscious import files
 from subconscious.records import Turn
@@ -14,8 +15,7 @@ from subconscious.store.archive import Header
 Part = tuple[Header, list[Turn]]
 
 
-@dataclass
-class Filed:
+class Filed(msgspec.Struct):
     """An archive file as it is on disk. A torn one may have no header."""
 
     path: str
@@ -32,8 +32,7 @@ class Filed:
         return cls(path, data, header, [turn for _, turn in archive.parse_turns(data) if turn.text])
 
 
-@dataclass
-class Verdict:
+class Verdict(msgspec.Struct):
     """What a whole reading says of turns that were archived earlier and are not among its own."""
 
     times: set[str]  # of its rows. A turn of such a time was misread then; any other has left the transcript.

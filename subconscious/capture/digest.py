@@ -1,10 +1,10 @@
 """Read a transcript's new rows into the turns that are archived. This runs in workers, and changes nothing on disk."""
 
-import dataclasses
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
+
+import msgspec
 
 from subconscious import hosts
 from subconscious.capture import turn_ids
@@ -38,8 +38,7 @@ class Digested(NamedTuple):
     shared_id: str  # the id that it has as a turn of the session itself, which a subagent's copy of it lacks
 
 
-@dataclass
-class Result:
+class Result(msgspec.Struct):
     """What a worker read of one transcript."""
 
     reading: transcript.Reading[Digested]
@@ -75,7 +74,7 @@ def read(task: Task) -> Result | OSError | Problem:
 
 
 def read_whole(task: Task) -> Result | OSError | Problem:
-    return read(dataclasses.replace(task, cursor=transcript.Cursor()))
+    return read(msgspec.structs.replace(task, cursor=transcript.Cursor()))
 
 
 class Digester:

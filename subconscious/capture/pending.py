@@ -5,7 +5,6 @@ import glob
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import msgspec
 
@@ -26,8 +25,7 @@ _DEPTHS = ("", "/*", "/*/*")  # at which repositories are looked for below an ex
 Changed = tuple[str, files.Stamp, Record]
 
 
-@dataclass
-class Task:
+class Task(msgspec.Struct):
     """One transcript that has something unread."""
 
     path: str

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+
+import msgspec
 
 from subconscious import files, log, parallel
 from subconscious.capture import digest, ledger, pending, upgrade
@@ -17,11 +18,10 @@ _COMMIT_EVERY = 2000
 _MOST_NAMED = 10
 
 
-@dataclass
-class Captured:
+class Captured(msgspec.Struct):
     turns: int = 0
     changed: list[str] | None = None  # the archive files that may have changed; None for all
-    problems: list[str] = field(default_factory=list)
+    problems: list[str] = []
     looked_at: int = 0
 
 

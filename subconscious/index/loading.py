@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import dataclass, field
+
+import msgspec
 
 from subconscious import files
 from subconscious.forget.forgotten import Forgotten
@@ -19,18 +20,16 @@ from subconscious.text import wrappers
 _TYPED_CHARS = 200
 
 
-@dataclass
-class Loaded:
+class Loaded(msgspec.Struct):
     """A loaded source's `passages` replace the source's from position `first` on."""
 
     entry: Entry
-    passages: list[Passage] = field(default_factory=list)
+    passages: list[Passage] = []
     first: int = 0
     holds_forgotten: bool = False
 
 
-@dataclass
-class Loader:
+class Loader(msgspec.Struct):
     """A loader redacts memories, except those at the `clean` paths, which we have just redacted and saved."""
 
     settings: Settings

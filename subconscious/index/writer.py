@@ -6,9 +6,9 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import msgspec
 import tantivy
 
 from subconscious import files, log, parallel
@@ -38,21 +38,19 @@ class Change(NamedTuple):
     manifest: Manifest
 
 
-@dataclass
-class Update:
+class Update(msgspec.Struct):
     changed: int = 0
-    problems: list[str] = field(default_factory=list)
-    holding_forgotten: list[str] = field(default_factory=list)
+    problems: list[str] = []
+    holding_forgotten: list[str] = []
 
 
-@dataclass
-class _Work:
+class _Work(msgspec.Struct):
     """The work on one shard. `fresh` means that it is built aside, so that prompts keep using the old one meanwhile."""
 
     fresh: bool = False
-    gone: list[Entry] = field(default_factory=list)
-    ready: list[Prepared] = field(default_factory=list)
-    waiting: list[tuple[Source, Entry | None]] = field(default_factory=list)
+    gone: list[Entry] = []
+    ready: list[Prepared] = []
+    waiting: list[tuple[Source, Entry | None]] = []
 
 
 class _ShardWriter:

@@ -4,8 +4,9 @@ import itertools
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
+
+import msgspec
 
 from subconscious.records import SPEAKERS, Turn
 from subconscious.redaction import cleaning, private_phrases, secret_names
@@ -18,12 +19,11 @@ _IS_UNLIKE_A_WORD = lazy(r"(?=.*\d).*[^\W\d_]")
 _EDGE = lazy(r"\b|(?<=-p)|(?<=\W)|$", re.A)
 
 
-@dataclass
-class Echoes:
-    secrets: list[list[int]] = field(default_factory=list)  # of each, the length and 24 bits of a checksum
-    private: set[int] = field(default_factory=set)
+class Echoes(msgspec.Struct):
+    secrets: list[list[int]] = []  # of each, the length and 24 bits of a checksum
+    private: set[int] = set()
     asked: bool = False  # whether the agent's last words asked for a secret
-    _just_said: set[int] = field(default_factory=set)  # private too, but not in the turns before it was said
+    _just_said: set[int] = set()  # private too, but not in the turns before it was said
 
     @classmethod
     def load(cls, stored: Any) -> "Echoes":
