@@ -123,6 +123,7 @@ class Event(Record):
         self.paths: list[str] = []
         self.output = ""
         self.failed = False
+        self.has_status = True  # whether the host knows how the command ended
 
 
 class Answer:
