@@ -45,6 +45,7 @@ class Outline(Record):
         self.is_cut_off = False  # whether its last turn ended with no reply
         self.is_open = False  # Only `read` sets this, and only for a session on another branch.
         self.remarks: list[Remark] = []  # in the order in which they were said
+        self.passed_over: list[str] = []  # ids of the user's turns that gave none of them
         self.words: list[str] = []  # each remark's telling ones, with spaces between
         self.edited: list[str] = []  # paths within the checkout
         self.commands: list[str] = []  # that worked, the latest first

@@ -1,9 +1,9 @@
 """Reduce a session's turns to its outline."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from subconscious import files
+from subconscious import files, hosts
 from subconscious.briefing import commands, endings, remarks
 from subconscious.briefing.materials import Outline, Remark
 from subconscious.forget.forgotten import Forgotten
@@ -21,9 +21,9 @@ _MOST_FILES = 10
 _MOST_COMMANDS = 12
 
 
-def of_file(path: str, hidden: Forgotten) -> Outline:
+def of_file(path: str, hidden: Forgotten, passed_over: Collection[str] = ()) -> Outline:
     header, turns = read(path, hidden)
-    outline = of_turns(header, turns)
+    outline = of_turns(header, turns, passed_over)
     outline.written = timestamp(files.stamp(path).modified)
     if turns and len({turn.branch for turn in turns}) == 1:
         outline.branch = _branch_checked_out(outline, turns[0].time) or outline.branch
@@ -49,8 +49,10 @@ def read(path: str, hidden: Forgotten) -> tuple[archive.Header, list[Turn]]:
     return header, [turn for turn in turns if turn.text]
 
 
-def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
+def of_turns(header: archive.Header, turns: list[Turn], passed_over: Collection[str] = ()) -> Outline:
+    """`passed_over` is from the session's last outline. Weighing every prompt again would slow each reply."""
     outline = Outline()
+    turns = [turn for talk in exchanges(turns) if not _is_timed(talk[0]) for turn in talk] or turns
     outline.session, outline.host, outline.worktree = header.session, header.host, header.worktree
     outline.keys, outline.places = header.keys, header.places
     outline.last = outline.written = turns[-1].time if turns else ""
@@ -62,7 +64,8 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
     prompts = [turn.text for turn in turns if turn.role == "user"]
     outline.is_one_long_prompt = len(prompts) == 1 and len(prompts[0]) > _TASK_CHARS
     outline.is_cut_off = bool(turns) and endings.is_cut_off(turns)
-    outline.remarks = _remarks(turns)
+    outline.remarks, quoted_turns = _remarks(turns, set(passed_over))
+    outline.passed_over = [turn.id for turn in turns if turn.role == "user" and turn.id not in quoted_turns]
     outline.words = [" ".join(sorted(remarks.telling_words(quoted))) for quoted, _ in outline.remarks]
     outline.edited = _edited(turns, header.worktree)
     outline.commands = commands.that_worked(turns, header.worktree)[:_MOST_COMMANDS]
@@ -71,6 +74,11 @@ def of_turns(header: archive.Header, turns: list[Turn]) -> Outline:
         outline.ending = endings.gist(reply.text)
         outline.told_whole = [reply.id for talk in grouped if talk[-1] is reply and _adds_nothing(talk, outline)]
     return outline
+
+
+def _is_timed(opening: Turn) -> bool:
+    """Tell a prompt that a timer posted into the session. Its reply is not how the user's work ended."""
+    return opening.role == "task" and opening.text.lstrip().startswith(hosts.TIMED_PROMPTS)
 
 
 def _task(turns: list[Turn]) -> str:
@@ -101,18 +109,20 @@ def _last_words(turns: list[Turn], task: str) -> str:
     return ""
 
 
-def _remarks(turns: list[Turn]) -> list[Remark]:
-    """Keep the remarks likeliest to matter. A message that was sent again with its end mended counts once."""
-    latest = {quoted[:40]: (quoted, round(remarks.likelihood(found), 4)) for _, quoted, found in user_words(turns)}
-    said = dict(latest.values())
-    likeliest = sorted(said, key=said.__getitem__)[-_MOST_REMARKS:]
-    return [(quoted, said[quoted]) for quoted in said if quoted in likeliest]
+def _remarks(turns: list[Turn], skipped: Collection[str]) -> tuple[list[Remark], set[str]]:
+    """Keep the remarks likeliest to matter, and their turns' ids. One sent again with its end mended counts once."""
+    latest = {quoted[:40]: (quoted, turn.id, found) for turn, quoted, found in user_words(turns, skipped)}
+    said = [(quoted, round(remarks.likelihood(found), 4), id) for quoted, id, found in latest.values()]
+    kept = {id for _, _, id in sorted(said, key=lambda one: one[1])[-_MOST_REMARKS:]}
+    return [(quoted, worth) for quoted, worth, id in said if id in kept], kept
 
 
-def user_words(turns: list[Turn]) -> Iterator[tuple[Turn, str, dict[str, float]]]:
+def user_words(turns: list[Turn], skipped: Collection[str] = ()) -> Iterator[tuple[Turn, str, dict[str, float]]]:
     """Yield each of the user's turns, with the part that is worth quoting and its signals."""
     for before, turn in zip([None, *turns], turns, strict=False):
-        role, quoted = before.role if before else "", remarks.point(turn.text) if turn.role == "user" else ""
+        if turn.role != "user" or turn.id in skipped:
+            continue
+        role, quoted = before.role if before else "", remarks.point(turn.text)
         if not quoted or (remarks.is_small_talk(quoted) and role != "question"):
             continue
         if any(map(_gives_leave, sentences.split(quoted))):

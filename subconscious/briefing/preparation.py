@@ -43,10 +43,11 @@ def _prepare_sessions(change: Change, hidden: Forgotten) -> None:
     folder, changed = change.shard.folder, {entry.path for entry in change.changed}
 
     def outline(path: str, session: str) -> Outline:
-        saved = {} if path in changed or change.gone else files.read_json(materials.outline_file(folder, session))
-        found = Outline.of(saved) if saved else outlining.of_file(path, hidden)
-        if not saved:
-            files.write_json(materials.outline_file(folder, session), found)
+        saved = {} if change.gone else files.read_json(materials.outline_file(folder, session))
+        if saved and path not in changed:
+            return Outline.of(saved)
+        found = outlining.of_file(path, hidden, saved.get("passed_over", ()))
+        files.write_json(materials.outline_file(folder, session), found)
         return found
 
     paths: dict[str, str] = {}  # Another machine may have archived the same session.
@@ -117,7 +118,7 @@ def thin(outlines: list[Outline]) -> list[Outline]:
     """Copy outlines with only what a briefing could use. What was said in several sessions counts for more, once."""
     copies = [Outline.of(vars(outline)) for outline in outlines]
     for copy, kept in zip(copies, _with_repeats_counted(outlines), strict=True):
-        copy.remarks, copy.words, copy.commands = kept, [], []
+        copy.remarks, copy.words, copy.commands, copy.passed_over = kept, [], [], []
     older = copies[_TOLD_IN_FULL:]
     best = sorted((remark for copy in older for remark in copy.remarks), key=lambda remark: -remark[1])[:_OLDER_REMARKS]
     for copy in older:

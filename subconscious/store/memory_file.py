@@ -1,7 +1,6 @@
 """A memory, and its form as Markdown with YAML front matter. People write these by hand too."""
 
 import contextlib
-import difflib
 import functools
 import hashlib
 import os
@@ -254,6 +253,8 @@ def _check_no_project_was_meant(front: str, fields: dict[str, list[str]], body: 
 
 
 def _is_like_a_scope_key(key: str) -> bool:
+    import difflib  # Only a file that names no project needs it.
+
     parts = re.split(r"[ _-]", key.lower())
     return any(difflib.get_close_matches(part, _SCOPE_KEYS, cutoff=0.76) or part == "proj" for part in parts)
 

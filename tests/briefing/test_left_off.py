@@ -57,6 +57,10 @@ def check_out(home, branch):
 @pytest.mark.parametrize(
     "after",
     [
+        [
+            ("task", "<heartbeat>check the build</heartbeat>"),
+            ("assistant", "CI is green, and there are 3 new tickets."),
+        ],
         [("user", "create a PR"), ("ran", "gh pr create --fill"), ("assistant", "The pull request is number 12.")],
         [("user", "ship it to the release channel"), ("ran", "git push"), ("assistant", "Pushed to origin as asked.")],
         [("user", "why is the banner slow?"), ("assistant", "Now I have a clear picture of the banner.")],
