@@ -32,7 +32,7 @@ def on_event(event: Event, settings: Settings, project: Project) -> Answer | Non
     if settings.has_model:
         _start_critic(event, settings)
     folders = layout.folders_of(settings, project)
-    result = lookup.Result(event.command, event.output, event.failed)
+    result = lookup.Result(event.command, event.output, event.failed, event.has_status)
     edited = _edited(event, project)
     action = matching.Action(event.command, edited, result.lines, event.failed)
     fired = firing.fired(folders, action.weight, action.words)

@@ -35,9 +35,10 @@ class Trap(Record):
 class Result:
     """What a command printed. `lines` are those that may be about an error of its own."""
 
-    def __init__(self, command: str, output: str, failed: bool) -> None:
+    def __init__(self, command: str, output: str, failed: bool, has_status: bool = True) -> None:
         self.command, self.output, self.failed = command, output, failed
-        is_suspect = bool(command) and (failed or commandline.may_hide_failure(command))
+        is_unknown = not has_status and bool(commandline.work(command))  # What a command only read is no error.
+        is_suspect = bool(command) and (failed or is_unknown or commandline.may_hide_failure(command))
         self.lines = signatures.trouble(output, failed) if is_suspect else []
 
 

@@ -62,8 +62,9 @@ def _add_tool_result(found: Event, payload: Row) -> None:
         found.paths = calls.patched(given, found.folder)
     elif found.tool == "Bash":
         found.command, found.output = given, string(payload, "tool_response")
-        has_run = found.name != "PreToolUse"
-        found.failed = has_run and rollouts.has_failed(found.transcript, string(payload, "tool_use_id"))
+        if found.name != "PreToolUse":
+            status = rollouts.exit_status(found.transcript, string(payload, "tool_use_id"))
+            found.failed, found.has_status = bool(status), status is not None
 
 
 def render(event: Event, answer: Answer) -> Row:

@@ -73,16 +73,16 @@ def has_reply(path: str) -> bool:
     return b'"assistant"' in tail.read(path)  # Within a text, the quotes would be escaped.
 
 
-def has_failed(path: str, call: str) -> bool:
-    """The hook isn't told a command's exit status, but by then it is in the rollout."""
+def exit_status(path: str, call: str) -> object:
+    """The hook isn't told it, but by then it is in the rollout. None for an ephemeral run or legacy history."""
     try:
         for size in _TAILS:
             row = last_row_with(b'"id":"%s"' % call.encode(errors="replace"), tail.read(path, size))
             if (status := table(table(row, "payload"), "item").get("exit_code")) is not None:
-                return bool(status)
+                return status
     except (OSError, ValueError):
         pass
-    return False
+    return None
 
 
 def related(path: str) -> list[str]:
