@@ -25,7 +25,7 @@ _HEADINGS_BYTES = 200
 _MOST_LIST_CHARS = 60_000
 _MOST_SUMMARY_BYTES = 6000
 _MOST_MESSAGES_BYTES = 1000
-_LIST_CHARS, _LIST_CHARS_A_PROMPT = 500, 250  # The more the user says, the more they may repeat or reverse.
+_LIST_CHARS, _LIST_CHARS_A_PROMPT = 500, 300  # The more the user says, the more they may repeat or reverse.
 _LINE_CHARS = 240
 
 _MOST_CANDIDATES = 200  # of each kind
