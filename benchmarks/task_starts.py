@@ -11,9 +11,9 @@ import probes
 
 from subconscious import settings
 from subconscious.advice import note
-from subconscious.index import wrappers
 from subconscious.recall import prompt as recall
 from subconscious.records import Turn
+from subconscious.text import wrappers
 
 WANTED = 0.7  # Two in three, with some to spare for other histories.
 TRIED = range(1, 9)

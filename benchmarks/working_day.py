@@ -24,9 +24,9 @@ from subconscious.store.memories import Memory
 
 DAY = 150
 PROMPTS_PER_PROJECT = 40
-REPLY_TOKENS = {"note": 60, "wider search": 60, "critic": 20, "critic at work": 20, "analysis": 600, "tidy": 600}
+REPLY_TOKENS = {"note": 60, "wider search": 60, "critic": 20, "critic at work": 20, "analysis": 600, "tidy": 100}
 WIDENED = 0.12
-SUMMARIES = {f"s{number}": Memory("x" * 400, "session") for number in range(8)}  # The histories have none.
+SUMMARIES = {f"s{number}": Memory("x" * 350, "session") for number in range(tidy.CONTEXT_SUMMARIES)}
 ROOM = request.Room(10**6)
 
 

@@ -79,15 +79,18 @@ class Material:
             return _AT_WORK_SHARE
         return 1 if any(map(claims.is_work, self.new)) else _TALK_SHARE
 
+    @property
+    def spare(self) -> int:
+        """The further room that the evidence and the talk each have while there are few memories."""
+        return request.spare(self.memories) // 2
+
     def lay_out(self, scale: float = 1) -> Case:
         case = Case(self.lines(scale))
         said = conversation.script(case.lines)
         groups = [[rule, *(word for word in later if word.item.text not in said)] for rule, *later in self.rules]
         listed = request.memory_list(self.memories, groups, int(_RULE_CHARS * self.share * scale))
         case.add_sources("Memories", listed)
-        room = request.spare(self.memories) * self.share + (
-            _EVIDENCE_CHARS * len(exchanges(self.new)) if self.has_ended else 0
-        )
+        room = self.spare * self.share + (_EVIDENCE_CHARS * len(exchanges(self.new)) if self.has_ended else 0)
         chosen = case.choose(self.found, int(room * scale))
         case.add_sources("Evidence, oldest first", sorted(chosen, key=lambda source: source.item.time))
         if self.has_ended:
@@ -101,7 +104,7 @@ class Material:
         """Lay out the talk. The last reply and what was written have room of their own."""
         ends = [turns[-1] for turns in exchanges(self.new)[: None if self.has_ended else -1]]
         replies = [turn for turn in ends if turn.role == "assistant"][-1:]
-        room = (_NEW_CHARS + request.spare(self.memories) // 2) * (1 if self.has_ended else _AT_WORK_SHARE)
+        room = (_NEW_CHARS + self.spare) * (1 if self.has_ended else _AT_WORK_SHARE)
         lines = conversation.fitted(self.checked, _TURN_CHARS, int(_CHECKED_CHARS * scale))
         lines += conversation.fitted([turn for turn in self.new if turn not in replies], _TURN_CHARS, int(room * scale))
         lines += [Line(turn, claims.condense(turn.text, int(_REPLY_CHARS * scale))) for turn in replies]

@@ -31,11 +31,11 @@ class Level(NamedTuple):
     is_live: bool
 
 
-MEMORIES = Level("Memories only", "a redacted copy of each session when it ends, with related memories", 190_000, False)
+MEMORIES = Level("Memories only", "a redacted copy of each session when it ends, with related memories", 100_000, False)
 EVERYTHING = Level(
     "Memories, notes and the critic",
     "redacted excerpts of your sessions, notes and memories, as you work and when a session ends",
-    900_000,  # from benchmarks/working_day.py
+    700_000,  # from benchmarks/working_day.py
     True,
 )
 _CRITIC_OPTIONS = {
