@@ -29,7 +29,7 @@ _BEFORE, _AFTER = 12, 36  # passages around a hit, so the work is the same howev
 _MOST_ASTRAY = 2  # exchanges on other subjects, after which a talk counts as over
 _MOST_TALKS = 3
 _SOUGHT_TERMS, _SOUGHT_PASSAGES = 12, 4
-_SAME_SUBJECT, _LEAST_SHARED = 0.3, 4  # of the telling terms of the shorter talk
+_SAME_SUBJECT, _LEAST_SHARED = 0.22, 4  # of the telling terms of the shorter talk
 _RAISED = 0.15  # of the telling terms of a talk's first prompt
 _SENTENCE_CHARS = 900
 _ROW_CHARS = len("  Agent: …\n")
@@ -251,8 +251,9 @@ def _alike(talk: Talk, reader: Reader, usable: Usable) -> list[Passage]:
 def _same_subject(talk: Talk, other: Talk) -> bool:
     """Tell whether the user raised the subject in the other talk too, and ruled on it or told of a change."""
     is_settled = other.is_settled or not cues.CHANGING.isdisjoint(terms.of(other.steps[0].typed))
-    least = max(_LEAST_SHARED, _SAME_SUBJECT * min(len(talk.terms), len(other.terms)))
-    return is_settled and len(talk.terms & other.terms) >= least and _shares(other.steps[0].user, talk.terms, _RAISED)
+    own, theirs = _terms_of(talk.said), _terms_of(other.said)
+    least = max(_LEAST_SHARED, _SAME_SUBJECT * min(len(own), len(theirs)))
+    return is_settled and len(own & theirs) >= least and _shares(other.steps[0].user, talk.terms, _RAISED)
 
 
 def _sentences(text: str) -> tuple[list[Said], bool]:

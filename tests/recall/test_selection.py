@@ -273,6 +273,25 @@ def test_a_later_session_amends_a_decision(ask):
     assert "250" not in note
 
 
+def test_an_amendment_in_the_agents_words_is_found(ask):
+    talk = (
+        "Storage costs have crept past what we pay for the database. Nobody has ever removed a backup. Prune them.",
+        "The simplest job deletes all older than thirty days. Snapshots are taken every six hours. Will that do?",
+        "No. Keep one per day for 16 days. Beyond that keep one per month for a year.",
+        "For the monthly copy I'd use the first snapshot of each month. Should a pinned one use up a daily slot?",
+        "No, treat them as extras. People pin before migrations.",
+        "The plan is 16 dailies, twelve monthlies taken from the start of the month, and pins exempt from pruning.",
+    )
+    amendment = (
+        "Our accountant has been through the backup arrangements. The audit can come well over a year later.",
+        "A snapshot from just after midnight on the first is close to that. Would holding those longer be enough?",
+        "No, the rollover job has cleared the staging tables by then. Hold the final snapshot of the month, 27 months.",
+        "Switching to month-end copies, retained for 27 months instead of twelve. The daily window is unaffected.",
+    )
+    note = ask("storage costs have crept up again, and no backup was removed: fix the pruning", talk, FACT, amendment)
+    assert note.index("16 days") < note.index("later on the same subject") < note.index("27 months")
+
+
 def test_a_long_decision_keeps_every_ruling_and_names_the_command_that_has_the_rest(ask, home):
     aside = " ".join(f"The shelf number {n} was dusted by volunteer {n} in spring." for n in range(25))
     talk = [f"{aside} {text}" if at % 2 and at > 1 else text for at, text in enumerate(FEES)]
