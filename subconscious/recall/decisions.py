@@ -242,10 +242,10 @@ def _shares(said: list[Said], subject: set[str], share: float = 1 / 5) -> bool:
 def _alike(talk: Talk, reader: Reader, usable: Usable) -> list[Passage]:
     """Search by the talk's own words, since an amendment is told in those and not in the prompt's."""
     every = [term for said in talk.said for term in said.terms]
-    usual = sorted(talk.terms, key=lambda term: (-every.count(term), term))[: 2 * _SOUGHT_TERMS]
+    usual = sorted(set(every), key=lambda term: (-every.count(term), term))[: 2 * _SOUGHT_TERMS]
     rare = sorted(usual, key=lambda term: -every.count(term) * queries.information(reader, term))[:_SOUGHT_TERMS]
     found = usable(reader.best(dict.fromkeys(rare, 1.0), _SOUGHT_PASSAGES, without=(talk.first.session, "")))
-    return [item for item in found if 3 * len(_telling(item.searchable).intersection(rare)) >= len(rare)]
+    return [item for item in found if 4 * len(_telling(item.searchable).intersection(rare)) >= len(rare)]
 
 
 def _same_subject(talk: Talk, other: Talk) -> bool:
