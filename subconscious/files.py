@@ -6,6 +6,8 @@ import os
 import sys
 import zlib
 
+from subconscious import processes
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -135,6 +137,16 @@ def write(path: str, content: str | bytes, *, durable: bool = False, mode: int =
     except BaseException:
         remove(aside)
         raise
+    if durable and not path.startswith(home("")):
+        _remove_asides(folder, name)
+
+
+def _remove_asides(folder: str, name: str) -> None:
+    """Remove what a killed write left beside a file of the user's. Only our own folder is swept otherwise."""
+    for other in os.listdir(folder):
+        pid = other.removeprefix(f".{name}.").removesuffix(".tmp")
+        if other == f".{name}.{pid}.tmp" and pid.isdecimal() and len(pid) < 10 and not processes.is_alive(int(pid)):
+            remove(f"{folder}/{other}")
 
 
 def parse_json(data: bytes) -> Any:

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import work
 from support.checkout import payload
-from support.faults import COMMAND, FACT, PROMPT, in_mount_namespace
+from support.faults import COMMAND, FACT, PROMPT, after_each_interruption, in_mount_namespace
 from support.home import ROOT, SAMPLES, wait_for
 from support.transcripts import archived, claude_command, claude_row, extend, lines, put
 
@@ -31,16 +31,6 @@ def numbered(home, sessions, words=0):
         home.session(f"question {number}", " ".join(f"w{number}x{n}" for n in range(words)) + f"\n\nwalrus {number}")
 
 
-def after_each_interruption(home, fault):
-    """The last run is not interrupted."""
-    command = [sys.executable, ROOT / "tests/support/crash.py", fault]
-    done = subprocess.run(command, env=home.env, cwd=home.project(), capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
-    outcomes = [json.loads(line) for line in done.stdout.splitlines()]
-    assert len(outcomes) > 15
-    return outcomes
-
-
 @pytest.mark.parametrize(("fault", "first"), [("kill", True), ("kill", False), ("wipe", False)])
 def test_kill_9_or_a_deleted_cache_at_every_write_loses_and_doubles_nothing(home, fault, first):
     grown, rewritten = home.session("one", "two"), home.session("three", "four")
@@ -55,12 +45,12 @@ def test_kill_9_or_a_deleted_cache_at_every_write_loses_and_doubles_nothing(home
     assert [outcome for outcome in outcomes if outcome[:2] != [sorted(words), sorted(words[1::2])]] == []
 
 
-def test_kill_9_at_every_write_leaves_the_briefing_fixes_and_triggers_whole(home):
+def test_kill_9_at_every_write_leaves_the_briefing_fixes_triggers_and_holds_whole(home):
     work.store(home, "first", work.SOLVED)
     home.run("remember", "--when", "gh pr create", "PR titles are in English.")
     home.run("index")
     (memory,) = home.data.glob("memories/*.md")
-    memory.write_text(memory.read_text().replace("English", "Welsh"))
+    memory.write_text(memory.read_text().replace("English", "Welsh").replace("---\n", "---\nbefore: [git push]\n", 1))
     work.store(home, "second", work.SOLVED)
     home.session(
         "add gift wrapping to the checkout page",
@@ -68,9 +58,9 @@ def test_kill_9_at_every_write_leaves_the_briefing_fixes_and_triggers_whole(home
         date="2026-07-01",
     )
     *interrupted, whole = after_each_interruption(home, "kill")
-    briefing, fix, fired = whole[2]
+    briefing, fix, fired, held = whole[2]
     assert all(words in briefing for words in ("Welsh", "checkbox on mobile", work.LEGACY))
-    assert "worked 2 times" in fix and fired == [memory.stem]
+    assert "worked 2 times" in fix and fired == held == [memory.stem]
     assert [outcome for outcome in interrupted if outcome != whole] == []
 
 
@@ -197,18 +187,27 @@ def test_damaged_bookkeeping_only_costs_a_second_reading(home):
 
 def test_twenty_sessions_at_once(home):
     home.expect_failure("gave up")
+    home.run("remember", "--before", "git push", "Run the linter first.")
     sessions = [home.session(f"question {number}", f"walrus {number}") for number in range(20)]
+    push = {"tool_name": "Bash", "tool_input": {"command": "git push"}}
 
     def live(session):
         session.hook("start", source="startup")
         session.prompt(PROMPT)
+        for hook in ("hold", "hold", "tool"):
+            session.hook(hook, **push)
+        home.run("remember", f"Ticket {session.id} is about the quokka.")
         session.add("and then?", "narwhal").hook("generate")
+        session.hook("analyze", reason="other")
 
     with ThreadPoolExecutor(20) as pool:
         list(pool.map(live, sessions))
     wait_for(lambda: not home.processes(), 300)
     assert len(archived(home.data)) == 80
-    assert len(home.search("walrus", "--limit", "99")) == 20
+    assert len(home.search("walrus", "--limit", "99")) == len(home.search("quokka", "--limit", "99")) == 20
+    held = [line.split()[3] for line in home.log().splitlines() if "held a command once" in line]
+    missed = {line.split()[3] for line in home.log().splitlines() if "gave up" in line}
+    assert len(held) == len(set(held)) and (missed or len(held) == 20)
     assert [line for line in home.log().splitlines() if "failed" in line and "gave up" not in line] == []
 
 

@@ -43,8 +43,7 @@ def handle(hook: Hook, handler: Handler, data: bytes, host_name: str = "claude",
     event.pid = int(pid) if pid.isdecimal() else 0
     log.configure(config, event.session)
     if host.SHARES_A_SERVER and event.session != SAMPLE_SESSION:
-        adopt(event, is_start=hook.name == "start")
-        config = settings.load()
+        config = settings.load() if adopt(event, is_start=hook.name == "start") else config
     project = projects.identify(event.cwd)
     has_moved = config.exclude and event.folder not in ("", event.cwd)
     visited = [project, projects.identify(event.folder)] if has_moved else [project]
@@ -82,10 +81,10 @@ def read_event(hook: Hook, host: Host, data: bytes) -> Event | None:
     return event
 
 
-def adopt(event: Event, *, is_start: bool) -> None:
+def adopt(event: Event, *, is_start: bool) -> bool:
     """A shared server runs hooks in its own environment, so take the privacy settings from the user's terminal.
 
-    They are saved, as later hooks may outlive the terminal.
+    They are saved, as later hooks may outlive the terminal. Tell whether there were any.
     """
     path = state.VARIABLES.path(event.session)
     saved = files.read_json(path)
@@ -95,6 +94,7 @@ def adopt(event: Event, *, is_start: bool) -> None:
         with files.IfWritable():
             files.write_json(path, saved)
     os.environ.update(saved["values"])
+    return bool(saved["values"])
 
 
 def _privacy_values(environment: dict[str, str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from support.faults import after_each_interruption
 from support.home import SAMPLES
 from support.transcripts import archived, user
 
@@ -39,7 +40,7 @@ ONLY_IN_0_2_0 = [
 def restore(history, version):
     sample, home = SAMPLES / f"release-{version}", str(history.path)
     for folder in filter(Path.is_dir, sample.iterdir()):
-        shutil.copytree(folder, history.path / f".{folder.name}")
+        shutil.copytree(folder, history.path / f".{folder.name}", dirs_exist_ok=True)
     with closing(sqlite3.connect(history.data / "state/capture.db")) as ledger:
         dump = (sample / "ledger.sql").read_text()
         ledger.executescript(dump.replace("{home}", home).replace("{hex}", home.encode().hex()))
@@ -101,6 +102,14 @@ def test_a_store_of_0_2_0_keeps_its_ids_and_loses_only_imports_and_denied_calls(
     lost = sorted(text for key, text in before.items() if key not in ids())
     assert lost == ["Imported.", "Only imported.", "PreToolUse:Bash hook error: no", "git push", "walrus"]
     assert [turn.text for turn in archive.turns_of("denied")[1] if turn.passed] == ["make check"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_an_upgrade_that_is_killed_at_any_write_is_finished_by_the_next_run(home, version):
+    *interrupted, whole = [turns for turns, *_ in after_each_interruption(restore(home, version), "kill")]
+    assert len(whole) == len(UPGRADED + ONLY_IN_0_2_0 * (version == "0.2.0"))
+    assert [turns for turns in interrupted if turns != whole] == []
 
 
 @pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])

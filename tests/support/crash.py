@@ -17,7 +17,7 @@ from subconscious.fixes import lookup
 from subconscious.index import layout
 from subconscious.redaction import redactor, scanner
 from subconscious.store import archive, projects
-from subconscious.triggers import firing, matching
+from subconscious.triggers import firing, holding, matching
 
 OSSL = "Error: error:0308010C:digital envelope routines::unsupported"
 WRITES = ("os.rename", "os.remove", "os.mkdir", "os.chmod", "shutil.rmtree", "sqlite3.connect")
@@ -71,14 +71,14 @@ def recover(config):
     refresh.run(config)
     searcher = tantivy.Index.open(layout.search_folder(layout.shards(config, None)[0].folder)).searcher()
     hits = searcher.search(tantivy.Query.all_query(), 1000).hits
-    passages = sorted(json.loads(searcher.doc(address)["data"][0])["text"] for _, address in hits)
+    passages = sorted(json.loads(searcher.doc(address)["data"][0]).get("text", "") for _, address in hits)
     turns = sorted(turn.text for path in archive.paths() for turn in archive.read(path)[1])
     print(json.dumps([turns, passages, derived(config)]), flush=True)
     return 0
 
 
 def derived(config):
-    """What the hooks would take from the shards' other files: the briefing, a fix and a triggered memory."""
+    """What the hooks would take from the shards' other files: the briefing, a fix, a trigger and a hold."""
     project = projects.identify(os.getcwd())
     briefing = handover.Handover(materials.read(config, project), handover.size(config))
     briefing.at_start("new", project.worktree)
@@ -86,7 +86,9 @@ def derived(config):
     fix = lookup.look_up(folders, lookup.Result("pnpm build", OSSL, True), lambda episode: True)
     action = matching.Action("gh pr create")
     fired = firing.fired(folders, action.weight, action.words)
-    return [briefing.page.text(), fix and f"{fix.label.replace(fix.id, '')} {fix.text}", [one.memory for one in fired]]
+    cure = fix and f"{fix.label.replace(fix.id, '')} {fix.text}"
+    held = holding.memories("git push")
+    return [briefing.page.text(), cure, [one.memory for one in fired], [one.id for one in held]]
 
 
 def main(fault):
