@@ -19,7 +19,8 @@ _KILLER = """
 import os, sys
 steps = [int(sys.argv.pop(1))]
 def count(event, given):
-    is_write = event in ("os.rename", "os.remove", "os.utime") or (event == "open" and given[2] & os.O_ACCMODE)
+    is_in_place = event == "open" and given[2] & os.O_ACCMODE and not str(given[0]).endswith((".tmp", "diag.log"))
+    is_write = is_in_place or event in ("os.rename", "os.remove", "os.utime")
     if is_write and not any(part in str(given[0]) for part in ("/index-", "/locks/", "__pycache__")):
         steps[0] -= 1
         if not steps[0]:
