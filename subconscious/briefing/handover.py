@@ -139,9 +139,10 @@ class Handover:
         return True
 
     def _add_traps(self, leaving: int = 0) -> None:
-        for position, (name, text) in enumerate(self._found.traps[:_MOST_TRAPS]):
-            if name not in self.ids and self.page.put(page.TRAPS, position, f"- {text}", leaving=leaving + self._spare):
-                self.ids.append(name)
+        leaving += self._spare
+        for position, trap in enumerate(self._found.traps[:_MOST_TRAPS]):
+            if trap.id not in self.ids and self.page.put(page.TRAPS, position, f"- {trap.text}", leaving=leaving):
+                self.ids.append(trap.id)
 
     def _add_commands(self, commands: list[str], most_chars: int) -> None:
         chosen: list[str] = []

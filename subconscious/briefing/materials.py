@@ -84,7 +84,7 @@ class Materials:
     def __init__(self) -> None:
         self.outlines: list[Outline] = []  # newest first
         self.commands: list[str] = []
-        self.traps: list[tuple[str, str]] = []  # (id, text)
+        self.traps: list[lookup.Trap] = []
         self.facts: list[Fact] = []
         self.further_facts = 0  # that no briefing would have room for
 
@@ -111,7 +111,7 @@ def read(settings: Settings, project: Project) -> Materials:
     gone = stale.among([fact.id for fact in found.facts], folders, project.worktree)
     found.facts = [fact for fact in found.facts if fact.id not in gone]
     found.commands, traps = objections.allowed(found.commands, folders), lookup.traps(folders)
-    found.traps = [(trap.id, trap.text) for trap in traps if visible.allows(trap.project_keys, trap.places)]
+    found.traps = [trap for trap in traps if visible.allows(trap.project_keys, trap.places)]
     by_session = {outline.session: outline for outline in found.outlines}
     for session, outdated in retired:
         if session in by_session:

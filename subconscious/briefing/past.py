@@ -45,7 +45,7 @@ class Past:
             commands.habits([outline.commands for outline in known]),
         )
         traps, visible = lookup.traps(self.folders, before), self._reader.scope
-        found.traps = [(trap.id, trap.text) for trap in traps if visible.allows(trap.project_keys, trap.places)]
+        found.traps = [trap for trap in traps if visible.allows(trap.project_keys, trap.places)]
         self._reader.rewind(before)
         found.facts, found.further_facts = preparation.facts(self._reader.tagged(["kind:memory"], limit=10_000))
         return found

@@ -45,8 +45,8 @@ _SESSIONS = (
 def from_history(config: settings.Settings, shown: list[projects.Project]) -> bool:
     """Show these projects' repeated errors and where the first of them left off. Tell whether there was any of that."""
     known = [(project, materials.read(config, project)) for project in shown]
-    traps = [(project, text) for project, found in known for _, text in found.traps]
-    traps.sort(key=lambda trap: -int(trap[1].lstrip("[").split()[0]))  # Each begins with its number of sessions.
+    met = [(project, trap) for project, found in known for trap in found.traps]
+    traps = [(project, trap.text) for project, trap in sorted(met, key=lambda pair: -pair[1].sessions)]
     endings = [(project, text) for project, found in known if (text := _left_off(project, found))]
     title = "Errors that your agents met again and again. From now on they get the fix at once:"
     _list(title, traps[:_MOST_TRAPS])

@@ -26,6 +26,7 @@ class Trap(Record):
     def __init__(self) -> None:
         self.id = ""
         self.text = ""
+        self.sessions = 0
         self.project_keys: list[str] = []
         self.places: list[str] = []
         self.change = ""
@@ -86,6 +87,7 @@ def traps(folders: list[str], before: str = "") -> list[Trap]:
 def as_trap(fix: Fix) -> Trap:
     trap = Trap.of(vars(fix.episode))
     trap.id, trap.text = fix.id, f"[{fix.sessions} sessions, last {fix.date}, id {fix.id}] {fix.text}"
+    trap.sessions = fix.sessions
     trap.names = trap.names + fix.episode.tools  # A rule may forbid the very tool.
     return trap
 
