@@ -169,7 +169,7 @@ def test_the_note_and_local_recall_do_not_give_one_fact_twice(model, session):
 
 def test_a_note_on_what_was_already_shown_must_add_something(home, model, session):
     home.run("index")
-    assert "512" in session.prompt("why would quokka batches stall the zephyr exporter?")
+    assert "512" in session.prompt("what did we find last time on why quokka batches stall the zephyr exporter?")
     home.settle()
     assert session.prompt(NEXT) == ""
     model.script("generate", NOTE | {"note": "Quokka batches above 512 deadlock."}, NOTE, NOTE)
