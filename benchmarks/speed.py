@@ -19,7 +19,7 @@ from measuring import bare_start, cost, peak_megabytes, ratio, seconds
 from sandbox import Sandbox, transcript_rows
 
 HERE = Path(__file__).parent
-BUILD = "pnpm build | tail"
+BUILD, FIXED = "pnpm build | tail", "NODE_OPTIONS=--openssl-legacy-provider pnpm build"
 SILENT, HELD = "git status && make", "git zap0 --all"
 ERROR = "Error: digital envelope routines::unsupported (ERR_OSSL_EVP_UNSUPPORTED)"
 FACT = [
@@ -27,7 +27,7 @@ FACT = [
     {"role": "assistant", "text": "The kiosk uploader stalls on idle sockets. We set keepalive_idle=41."},
     {"role": "user", "text": "build the shop"},
     {"role": "assistant", "text": "", "tool": {"name": "Bash", "input": BUILD, "output": ERROR}},
-    {"role": "assistant", "text": "Built.", "tool": {"name": "Bash", "input": "OSSL=old pnpm build", "output": "ok"}},
+    {"role": "assistant", "text": "Built.", "tool": {"name": "Bash", "input": FIXED, "output": "ok"}},
 ]
 TALK = [
     "How should the ferry timetable cache expire? I keep seeing stale departures.",
@@ -111,8 +111,8 @@ class Bench:
         yield "prompt hook / python, a session's first", self.first_prompt()
         yield "prompt hook / python, 50 MB into a session", self.prompt("deep", exchanges=3500)
         yield "prompt hook / python, 100 KB pasted", self.prompt("pasted", sentences=1800)
-        yield "prompt hook / python, with a whole decision", self.delivery("Never on a timer", self.ask, ON_THE_TALK)
-        yield "tool hook / python, with a fix", self.delivery("OSSL=old", self.after_call, BUILD, ERROR)
+        yield "prompt hook / python, with a whole decision", self.whole_decision()
+        yield "tool hook / python, with a fix", self.delivery(FIXED, self.after_call, BUILD, ERROR)
         session = self.box.write_session("big", "hooks", "2027-01-02", self.writer.turns(1))
         yield "Stop / python", self.event("Stop", session)
         yield "SessionEnd / python", self.event("SessionEnd", session)
@@ -126,7 +126,7 @@ class Bench:
         self.box.cli("index")
         yield "holds among them", holds
         yield from self.each_route("memories, ", with_holds=True)
-        yield "memories: with a whole decision / python", self.delivery("Never on a timer", self.ask, ON_THE_TALK)
+        yield "memories: with a whole decision / python", self.whole_decision()
         yield from (("memories: " + name, value) for name, value in self.per_reply(exchanges=400))
 
     def each_route(self, label, with_holds=False):
@@ -186,6 +186,9 @@ class Bench:
                 raise SystemExit(f"the hook did not say {wanted!r}, so its timing would mean nothing")
 
         return ratio(self.box, run, self.runs)
+
+    def whole_decision(self):
+        return self.delivery("the user's decision", self.ask, ON_THE_TALK)
 
     def silent_call(self):
         session, output = self.session("calls", self.writer.turns(1)), self.writer.code[:3000]
@@ -248,7 +251,7 @@ class Bench:
     def pi(self, label, is_package, with_holds):
         folder = HERE.parent / "hooks" if is_package else self.box.home / ".pi/agent/extensions"
         python, prompts = Path(self.box.command).parent / "python", [self.writer.prose(2) for _ in range(self.runs)]
-        script = [self.node, HERE / "pi_hooks.mjs", folder / "subconscious.ts", python]
+        script = [self.node, "--no-warnings", HERE / "pi_hooks.mjs", folder / "subconscious.ts", python]
         given = {"prompt hook": prompts, "silent tool call": [SILENT] * self.runs}
         for kind, texts in (given | {"held call": [HELD] * self.runs} if with_holds else given).items():
             ratios = subprocess.check_output([*script, self.box.project("big"), kind, *texts], env=self.box.env)
