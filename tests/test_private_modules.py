@@ -23,7 +23,7 @@ sys.modules[{missing!r}] = None
 from subconscious import files
 from subconscious.events import entry, table
 with entry.Call(table.INJECT):
-    import datetime
+    import tantivy, datetime
     print(files.to_json({{"é": [datetime.date(2026, 1, 2).day, None]}}), flush=True)
 """
     done = subprocess.run([sys.executable, "-c", script, "pi"], input="", capture_output=True, text=True)

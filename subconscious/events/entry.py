@@ -105,20 +105,26 @@ def may_be_on(key: str) -> bool:
 def _speed_up_imports() -> None:
     gc.disable()  # A hook ends before it has made any garbage worth looking for.
     sys.meta_path.insert(0, _OwnModuleFinder())
-    if sys.version_info < (3, 12):
-        # tantivy imports datetime, which Python 3.11 defines in Python and then replaces with this private module.
-        # Going there directly saves 1.1 ms of each prompt.
-        try:
-            import _datetime  # type: ignore[import-not-found]
-        except ImportError:
-            return
-        sys.modules.setdefault("datetime", _datetime)
+
+
+def _skip_slow_datetime() -> None:
+    """tantivy imports datetime, which Python 3.11 defines in Python and then replaces with this private module.
+
+    Going there directly saves 1.1 ms of each prompt.
+    """
+    try:
+        import _datetime  # type: ignore[import-not-found]
+    except ImportError:
+        return
+    sys.modules.setdefault("datetime", _datetime)
 
 
 class _OwnModuleFinder:
     """This finder knows where our modules are, which spares Python its search. They are loaded as usual."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if name == "tantivy" and sys.version_info < (3, 12):
+            _skip_slow_datetime()
         if not path or name.partition(".")[0] != __name__.partition(".")[0]:
             return None
         stem = f"{path[0]}/{name.rpartition('.')[2]}"
