@@ -34,7 +34,7 @@ GOALS = {  # each gate's histories, its values in the order of preference, and w
     "task": (["coding", "no noise"], STEPS[20:9:-1], lambda found: found["hit"] >= 0.65),
     "memory": (["memories"], STEPS[:11:2], lambda found: found["spoke"] <= 0.14),
 }
-CHOSEN_GATES = {"asked": 0.0, "asked_memory": -1.0, "strong": 2.0, "unasked": 4.0}
+CHOSEN_GATES = {"asked": 0.0, "asked_memory": -1.0, "strong": 2.0, "unasked": 3.0}
 """The weights are fitted around "asked". Below the last two, a reader found next to no note that helped."""
 CHANGES_SOUGHT = 6  # Missing a change is worse than quoting one passage too many.
 

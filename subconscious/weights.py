@@ -43,7 +43,7 @@ GATE = {
     "asked": 0.0,
     "asked_memory": -1.0,
     "strong": 2.0,
-    "unasked": 4.0,
+    "unasked": 3.0,
     "decision": 1.0,
     "task": 0.1,
     "memory": -0.2,

@@ -187,10 +187,17 @@ def test_superseding_one_fact_keeps_the_others_of_its_turn(ask, home):
     "source", ["https://example.com/issues/7", "@plan.txt", "docs/plan.md", "(cli.py:41)", "/plan"]
 )
 def test_a_task_that_names_its_source_gets_no_old_talk_but_a_question_does(ask, source):
-    task = "raise the batch size"
+    task = "make each batch smaller, they time out"
     assert "250" in ask(f"{task} in cli.py at 10:30", FACT)
     assert ask(f"{source} {task}") == ""
     assert "250" in ask(f"{source} {QUESTION}")
+
+
+def test_a_short_question_is_answered_when_the_talk_is_already_on_its_subject(home):
+    home.session("why does the zephyr exporter stall?", "Quokka batches stall it, because they lock the spool.")
+    home.run("index")
+    session = home.session("look at the zephyr exporter and its quokka batches", "I have read the zephyr exporter.")
+    assert "lock the spool" in session.prompt("why would quokka batches stall the zephyr exporter?")
 
 
 def test_a_short_memory_answers_a_direct_question(ask, home):
