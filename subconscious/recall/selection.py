@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from subconscious.recall.ranking import Hit
     from subconscious.records import Turn
 
-POOL = 8
+POOL = 5
 _MEMORIES = 4
 _LATER = 3
 _MOST_ITEMS = 3
