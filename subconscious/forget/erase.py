@@ -76,10 +76,7 @@ def _apply(settings: Settings, hidden: Forgotten, new: dict[str, forgotten.Entry
         layout.discard(layout.folder(settings))
     layout.discard_others(settings, unused_s=0)
     mailbox.sweep(settings, everything=True)
-    for path in (
-        state.HOLDS.path(),
-        *glob.glob(glob.escape(state.folder()) + "/.holds.*"),
-    ):
+    for path in (state.HOLDS.path(), *glob.glob(glob.escape(state.folder()) + "/.holds.*")):
         files.remove(path)
     outdated = _drop_session_records(concerned, affected.sessions, hidden)
     _update_index(settings, hidden, again=affected.sources + outdated)
@@ -87,7 +84,7 @@ def _apply(settings: Settings, hidden: Forgotten, new: dict[str, forgotten.Entry
         if not os.path.exists(f"{forgotten.folder()}/{name}"):
             forgotten.save(entry)
 
-    _scrub_residue(settings, hidden, is_concerned)
+    _scrub_residue(settings, hidden, is_concerned, affected.sessions)
     # The archive goes last, because a repeated run learns from it what else was made from these turns.
     paths = [source.path for kind in ("memory", "turn") for source in affected.sources if source.kind == kind]
     scrub([*strays.find(), *paths], hidden)
@@ -174,23 +171,26 @@ def _update_index(
         files.remove(f"{top}/{name}.new")
 
 
-def _scrub_residue(settings: Settings, hidden: Forgotten, is_concerned: Callable[[list[str]], bool]) -> None:
+def _scrub_residue(
+    settings: Settings, hidden: Forgotten, is_concerned: Callable[[list[str]], bool], affected: set[str]
+) -> None:
     mailbox.sweep(settings, everything=True)
     files.remove(files.home("report.html"))
     for space in workspaces.every():
         if is_concerned(space.keys):
-            _scrub_workspace(space, hidden)
+            _scrub_workspace(space, hidden, affected)
     workspaces.publish()
     _scrub_logs(hidden)
 
 
-def _scrub_workspace(space: Workspace, hidden: Forgotten) -> None:
+def _scrub_workspace(space: Workspace, hidden: Forgotten, affected: set[str]) -> None:
     """The workspace itself stays, so that its session is not analysed again. A worker in it starts afresh."""
     # A tidy has read all the project's memories and summaries, and can be run again.
     whole = space.is_tidy or hidden.covers_source(space.session_id, space.keys, space.created)
     for path in [*strays.leftovers(space.path()), *_forgotten_proposals(space, hidden)]:
         files.remove(path)
-    if not (whole or _is_touched(space, hidden)):
+    # Each part of a resumed session carries on the summary of the parts before it.
+    if not (whole or space.session_id in affected or _is_touched(space, hidden)):
         return
     files.remove(space.path("chunks"))
     files.remove(state.SUMMARY.path(space.session_id))

@@ -70,6 +70,10 @@ class Holdings:
         quoted = set(turns)
         return [_of_memory(memory) for memory in self._memories if not quoted.isdisjoint(memory.turns)]
 
+    def merged_from(self, matches: list[Match]) -> list[Match]:
+        ids = {match.id for match in matches}
+        return [_of_memory(memory) for memory in self._memories if not ids.isdisjoint(memory.merged)]
+
     def quoting(self, text: str) -> list[Match]:
         """Find what holds a memory's very words, such as the `remember` command that an agent ran."""
         if len(text) < _LEAST_QUOTED:

@@ -47,7 +47,8 @@ def plan_text(text: str, keys: list[str] | None, settings: Settings) -> Plan:
     hidden, held = _only(found.entry), Holdings(keys, settings)
     turns = held.turns(hidden)
     derived = held.derived_from(turn.id for turn in turns)
-    found.matches = _distinct(turns + held.memories(hidden) + derived + held.notes(hidden, ()))
+    matches = turns + held.memories(hidden) + derived
+    found.matches = _distinct(matches + held.merged_from(matches) + held.notes(hidden, ()))
     found.matches += held.broken_files(hidden)
     if keys:
         found.elsewhere = _elsewhere(text, hidden, keys, settings)
@@ -57,11 +58,13 @@ def plan_text(text: str, keys: list[str] | None, settings: Settings) -> Plan:
 
 
 def plan_targets(targets: list[Target], settings: Settings) -> Plan:
-    """A memory takes the turn that it quotes, or recall would go on saying the same. A turn takes its memories."""
+    """A memory takes the turns that said it, or recall would go on saying the same. A turn takes its memories."""
     single = [target for target in targets if target.kind in ("memory", "item")]
     whole = [key for target in targets if target.kind == "project" for key in target.keys]
     keys = [key for target in targets for key in target.keys]
-    found, held = Plan(fixes=[target.fix for target in targets if target.fix]), Holdings(keys, settings)
+    is_told_anywhere = any(one.kind == "memory" and EVERYWHERE in one.keys and one.turns for one in single)
+    held = Holdings(None if is_told_anywhere else keys, settings)
+    found = Plan(fixes=[target.fix for target in targets if target.fix])
     entry = found.entry
     entry.within, entry.projects = list(map(entry.hash, keys)), list(map(entry.hash, whole))
     entry.items = [name for target in single for name in (target.name, *target.turns, *target.merged)]
@@ -74,7 +77,8 @@ def plan_targets(targets: list[Target], settings: Settings) -> Plan:
     quoted = {turn for memory in chosen for turn in memory.turns}  # The other facts of these turns stay.
     matches = turns + held.memories(hidden) + held.derived_from({turn.id for turn in turns} - quoted)
     matches += [match for memory in chosen for match in held.quoting(memory.text)]
-    found.matches = _distinct(matches + held.notes(hidden, whole)) + held.broken_files(hidden)
+    found.matches = _distinct(matches + held.merged_from(matches) + held.notes(hidden, whole))
+    found.matches += held.broken_files(hidden)
     for target in single:
         _add_repeats(found, target, held, settings)
     found.repeats = _distinct(found.repeats, but=found.matches)

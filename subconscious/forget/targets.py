@@ -39,7 +39,7 @@ class Target:
     kind: Kind
     name: str
     keys: list[str] = field(default_factory=list)
-    turns: list[str] = field(default_factory=list)  # that it holds or quotes
+    turns: list[str] = field(default_factory=list)  # that it holds, quotes or was told again in
     text: str = ""
     fix: Fix | None = None  # if the item is one
     merged: list[str] = field(default_factory=list)  # the memories that a memory was merged from
@@ -162,7 +162,8 @@ class _Ids:
 
 
 def of_memory(memory: Memory) -> Target:
-    return Target("memory", memory.id, memory.keys, memory.turns, memory.text, merged=memory.merged)
+    said_in = [*memory.turns, *memory.told_in]
+    return Target("memory", memory.id, memory.keys, said_in, memory.text, merged=memory.merged)
 
 
 def _text(given: str, kind: Kind | None) -> Target:
