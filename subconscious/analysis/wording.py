@@ -1,5 +1,6 @@
 """Whether a text that a model merged from memories says what they said, and nothing else."""
 
+import itertools
 import re
 
 from subconscious.model import words
@@ -8,6 +9,7 @@ from subconscious.store.memories import Memory
 from subconscious.text import cues, scripts, terms
 
 _LEAST_KEPT = 0.5  # of each original's words
+_LIMITS = re.compile(r"\b(?:before|after|only|if|off|over|under|more|less)\b")  # Search drops these; a rule can't.
 _CLAUSE_END = re.compile(r"[.,;:!?](?!\w)|[\n—。，、；：！？]")
 # Code, a flag, a word with a sign or a capital inside, and a capitalised word within a sentence.
 _NAME = re.compile(
@@ -26,6 +28,10 @@ def fault(text: str, originals: list[Memory]) -> str:
         return "it loses a name"
     if not _keeps_negations(text, originals):
         return "it changes a negation"
+    if not set().union(*(_limits(memory.text) for memory in originals)) <= _limits(text) <= _limits(said):
+        return "it changes a condition"
+    if _swaps_words(text, originals):
+        return "it swaps two words"
     if any(len(_content(m.text) & _content(text)) < _LEAST_KEPT * len(_content(m.text)) for m in originals):
         return "it leaves out most of an original"
     return ""
@@ -41,6 +47,30 @@ def _content(text: str) -> set[str]:
 
 def _numbers(text: str) -> set[str]:
     return {word.key for word in words.split(text) if word.kind is Kind.NUMBER}
+
+
+def _limits(text: str) -> set[str]:
+    return set(_LIMITS.findall(text.lower()))
+
+
+def _swaps_words(text: str, originals: list[Memory]) -> bool:
+    """Tell "B before A" from "A before B". Moving a clause reverses no three words, and a swap does."""
+    now, orders = _places(text), [_places(memory.text) for memory in originals]
+    for order in orders:
+        kept = [word for word in order if word in now]
+        for (at, first), (to, last) in itertools.combinations(enumerate(kept), 2):
+            if now[first] < now[last] or not cues.STOP.isdisjoint((first, last)):
+                continue
+            is_backed = any({first, last} <= other.keys() and other[last] < other[first] for other in orders)
+            if not is_backed and any(now[last] < now[between] < now[first] for between in kept[at + 1 : to]):
+                return True
+    return False
+
+
+def _places(text: str) -> dict[str, int]:
+    """Give the position of each word that a text has only once."""
+    found = terms.of(text)
+    return {word: at for at, word in enumerate(found) if found.count(word) == 1 and word not in cues.FILLERS}
 
 
 def _names(text: str) -> list[str]:

@@ -51,6 +51,13 @@ def cluttered(home, model):
         ("Never run the linter before a push.", [LINT, LINT], "negation"),
         ("Use yarn, never pnpm.", ["Use pnpm, never yarn.", "Use pnpm, not yarn."], "negation"),
         ("Use pnpm, never yarn.", ["Use pnpm, never yarn.", "Use pnpm, never npm."], "negation"),
+        ("Run the linter after each push.", [LINT, LINT], "condition"),
+        ("Force push the branch.", ["Force push the branch only if asked.", "Force push the branch."], "condition"),
+        ("The cache is off in tests.", ["The cache is on in tests.", "Tests have the cache on."], "condition"),
+        ("Run seeds before migrations.", ["Run migrations before seeds.", "Run the migrations."], "swaps"),
+        ("Copy live to staging.", ["Copy staging to live.", "Copy staging."], "swaps"),
+        ("Before each push, run the linter.", [LINT, LINT], ""),
+        ("Postgres holds invoices.", ["Invoices are held in Postgres.", "Postgres holds invoices."], ""),
         (LINT, [LINT, "Write titles in plain words."], "most"),
     ],
 )
