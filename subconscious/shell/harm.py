@@ -1,6 +1,6 @@
 """Which commands are known to be harmless. All that is not listed here counts as able to destroy something.
 
-The lists say what is allowed. The two sets of warning words only narrow them, where a name is the user's to choose.
+The lists say what is allowed. The sets of warning words only narrow them, where a name is the user's to choose.
 """
 
 from __future__ import annotations
@@ -13,9 +13,10 @@ def _set(words: str) -> frozenset[str]:
 
 
 _WAIVERS = ("skip", "force", "bypass", "sudo", "insecure", "unsafe", "dangerous", "disable", "noverify", "yolo")
-_WARNINGS = _set("""
+_LIVE = _set("prod production live staging")
+_WARNINGS = _LIVE | _set("""
     no not off sandbox ignore allow accept yes confirm approve override overwrite break trust trusted dry mock fake
-    unchecked prod production live staging remote deploy publish release push upload send reset drop delete destroy
+    unchecked remote deploy publish release push upload send reset drop delete destroy
     wipe purge prune nuke truncate recreate fresh clean migrate seed update fix write u key keys secret secrets
 """)
 
@@ -78,9 +79,11 @@ def is_plain(call: Call) -> bool:
 
 
 def checks(call: Call) -> bool:
-    """Whether it runs tests, a linter or a type checker, and mends nothing."""
+    """Whether it runs tests, a linter or a type checker, on this machine, and mends nothing."""
     is_check = call.program in _CHECKERS and not {"format", "install", "uninstall", "autoupdate"} & set(call.operands)
-    return (is_check or _runs_task(call, _CHECKS)) and not any(map(warns, _names_in(call)))
+    if not (is_check or _runs_task(call, _CHECKS)) or any(map(warns, _names_in(call))):
+        return False
+    return not any("://" in word or _LIVE.intersection(parts(word)) for word in call.runner[:-1] + call.words)
 
 
 def prepares(call: Call) -> bool:
@@ -88,7 +91,7 @@ def prepares(call: Call) -> bool:
     if call.program == "export":
         return all(map(is_tool_variable, call.operands))
     if call.program in ("source", "."):
-        return call.words[-1].endswith(("/bin/activate", "/nvm.sh", "/.cargo/env"))
+        return "".join(call.words[1:2]).endswith(("/bin/activate", "/nvm.sh", "/.cargo/env"))
     if call.program == "rm":
         return bool(call.operands) and all(map(_is_cache, call.operands))
     if " ".join(call.words) in _BARE_PREPARATIONS:

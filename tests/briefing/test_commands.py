@@ -26,6 +26,10 @@ def habits(*script):
         ("npm test || true", []),
         ("sh one-off.sh", []),
         ("git status", []),
+        ("pytest --base-url https://shop.example.test", []),
+        ("playwright test --config playwright.prod.config.ts", []),
+        ("uv run --env-file=.env.production pytest", []),
+        ("pytest tests/test_delete_product.py", ["pytest tests/test_delete_product.py"]),
     ],
 )
 def test_what_is_listed(ran, listed):
