@@ -19,6 +19,7 @@ _CLAUDES_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _MOST_BYTES = 1_000_000
 # A heading, with all that could look like one but is inside a fence or a comment.
 _HEADING = re.compile(r"(?ms)^ *(```|~~~).*?^ *\1|<!--.*?-->|(?:^|(?<=\A\ufeff))(#{1,6} [^\n]*)")
+_LINE_END = re.compile(r"\r?\n|\r")
 _ID = re.compile(r" ?\(?\bm[0-9a-f]{12}\b\)?")
 _HOME = re.compile(r"/(?:home|Users)/[^/]+")
 # Outside code, Claude Code would read the file that `@name` names, and Markdown would hide what follows `<`.
@@ -40,15 +41,21 @@ class Change:
     def new(self) -> str:
         """The lines go at the end of our section, or start that section at the end of the file."""
         at = _end_of_section(self.old) or len(self.old)
-        head, end = self.old[:at], "\r\n" if 2 * self.old.count("\r\n") > self.old.count("\n") else "\n"
+        head, end = _with_lf(self.old[:at]), max(("\n", "\r\n", "\r"), key=_LINE_END.findall(self.old).count)
         joins_a_list = self.added() == self.lines and head.rstrip().rpartition("\n")[2].startswith(("- ", "  "))
         line_ends = head[len(head.rstrip()) :].count("\n")
         gap = end * (2 - joins_a_list - line_ends) if head.strip("\ufeff \r\n") else ""
-        return head + gap + "".join(line + end for line in self.added()) + self.old[at:]
+        return self.old[:at] + gap + "".join(line + end for line in self.added()) + self.old[at:]
+
+
+def _with_lf(text: str) -> str:
+    """Turn each bare CR into LF, which keeps all offsets."""
+    return re.sub(r"\r(?!\n)", "\n", text)
 
 
 def _end_of_section(text: str) -> int:
     """Find where the last line of our section ends, or give 0 if the text has no such section."""
+    text = _with_lf(text)
     headings = [found for found in _HEADING.finditer(text) if found[2]]
     for heading, end in zip(headings, [*(found.start() for found in headings[1:]), len(text)], strict=False):
         if heading[2].strip().lower() == HEADING.lower():
@@ -66,7 +73,9 @@ def plan(chosen: list[Memory], project: Project, settings: Settings) -> Change:
             raise Problem(f"{memory.id} was superseded or retired. `subconscious memories` lists the current ones.")
     old = _read(path := _target(project.worktree))
     lines = [_line(memory, project, settings) for memory in chosen]
-    there = {" ".join(line.split()).lstrip("\ufeff-*+ ") for line in re.sub(r"\n[ \t]+(?=\w)", " ", old).splitlines()}
+    there = {
+        " ".join(line.split()).lstrip("\ufeff-*+ ") for line in re.sub(r"\r?[\r\n][ \t]+(?=\w)", " ", old).splitlines()
+    }
     return Change(path, old, list(dict.fromkeys(line for fact, line in lines if there.isdisjoint((fact, line[2:])))))
 
 

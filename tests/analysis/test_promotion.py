@@ -17,6 +17,7 @@ def remember(home, *arguments, cwd=None):
     ("old", "new"),
     [
         ("", NEW),
+        ("# Shop\r\r## Notes for agents\r- Old\r\r# End", f"# Shop\r\r## Notes for agents\r- Old\r- {RULE}\r\r# End"),
         ("# Shop", "# Shop\n\n" + NEW),
         ("\ufeff# Shop\r\n", "\ufeff# Shop\r\n\r\n" + NEW.replace("\n", "\r\n")),
         ("## Notes for agents\n\n- Old\n  one.\n\n# End", f"## Notes for agents\n\n- Old\n  one.\n- {RULE}\n\n# End"),
