@@ -38,7 +38,7 @@ def merge(
     if not dry_run:  # Also with nothing to merge, since an interrupted merge may have left the index behind.
         done = merging.merge(review.spaces + fruitless, config, choice)
         if spaces:
-            _say_done(done, choice)
+            _say_done(done, review.left())
     if not spaces:
         output.say("Nothing awaits merge.")
     if fruitless:
@@ -49,13 +49,13 @@ def merge(
         _offer_auto_merge(config)
 
 
-def _say_done(done: merging.Merged, choice: merging.Choice) -> None:
+def _say_done(done: merging.Merged, left: int) -> None:
     added = count(len(done.added), "memory", "memories")
     output.say(f"Added {added} and superseded {len(done.superseded)}.", bold=True)
     if done.set_aside:
         output.say(f"Took {done.set_aside} out of the briefing.")
-    if choice.later:
-        output.say(f"Left {len(choice.later)} for a later `subconscious merge`.")
+    if left:
+        output.say(f"Left {left} for a later `subconscious merge`.")
 
 
 def tidy(

@@ -74,6 +74,10 @@ class Review:
     def open(self) -> list[_Proposal]:
         return [proposal for proposal in self._all if proposal.fate == "open" and not self._is_replaced(proposal)]
 
+    def left(self) -> int:
+        """Count what the next review will list, which leaves out the proposals that those replace."""
+        return sum(proposal.fate == "later" for proposal in self._all)
+
     def _is_replaced(self, proposal: _Proposal) -> bool:
         replacers = self._replacers.get(proposal.memory.id, ())
         return bool(proposal.memory.superseded_by) or any(other.fate != "dropped" for other in replacers)

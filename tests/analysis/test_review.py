@@ -49,5 +49,5 @@ def test_a_replaced_proposal_shares_the_fate_of_its_replacement_unless_that_is_d
 
     stage(home, model, DECIDED, memory("Old.", "keep invoices"))
     stage(home, model, DECIDED + " Again.", reversal, date="2026-06-02")
-    on_terminal(home, typed + "n\n", "merge")
+    assert ("Left 1 " in on_terminal(home, typed + "n\n", "merge").stdout) == (typed == "q\n")
     assert stored(home) == left and states(home) == ["ready" if typed == "q\n" else "merged"] * 2
