@@ -7,7 +7,7 @@ from subconscious.analysis import merge, proposals, request
 from subconscious.index.reader import Reader
 from subconscious.records import Problem
 from subconscious.settings import Settings
-from subconscious.store import memories, memory_file, scope
+from subconscious.store import mailbox, memories, memory_file, scope
 from subconscious.store.memories import MAX_TRIGGER_CHARS, Memory
 from subconscious.store.projects import Project
 from subconscious.text import cues, terms
@@ -41,8 +41,8 @@ def remember(memory: Memory, project: Project, settings: Settings, replaces: Mem
         memory.type = memory.type or "learning"
         merge.redact(memory, settings)  # Also what it took over, since people edit those files.
         saved = [memories.save(memory)] if kept is memory else []
-        for old in outdated:
-            memories.mark_superseded(old.path, kept.id)
+        if outdated:
+            _withdraw(outdated, kept.id, settings)
         refresh.reindex(settings, hidden, among=(), clean=saved)
     return kept
 
@@ -75,9 +75,15 @@ def _subject(text: str) -> set[str]:
 
 def retire(named: list[Memory], settings: Settings) -> None:
     with locks.Held(state.STORE):
-        for memory in named:
-            memories.mark_superseded(memory.path, memory_file.RETIRED)
+        _withdraw(named, memory_file.RETIRED, settings)
         merge.bring_up_to_date(settings)
+
+
+def _withdraw(olds: list[Memory], by: str, settings: Settings) -> None:
+    """Mark memories as superseded, and drop the waiting notes and flags, which may rest on them."""
+    for old in olds:
+        memories.mark_superseded(old.path, by)
+    mailbox.sweep(settings, everything=True)
 
 
 def _prepare(memory: Memory, project: Project, settings: Settings) -> None:

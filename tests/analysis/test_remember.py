@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import pytest
 from support.analysis import on_terminal, stored
+from support.calls import talking
+from support.home import wait_for
 
 
 def test_a_memory_is_replaced_with_its_type_and_triggers_then_retired(home):
@@ -63,3 +66,16 @@ def test_a_turn_can_be_retired_and_an_unknown_id_changes_nothing(home):
     assert home.run("retire", name, "zzz", check=False).returncode == 1
     assert not (home.data / "forgotten/retired").exists()
     assert name in home.run("retire", name).stdout and list((home.data / "forgotten/retired").iterdir())
+
+
+@pytest.mark.parametrize("command", [["retire"], ["remember", "Any tool will do.", "--replaces"]])
+def test_a_waiting_flag_goes_with_the_rule_that_it_cites(home, model, command):
+    home.set(critic_delay_s=0)
+    home.run("remember", "--type", "preference", "Never use npm here, use pnpm.")
+    flag = {"flag": True, "message": "Quokka.", "claim": "installed nanoid with npm", "evidence": "Never use npm here"}
+    model.script("critic", flag)
+    session = talking(home, "add an id library", "I installed nanoid with npm, version 5.")
+    session.hook("critic")
+    wait_for(lambda: "a flag waits" in home.log())
+    home.run(*command, home.json("memories")[0]["id"])
+    assert "Quokka" not in session.prompt("k")
