@@ -21,6 +21,7 @@ RETIRED = "retired"
 _MAX_FRONT_CHARS = 8000  # The C parser recurses, so this also bounds its stack.
 _FRONT = re.compile(r"\s*+-{3,}[ \t\r]*\n(.*?\n)??[ \t]*(?:-{3,}|\.\.\.)[ \t\r]*(?:\n|$)", re.S)
 _WHY = re.compile(r"\n[ \t*_]*+why[*_]*:[*_]*[ \t]*", re.I)
+_OPEN_PRIVATE = re.compile(r"(?<!\w)<\s*private\s*>(?!.*<\s*/\s*private)", re.I | re.S)
 _QUOTE = re.compile(r"\n[ \t]*+quote:[ \t]*\n(?=\s*>)", re.I)
 _CONFLICT = re.compile(r"^<{7} .*^={7}$.*^>{7} ", re.S | re.M)
 _OWN_NAME = re.compile(r"m[0-9a-f]{12}\b")
@@ -170,9 +171,15 @@ def parse(text: str, path: str) -> Memory:
 
 def split_body(body: str) -> tuple[str, str, str]:
     """Split a body into the fact, its reason and its quote. The first line is always part of the fact."""
-    rest, quote = (*_QUOTE.split(body.strip(), 1), "")[:2]
-    text, why = (*_WHY.split(rest, 1), "")[:2]
+    rest, quote = _split(body.strip(), _QUOTE)
+    text, why = _split(rest, _WHY)
     return text.strip(), why.strip(), quote.strip().removeprefix(">").strip()
+
+
+def _split(text: str, heading: re.Pattern[str]) -> tuple[str, str]:
+    """The parts are redacted apart, so a private section must stay in one piece."""
+    head, *tail = heading.split(text, 1)
+    return (head, tail[0]) if tail and not _OPEN_PRIVATE.search(head) else (text, "")
 
 
 def _fields(front: str) -> dict[str, list[str]]:

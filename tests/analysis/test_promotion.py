@@ -108,3 +108,12 @@ def test_no_quote_id_secret_or_home_path_is_written_and_text_stays_text(home):
     line = (app / "AGENTS.md").read_text().splitlines()[2]
     assert line.startswith("- Run bin/x in . with ~/key # and ") and token not in line and "m0123" not in line
     assert line.endswith(", ask `@ops` `<!--` now Why: it is safe")
+
+
+@pytest.mark.parametrize("end", ["</private>", ""])
+def test_a_private_section_that_spans_the_reason_is_not_promoted_or_recalled(home, end):
+    name = remember(home, RULE)
+    path = home.data / f"memories/{name}.md"
+    path.write_text(path.read_text().rstrip() + f" <private>Ask Ana.\n\nWhy: the quokka outage{end}\n")
+    home.run("promote", name, "--yes")
+    assert "quokka" not in (home.project() / "AGENTS.md").read_text() and not home.search("quokka outage")
