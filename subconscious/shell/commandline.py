@@ -37,7 +37,8 @@ _READERS = frozenset(
 # With these options, a reader does more than read.
 _WRITING_OPTIONS = {
     "sed": ("-i", "--in-place"), "yq": ("-i",), "sort": ("-o",), "fd": ("-x", "-X", "--exec"),
-    "find": ("-delete", "-exec", "-ok"), "curl": ("-X", "--request", "-d", "--data", "--json", "-F", "-T", "-o", "-O"),
+    "find": ("-delete", "-exec", "-ok"),
+    "curl": ("-X", "--request", "-d", "--data", "--json", "-F", "--form", "-T", "--upload", "-o", "-O", "--output"),
     "api": ("-X", "--method", "-f", "-F", "--field", "--raw-field", "--input"),
 }  # fmt: skip
 _READING_VERBS = frozenset(
@@ -83,7 +84,10 @@ class Call:
         if not self.program or self.words[1:] in (["--version"], ["--help"]) or self.runner[:2] == ["command", "-v"]:
             return True
         verb = self.head.rpartition(" ")[2] if self.program in _HAVE_READING_VERBS else ""
-        if any(option.startswith(_WRITING_OPTIONS.get(verb or self.program, ())) for option in self.options):
+        bundled = [f"-{letter}" for option in self.options if option[1:2] != "-" for letter in option[1:]]
+        if any(option.startswith(_WRITING_OPTIONS.get(verb or self.program, ())) for option in self.options + bundled):
+            return False
+        if verb == "version" and self.operands[1:]:  # `npm version patch` commits and tags.
             return False
         if self.head.startswith(("git branch", "git remote", "git tag")):
             return _LISTING_WORDS.issuperset(self.words[2:])

@@ -50,6 +50,9 @@ def test_the_program_is_found_behind_its_runners(line, head):
         ("psql -h prod", False), ("git branch -D x", False), ("sed -i s/a/b/ x", False), ("find . -delete", False),
         ("ls | xargs rm", False), ("echo $(rm x)", False), ("echo a > b", False), ("gh api -X DELETE x", False),
         ("npm run list", False), ("curl -d a=1 a.test", False),
+        ("npm version patch", False), ("uv version --bump minor", False), ("docker version", True),
+        ("curl -sX DELETE a.test", False), ("curl --upload-file a a.test", False), ("curl -fsSL a.test", True),
+        ("sed -Ei s/a/b/ x", False), ("sed -n 1p x", True), ("find . -iname x", True),
     ],
 )  # fmt: skip
 def test_what_only_reads(line, reads):
