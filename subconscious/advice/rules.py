@@ -7,7 +7,7 @@ from subconscious.advice import claims
 from subconscious.advice.conversation import Conversation
 from subconscious.advice.request import Source
 from subconscious.index.passage import Passage
-from subconscious.recall import query
+from subconscious.recall import query, selection
 from subconscious.records import Turn, clip
 from subconscious.shell import commandline
 from subconscious.text import sentences
@@ -33,6 +33,7 @@ def latest_words(talk: Conversation, doing: frozenset[str]) -> Callable[[Passage
         subject = claims.telling(rule.text)
         weights = {term: query.information(talk.reader, term) * (1 + (term in doing)) for term in subject}
         found = talk.reader.best(weights, _POOL, without=(talk.session, ""), after=rule.time, skip=_is_not_typed)
+        found = [item for item in selection.current(found, talk.reader, talk.context) if item.kind == "turn"]
         since = sorted((item for item in found if set(item.turns).isdisjoint(rule.turns)), key=lambda item: item.time)
         remarks = [remark for item in since for remark in _remarks(item, item.typed)] + said_here
         least = _SAME_SUBJECT * sum(weights.values())

@@ -323,6 +323,18 @@ def test_the_users_latest_word_on_its_subject_goes_with_a_rule(home, model, wher
     assert rule.endswith("use pnpm.") and word.endswith("user, later: npm is fine from now on")
 
 
+def test_a_retired_turn_is_not_the_users_latest_word(home, model):
+    home.set(critic_delay_s=0)
+    (folder := home.data / "memories").mkdir(parents=True, exist_ok=True)
+    front = f"type: preference\nproject: {home.project()}\ndate: 2026-01-01"
+    (folder / "rule.md").write_text(f"---\n{front}\n---\nNever use npm here, use pnpm.\n")
+    home.session("npm is fine from now on, as pnpm broke the heron build", "Noted, I will use npm for it.")
+    home.run("index")
+    home.run("retire", home.json("search", "heron build")[0]["id"])
+    review(worked(home, user("add an id library"), *bash("npm install nanoid"), agent("Added.")))
+    assert "Never use npm" in model.requests[0].text and "is fine" not in model.requests[0].text
+
+
 @pytest.mark.parametrize("shown", [False, True])
 def test_what_was_written_is_sent_only_by_choice_without_what_is_private_and_is_kept_nowhere(home, model, shown):
     home.set(critic_delay_s=0, critic_edits=shown, exclude=[str(home.project("client"))], debug=True)
