@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 
 from subconscious.model import words
 from subconscious.model.words import Kind
@@ -24,6 +25,8 @@ def fault(text: str, originals: list[Memory]) -> str:
         return "it adds words that its originals don't have"
     if not set().union(*(_numbers(memory.text) for memory in originals)) <= _numbers(text) <= _numbers(said):
         return "it changes a number"
+    if _moves_a_number(text, said):
+        return "it gives a number to something else"
     if not all(_holds(text, name) for memory in originals for name in _names(memory.text)):
         return "it loses a name"
     if not _keeps_negations(text, originals):
@@ -42,11 +45,29 @@ def _content(text: str) -> set[str]:
         " " if any(word.kind is Kind.NEGATION for word in words.split(part)) and part.isascii() else part
         for part in re.split(r"([^\w'])", text)
     )
-    return set(terms.of(plain)) - cues.STOP
+    return set(_telling(plain))
 
 
 def _numbers(text: str) -> set[str]:
     return {word.key for word in words.split(text) if word.kind is Kind.NUMBER}
+
+
+def _moves_a_number(text: str, said: str) -> bool:
+    """Tell "5 retries, 30 seconds" from "30 retries, 5 seconds": each number keeps the word before or after it."""
+    known = set().union(*_beside_numbers(said))
+    return any(pairs and pairs.isdisjoint(known) for pairs in _beside_numbers(text))
+
+
+def _beside_numbers(text: str) -> Iterator[set[tuple[str, str]]]:
+    """Yield for each number its pairs with the telling words that stand next to it in its clause."""
+    for clause in _CLAUSE_END.split(text):
+        for number in (word for word in words.split(clause) if word.kind is Kind.NUMBER):
+            before, after = _telling(clause[: number.start])[-1:], _telling(clause[number.end :])[:1]
+            yield {(term, number.key) for term in before} | {(number.key, term) for term in after}
+
+
+def _telling(text: str) -> list[str]:
+    return [term for term in terms.of(text) if term not in cues.STOP]
 
 
 def _limits(text: str) -> set[str]:

@@ -14,6 +14,7 @@ from subconscious.store.memories import Memory
 LINT, LINT_TOO = "Run the linter before each push.", "Before a push, run the linter and `make types`."
 BOTH = "Run the linter and `make types` before each push."
 TODO, PORTED = "Port the exporter to the new queue.", "The exporter is on the new queue since Monday."
+WAITS, RETRIES = "Uploads wait 30 seconds.", "Uploads retry 5 times."
 BIRDS = ("heron", "ibis", "stork", "crow", "wren", "lark", "swift", "tern", "gull", "rook")
 
 
@@ -47,6 +48,10 @@ def cluttered(home, model):
         ("Invoices are kept in a database.", ["Invoices are kept in Postgres.", "Invoices need a database."], "name"),
         ("Batches hold rows.", ["Batches hold 250 rows.", "Batches hold rows."], "number"),
         ("Batches hold 250 rows.", ["Batches hold 250 rows.", "Batches hold 500 rows."], "number"),
+        ("Uploads wait 5 seconds, and retry 30 times.", [WAITS, RETRIES], "number"),
+        ("Uploads wait 30 seconds, and retry 5 times.", [WAITS, RETRIES], ""),
+        ("Uploads retry 5 times and wait 30 seconds.", [WAITS, RETRIES], ""),
+        ("The timeout is 5; the limit is 30.", ["The timeout is 30.", "The limit is 5."], "number"),
         ("Mock the database.", ["Never mock the database.", "Don't mock the database."], "negation"),
         ("Never run the linter before a push.", [LINT, LINT], "negation"),
         ("Use yarn, never pnpm.", ["Use pnpm, never yarn.", "Use pnpm, not yarn."], "negation"),
