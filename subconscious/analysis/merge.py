@@ -9,7 +9,7 @@ from subconscious.forget import erase, forgotten
 from subconscious.index.reader import Reader
 from subconscious.redaction import redactor
 from subconscious.settings import Settings
-from subconscious.store import memories, memory_file, projects, scope, workspaces
+from subconscious.store import mailbox, memories, memory_file, projects, scope, workspaces
 from subconscious.store.memories import Memory
 from subconscious.store.workspaces import Workspace
 from subconscious.text import terms
@@ -76,6 +76,8 @@ def store(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged
                     redact(memory, settings)
                 _keep(memory, reader, done)
             _close(space, now, [memory for memory in proposed if memory.path in choice.later])
+        if done.superseded:
+            mailbox.sweep(settings, everything=True)  # A waiting note or flag may rest on one of them.
         if done.added or done.superseded or done.retold or done.set_aside:
             refresh.reindex(settings, hidden, among=(), clean=[memory.path for memory in done.added])
     return done

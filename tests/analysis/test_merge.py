@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from support.analysis import DECIDED, POSTGRES, answer, id_shown, killed_at, memory, on_terminal, stage, states, stored
+from support.calls import talking
 
 REVERSED = "Change of plan: the invoices move from Postgres to Cockroach."
 COCKROACH = memory("Invoices are kept in Cockroach.", "move from Postgres to Cockroach")
@@ -29,6 +30,17 @@ def test_a_superseded_memory_is_disputed_then_never_recalled_or_revived(home, mo
     home.settle()
     home.run("merge")
     assert stored(home) == [COCKROACH["text"]] and len(stored(home, "--superseded")) == 2
+
+
+def test_a_waiting_note_goes_when_a_merge_supersedes_a_memory(home, model):
+    stage(home, model, DECIDED, POSTGRES)
+    home.run("merge")
+    stage(home, model, REVERSED, reversal, date="2026-06-02")
+    model.script("generate", {"action": "note", "note": "The quokka is in Postgres.", "sources": [1]})
+    (session := talking(home)).stop()
+    assert "waits for the prompt" in home.log()
+    home.run("merge")
+    assert "quokka" not in session.prompt("k")
 
 
 def test_a_decision_reversed_before_its_merge_is_superseded_in_either_order(home, model):
