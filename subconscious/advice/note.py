@@ -91,9 +91,7 @@ def at_prompt(event: Event, settings: Settings) -> None:
     if not pacing.note_is_wanted(event, settings):
         return
     if not os.path.exists(layout.folder(settings)):  # The cache was deleted.
-        from subconscious import refresh
-
-        refresh.run(settings, [event.transcript], wait_s=settings.timeout_ms / 1000)
+        _refresh(event, settings, only=False)
     asker, text = Asker(event, settings, "generate", PROMPT), redactor.redact(event.prompt, settings)
     if not asker.hidden.covers_text(text, projects.identify(event.cwd).keys):
         _run(event, asker, Turn("", timestamp(), "user", text[:_PROMPT_CHARS]))
@@ -117,6 +115,9 @@ def _run(event: Event, asker: Asker, pending: Turn | None) -> None:
             return log.write("generate", f"no call: {reason}")
         pacing.record_run(event, settings, _fingerprint(prompts))
     try:
+        if pending and len(prompts) < event.number:  # An interrupted turn fires no hook, so nothing has archived it.
+            _refresh(event, settings, only=True)
+            talk = conversation.load(event, settings, pending)
         written = write(talk, asker)
         asker.check()
     except Problem as problem:
@@ -128,6 +129,12 @@ def _run(event: Event, asker: Asker, pending: Turn | None) -> None:
         log.write("generate", f"a note from {', '.join(written.ids)} waits for the prompt or a tool's result")
     else:
         log.write("generate", "note dropped: a later run has already written one")
+
+
+def _refresh(event: Event, settings: Settings, *, only: bool) -> None:
+    from subconscious import refresh  # Most runs need none.
+
+    refresh.run(settings, [event.transcript], only=only, wait_s=settings.timeout_ms / 1000)
 
 
 def _not_due(event: Event, talk: conversation.Conversation, prompts: list[str], settings: Settings) -> str:

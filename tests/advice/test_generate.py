@@ -56,6 +56,18 @@ def test_the_model_is_told_which_memories_the_briefing_gave(home, model):
     assert "[2] (" in model.requests[0].text and model.requests[0].text.endswith("earlier reminder:\n[1]")
 
 
+def test_a_note_after_an_interrupted_turn_sees_that_turn(home, model):
+    home.set(cooldown_ms=0)
+    session = home.session()
+    home.run("index")
+    session.prompt("look into the exporter on the new site")
+    home.settle()
+    session.add("look into the exporter on the new site", "I will rewrite its quokka buffer.")
+    session.prompt("no, leave that and check the kiosk modem firmware")
+    home.settle()
+    assert "assistant: I will rewrite its quokka buffer." in model.requests[-1].text
+
+
 def test_a_stale_memory_is_not_sent(home, model):
     def git(*words):
         command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *words]
