@@ -9,6 +9,7 @@ import pytest
 
 from subconscious.briefing import handover, materials, outlining, preparation, recap
 from subconscious.briefing.spots import Spot
+from subconscious.fixes.lookup import Trap
 from subconscious.index.passage import Passage
 from subconscious.recall.context import Context
 from subconscious.records import Turn, timestamp
@@ -82,7 +83,8 @@ def test_each_part_keeps_its_floor_among_two_thousand_memories():
     rules = [memory(f"In module {number}, never leave the imports unsorted.") for number in range(1000)]
     facts = [memory(f"Service {number} has a cache.", "learning") for number in range(1000)]
     special = [memory("Wait for CI.", told=4), memory("Port the exporter.", "todo", time="2020-01-01", session="s")]
-    text = briefing(outline(GIFTS), memories=[*rules, *facts, *special], traps=[("t1", "Build core first.")])
+    trap = Trap.of({"id": "t1", "text": "Build core first."})
+    text = briefing(outline(GIFTS), memories=[*rules, *facts, *special], traps=[trap])
     assert all(part in text for part in ("checkbox on mobile", "Port the exporter", "Build core first"))
     assert text.split("\n")[3].endswith("told 4 times] Wait for CI.")
     assert text.count("In module") > 40 and "Service" not in text and len(text) <= 4000

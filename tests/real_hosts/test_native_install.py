@@ -100,7 +100,7 @@ def test_a_failed_or_interrupted_build_recovers(bare_lab, source):
     session = lab.session("pi")
     assert not blocks(session.say(QUESTION))
     wait_until_built(lab)
-    assert recalled(session.say(QUESTION)) == 1
+    assert recalled(session.say("What did we find out last time about the refund webhook's two receipts?")) == 1
 
 
 def test_the_documented_update_from_the_first_release(bare_lab, host):
