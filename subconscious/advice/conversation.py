@@ -23,6 +23,7 @@ from subconscious.text import cues, sentences, wrappers
 MESSAGES = ("user", "assistant")
 
 _LEAST_CHARS = 160
+_LABEL_CHARS = 10
 _ACTION_CHARS = 300
 _STEP_CHARS = 50
 _MOST_STEPS = 6
@@ -89,14 +90,23 @@ def load(event: Event, settings: Settings, pending: Turn | None = None) -> Conve
 
 
 def fitted(turns: list[Turn], each: int, total: int) -> list[Line]:
-    """Fit turns into `total` characters. Asides go first, then long turns are shortened, and then old ones go."""
-    lines = _lines(turns, each)
+    """Fit turns into `total` characters. Asides go first, then long turns are shortened, and then old ones go.
+
+    The latest prompt may keep half of the room, since all else is judged by what it asks for.
+    """
+    prompt = next((turn for turn in reversed(turns) if turn.role == "user"), None)
+    for_prompt = min(each, total // 2 - _LABEL_CHARS)
+
+    def shortened(each: int) -> list[Line]:
+        return [Line(turn, _shortened(turn, max(each, for_prompt) if turn is prompt else each)) for turn in turns]
+
+    lines = shortened(each)
     if _size(lines) > total:
         turns = _without_asides(turns)
-        lines = _lines(turns, each)
+        lines = shortened(each)
     while _size(lines) > total and each > _LEAST_CHARS:
         each = max(_LEAST_CHARS, each * 3 // 4)
-        lines = _lines(turns, each)
+        lines = shortened(each)
     return _latest(lines, total)
 
 
@@ -108,10 +118,6 @@ def _shareable(session: str, settings: Settings) -> list[Turn]:
     """Read the turns that a model may see. A session may have worked in an excluded project, wherever it began."""
     parts = [turns for header, turns in archive.parts_of(session) if scope.may_use_model(settings, header.places)]
     return [turn for turn in heapq.merge(*parts, key=lambda turn: turn.time) if turn.role != "attached"]
-
-
-def _lines(turns: list[Turn], each: int) -> list[Line]:
-    return [Line(turn, _shortened(turn, each)) for turn in turns]
 
 
 def _shortened(turn: Turn, chars: int) -> str:
@@ -158,7 +164,7 @@ def _is_aside(turn: Turn) -> bool:
 
 def _latest(lines: list[Line], total: int) -> list[Line]:
     """Keep the last lines. The user's words have a share of the room first, and so have the steps that did work."""
-    kept = set(_last_within([line for line in lines if line.turn.role == "user"], total // 3))
+    kept = set(_last_within([line for line in lines if line.turn.role == "user"], total // 2))
     kept.update(_last_within([line for line in lines if claims.is_work(line.turn)], total // 2))
     kept.update(_last_within([line for line in lines if line not in kept], total - _size(list(kept))))
     return [line for line in lines if line in kept] or lines[-1:]

@@ -45,7 +45,7 @@ NEW_WORDS = 3
 HIT_CHARS = 3100
 """The room for the talk and the hits together."""
 _MEMORY_CHARS = 3000
-_TALK_CHARS = 1200
+_TALK_CHARS = 1400
 _TURN_CHARS = 900
 _TURNS = 6
 _POOL = 30

@@ -81,6 +81,14 @@ def test_the_users_words_outlast_any_amount_of_work():
     ) <= 300
 
 
+def test_the_latest_prompt_stays_whole_while_older_turns_are_shortened():
+    long = " ".join(f"Table t_{n} has 4{n} rows." for n in range(22))
+    turns = [turn(role, f"{long} Now fix it, {n}.") for n, role in enumerate(("user", "assistant") * 2 + ("user",))]
+    *older, last = lines = conversation.fitted(turns, 900, 1400)
+    assert last.text == turns[-1].text and all(len(line.text) < 300 for line in older)
+    assert len(older) == 4 and len(conversation.script(lines)) <= 1400
+
+
 def test_steps_outlast_the_remarks_between_them():
     remarks = [turn("assistant", f"The value of column {n} is wrong.") for n in range(50)]
     lines = conversation.fitted([turn("user", "fix it"), turn("ran", "git pull"), *remarks], 900, 300)
