@@ -41,37 +41,37 @@ class Cue:
 
     def __init__(self, listed: str) -> None:
         self._listed = listed
-        self._forms: tuple[list[str], list[str]] | None = None
+        self._forms: dict[bool, tuple[list[str], list[str]]] = {}
 
     def entries(self) -> list[str]:
         return [entry.strip() for entry in self._listed.replace("\n", ",").split(",") if entry.strip()]
 
     def is_in(self, text: str) -> bool:
-        spaced, unspaced = self._parsed()
-        if any(map(_spaced(text).__contains__, spaced)):
-            return True
-        return not text.isascii() and any(map(text.__contains__, unspaced))
+        spaced, unspaced = self._forms_for(text)
+        return any(map(_spaced(text).__contains__, spaced)) or any(map(text.__contains__, unspaced))
 
     def count(self, text: str) -> int:
-        spaced, unspaced = self._parsed()
+        spaced, unspaced = self._forms_for(text)
         return sum(map(_spaced(text).count, spaced)) + sum(map(text.count, unspaced))
 
     def opens(self, text: str) -> bool:
-        spaced, unspaced = self._parsed()
+        spaced, unspaced = self._forms_for(text)
         return _spaced(text[:80]).startswith(tuple(spaced)) or text.lstrip().startswith(tuple(unspaced))
 
-    def _parsed(self) -> tuple[list[str], list[str]]:
-        if self._forms is None:
+    def _forms_for(self, text: str) -> tuple[list[str], list[str]]:
+        """Parse the entries that such a text could hold. Most prompts are ASCII, and the others cost the most."""
+        if (is_ascii := text.isascii()) not in self._forms:
             spaced: list[str] = []
             unspaced: list[str] = []
-            for entry in self.entries():
+            for entry in filter(str.isascii, self.entries()) if is_ascii else self.entries():
                 if not entry.isascii() and scripts.is_unspaced(entry[0]):
                     unspaced.append(entry)
                 else:
-                    form = f" {entry} " if entry.replace(" ", "").isalpha() and entry.isascii() else _spaced(entry)
-                    spaced.append(form[:-1] if entry[-1] == "*" else form)
-            self._forms = spaced, unspaced
-        return self._forms
+                    stem = entry.removesuffix("*")
+                    form = f" {stem} " if stem.replace(" ", "").isalpha() and stem.isascii() else _spaced(stem)
+                    spaced.append(form if stem == entry else form[:-1])
+            self._forms[is_ascii] = spaced, unspaced
+        return self._forms[is_ascii]
 
 
 def _spaced(text: str) -> str:
