@@ -41,6 +41,7 @@ WRAPPED = {
     "\n" + COMMENTS + FILES + BROWSER + "## My request for Codex:\nFix it.": COMMENTED + "\nFix it.",
     COMMENTS + "## My request:\n": COMMENTED,
     COMMENTS: COMMENTED,
+    COMMENTS + "## Setup\ngoes first.": COMMENTED + "\n\n## Setup\ngoes first.",
     FILES + "## My request:\n": "",
     answers(("Redis?", "no")): "no",
     FILES + "## My request:\n" + answers(("Redis?", "no")): "no",

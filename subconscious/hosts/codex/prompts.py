@@ -96,14 +96,14 @@ def _is_section(line: str, *levels: str) -> bool:
 
 
 def _comments(context: str) -> list[str]:
-    """Each comment has a heading, then lines on its place, and its words come last or after `Comment:`."""
+    """Each comment has a numbered heading, then lines on its place, and its words come last or after `Comment:`."""
     found: list[list[str]] = []
     inside = False
     for line in context.split("\n"):
         if _is_section(line, "# "):
             inside = line.startswith(_COMMENTS)
             found.append([])
-        elif inside and line.startswith("## "):
+        elif inside and line.startswith("## ") and (not any(found[-1]) or any(map(str.isdigit, line.split()))):
             found.append([])
         elif inside:
             found[-1].append(line)
