@@ -32,6 +32,7 @@ class Merged:
     superseded: list[Memory] = field(default_factory=list)
     retold: list[Memory] = field(default_factory=list)
     set_aside: int = 0
+    put_off: int = 0  # verdicts whose evidence still waits for review
 
 
 def merge(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged:
@@ -41,14 +42,20 @@ def merge(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged
 
 
 def store_unseen(space: Workspace, settings: Settings) -> None:
-    """Store proposals with no review. A tidy's that touch the user's own word, or need their choice, wait for one."""
+    """Store proposals with no review, except for a conflict and those that would retire the user's own word.
+
+    Only the user's next word does that unseen: a preference from a session, unless that may be older than a `remember`.
+    """
 
     def needs_the_user(proposal: Memory) -> bool:
-        olds = filter(None, map(find, proposal.supersedes))
-        return proposal.type == workspaces.CONFLICT or any("preference" in m.type or not m.session for m in olds)
+        own = [old for old in map(find, proposal.supersedes) if old and ("preference" in old.type or not old.session)]
+        if space.is_tidy or "preference" not in proposal.type:
+            return bool(own) or (space.is_tidy and proposal.type == workspaces.CONFLICT)
+        return space.is_backlog and any(old.date > proposal.date for old in own)
 
-    later = {proposal.path for proposal in space.proposals() if needs_the_user(proposal)} if space.is_tidy else set()
-    store([space], settings, Choice(later=later))
+    store(
+        [space], settings, Choice(later={proposal.path for proposal in space.proposals() if needs_the_user(proposal)})
+    )
 
 
 def store(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged:
@@ -64,7 +71,9 @@ def store(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged
                 space.move(workspaces.DONE)
         # A tidy's proposals are tested against the memories as they are before any of this.
         for space, proposed in [(space, standing(space)) for space in spaces if space.awaits_merge]:
-            reader, now = reader_for(settings, space.project), [m for m in proposed if m.path not in choice.later]
+            reader, chosen = reader_for(settings, space.project), [m for m in proposed if m.path not in choice.later]
+            now = [memory for memory in chosen if not (space.is_verdict(memory) and _evidence_waits(memory))]
+            done.put_off += len(chosen) - len(now)
             for memory in now:
                 if hidden.covers_memory(memory):
                     continue
@@ -75,7 +84,7 @@ def store(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged
                 if space.was_edited(memory) or memory.merged:
                     redact(memory, settings)
                 _keep(memory, reader, done)
-            _close(space, now, [memory for memory in proposed if memory.path in choice.later])
+            _close(space, now, [memory for memory in proposed if memory not in now])
         if done.superseded:
             mailbox.sweep(settings, everything=True)  # A waiting note or flag may rest on one of them.
         if done.added or done.superseded or done.retold or done.set_aside:
@@ -95,6 +104,10 @@ def standing(space: Workspace) -> list[Memory]:
                 tellings.pool(proposal, [old for name in proposal.supersedes if (old := olds.get(name))])
         found.append(proposal)
     return found
+
+
+def _evidence_waits(verdict: Memory) -> bool:
+    return any(later and not _is_stored(later) for later in map(find, verdict.merged))
 
 
 def _is_under_way(proposal: Memory) -> bool:

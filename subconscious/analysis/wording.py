@@ -11,6 +11,7 @@ from subconscious.text import cues, scripts, terms
 
 _LEAST_KEPT = 0.5  # of each original's words
 _LIMITS = re.compile(r"\b(?:before|after|only|if|off|over|under|more|less)\b")  # Search drops these; a rule can't.
+_JOINING = "or with as at by then also when which s und oder et y"
 _CLAUSE_END = re.compile(r"[.,;:!?](?!\w)|[\n—。，、；：！？]")
 # Code, a flag, a word with a sign or a capital inside, and a capitalised word within a sentence.
 _NAME = re.compile(
@@ -21,7 +22,7 @@ _NAME = re.compile(
 def fault(text: str, originals: list[Memory]) -> str:
     """Say how a merged text departs from its originals, or nothing. It may draw on their reasons."""
     said = "\n".join(part for memory in originals for part in (memory.text, memory.why))
-    if not _content(text) <= _content(said) or not all(_holds(said, name) for name in _names(text)):
+    if _added(text, said) or not all(_holds(said, name) for name in _names(text)):
         return "it adds words that its originals don't have"
     if not set().union(*(_numbers(memory.text) for memory in originals)) <= _numbers(text) <= _numbers(said):
         return "it changes a number"
@@ -37,15 +38,26 @@ def fault(text: str, originals: list[Memory]) -> str:
         return "it swaps two words"
     if any(len(_content(m.text) & _content(text)) < _LEAST_KEPT * len(_content(m.text)) for m in originals):
         return "it leaves out most of an original"
+    if any(_content(m.text) - cues.COMMON - _content(text) for m in originals if m.type == "preference"):
+        return "it leaves out part of a rule"
     return ""
 
 
+def _added(text: str, said: str) -> set[str]:
+    """Only words that join may be new. Small ones such as "most", "may" and "some" change what is said."""
+    joining = terms.of(" ".join([*cues.SMALL_WORDS.entries(), _JOINING]))
+    return set(terms.of(_without_negations(text))).difference(terms.of(said), joining)
+
+
 def _content(text: str) -> set[str]:
-    plain = "".join(
+    return set(_telling(_without_negations(text)))
+
+
+def _without_negations(text: str) -> str:
+    return "".join(
         " " if any(word.kind is Kind.NEGATION for word in words.split(part)) and part.isascii() else part
         for part in re.split(r"([^\w'])", text)
     )
-    return set(_telling(plain))
 
 
 def _numbers(text: str) -> set[str]:
@@ -80,7 +92,7 @@ def _swaps_words(text: str, originals: list[Memory]) -> bool:
     for order in orders:
         kept = [word for word in order if word in now]
         for (at, first), (to, last) in itertools.combinations(enumerate(kept), 2):
-            if now[first] < now[last] or not cues.STOP.isdisjoint((first, last)):
+            if now[first] < now[last] or (first in cues.STOP) != (last in cues.STOP):
                 continue
             is_backed = any({first, last} <= other.keys() and other[last] < other[first] for other in orders)
             if not is_backed and any(now[last] < now[between] < now[first] for between in kept[at + 1 : to]):
@@ -99,7 +111,8 @@ def _names(text: str) -> list[str]:
 
 
 def _holds(text: str, name: str) -> bool:
-    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text.replace("`", ""), re.I | re.A))
+    flags = re.A if re.search(r"(?<!\w)-\w", name) else re.A | re.I  # `-d` is not `-D`.
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text.replace("`", ""), flags))
 
 
 def _keeps_negations(text: str, originals: list[Memory]) -> bool:

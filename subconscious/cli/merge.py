@@ -38,7 +38,7 @@ def merge(
     if not dry_run:  # Also with nothing to merge, since an interrupted merge may have left the index behind.
         done = merging.merge(review.spaces + fruitless, config, choice)
         if spaces:
-            _say_done(done, review.left())
+            _say_done(done, review.left() + done.put_off)
     if not spaces:
         output.say("Nothing awaits merge.")
     if fruitless:

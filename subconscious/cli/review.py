@@ -82,6 +82,14 @@ class Review:
         replacers = self._replacers.get(proposal.memory.id, ())
         return bool(proposal.memory.superseded_by) or any(other.fate != "dropped" for other in replacers)
 
+    def _replaced_by(self, memory: Memory) -> list[str]:
+        """List the ids that a memory supersedes, also through the waiting proposals that share its fate."""
+        names = list(memory.supersedes)
+        for name in names:  # This also goes through those that it adds.
+            carried = (one.memory for one in self._all if one.memory.id == name and one.fate == "open")
+            names += [older for old in carried for older in old.supersedes if older not in names]
+        return names
+
     def keep_all(self, *, in_full: bool) -> merge.Choice:
         for proposal in self.open():
             self._show(proposal, in_full=in_full)
@@ -174,7 +182,7 @@ class Review:
             marks[0], evidence = _VERDICTS[memory.type]
             details.append((evidence, memory.why))
         else:
-            details += [(f"supersedes {name}", _text_of(name)) for name in memory.supersedes]
+            details += [(f"supersedes {name}", _text_of(name)) for name in self._replaced_by(memory)]
             if in_full:
                 details += [("why", memory.why), ("quote", memory.quote), ("when", " | ".join(memory.when))]
         if memory.is_global:

@@ -177,3 +177,21 @@ def test_edited_handwritten_and_broken_files(home):
     assert stored(home, cwd=home.project("other")) == ["Indent makefiles with narwhal tabs."]
     path.unlink()
     assert not home.search("deploys gateway")
+
+
+def test_auto_merge_lets_no_fact_retire_a_rule_unseen(home, model):
+    home.set(analysis_auto_merge=True)
+    home.run("remember", "--type", "preference", POSTGRES["text"])
+    stage(home, model, REVERSED, reversal)
+    assert stored(home) == [POSTGRES["text"]]
+    home.run("merge", "--yes")
+    assert stored(home) == [COCKROACH["text"]]
+
+
+def test_the_review_names_what_a_proposal_supersedes_through_another(home, model):
+    home.run("remember", POSTGRES["text"])
+    stage(home, model, REVERSED, reversal)
+    last = memory("Invoices are kept in Spanner.", "move on to Spanner")
+    said = "Another change of plan: the invoices leave Cockroach and move on to Spanner."
+    stage(home, model, said, lambda request: answer(last | {"supersedes": [id_shown(request, COCKROACH["text"])]}))
+    assert POSTGRES["text"] in home.run("merge", "--yes").stdout and stored(home) == [last["text"]]

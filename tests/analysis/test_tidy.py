@@ -56,19 +56,37 @@ def cluttered(home, model):
         ("Never run the linter before a push.", [LINT, LINT], "negation"),
         ("Use yarn, never pnpm.", ["Use pnpm, never yarn.", "Use pnpm, not yarn."], "negation"),
         ("Use pnpm, never yarn.", ["Use pnpm, never yarn.", "Use pnpm, never npm."], "negation"),
-        ("Run the linter after each push.", [LINT, LINT], "condition"),
+        ("Run the linter after each push.", [LINT, LINT], "adds"),
         ("Force push the branch.", ["Force push the branch only if asked.", "Force push the branch."], "condition"),
-        ("The cache is off in tests.", ["The cache is on in tests.", "Tests have the cache on."], "condition"),
+        ("The cache is off in tests.", ["The cache is on in tests.", "Tests have the cache on."], "adds"),
         ("Run seeds before migrations.", ["Run migrations before seeds.", "Run the migrations."], "swaps"),
         ("Copy live to staging.", ["Copy staging to live.", "Copy staging."], "swaps"),
         ("Before each push, run the linter.", [LINT, LINT], ""),
         ("Postgres holds invoices.", ["Invoices are held in Postgres.", "Postgres holds invoices."], ""),
         (LINT, [LINT, "Write titles in plain words."], "most"),
+        ("Get at most 2 approvals.", ["Get at least 2 approvals.", "Get 2 approvals."], "adds"),
+        ("You may run the linter.", ["You must run the linter.", "Run the linter."], "adds"),
+        ("Log some failed payments.", ["Log all failed payments.", "Log failed payments."], "adds"),
+        ("Prune with `git branch -D`.", ["Prune with `git branch -d`.", "Prune with git."], "adds"),
+        ("Copy to staging from live.", ["Copy from staging to live.", "Copy staging."], "swaps"),
     ],
 )
 def test_a_merged_text_says_what_its_originals_said(text, originals, fault):
     found = wording.fault(text, [Memory(original) for original in originals])
     assert fault in found and bool(fault) == bool(found)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "fault"),
+    [
+        ("preference", "Format code with black.", "it leaves out part of a rule"),
+        ("preference", "Format with black, and sort imports with isort.", ""),
+        ("learning", "Format code with black.", ""),
+    ],
+)
+def test_a_merged_rule_keeps_every_telling_word(kind, text, fault):
+    originals = [Memory("Format code with black, imports with isort.", kind), Memory("Format with black; sort.", kind)]
+    assert wording.fault(text, originals) == fault
 
 
 @pytest.mark.parametrize(
@@ -237,3 +255,16 @@ def test_an_unasked_tidy_reads_what_is_new_and_what_that_bears_on_and_leaves_a_w
     assert partial.count("Feed heron") == 3 and partial.count("Feed ") < 15 and LINT not in partial
     home.run("merge", "--yes")
     assert BOTH in stored(home) and same not in stored(home)
+
+
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_a_retirement_waits_for_the_proposal_that_it_rests_on(home, model, is_dropped):
+    rule, later = "Keep invoices only in Mongo.", "Invoices are kept in Postgres."
+    home.run("remember", "--type", "preference", rule)
+    stage(home, model, DECIDED, memory(later, "keep invoices"), date="2099-01-01")
+    model.script("tidy", lambda request: {"retire": [{"id": id_of(request, rule), "by": id_of(request, later)}]})
+    assert "Left 1" in home.run("tidy", "--yes").stdout and stored(home) == [rule]
+    if is_dropped:
+        next(path for path in home.data.glob("sessions/*/proposed/*") if "tidy-" not in str(path)).unlink()
+    home.run("merge", "--yes")
+    assert stored(home) == [rule if is_dropped else later]
