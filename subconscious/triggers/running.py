@@ -13,7 +13,8 @@ _RUNNING_THE_REST = frozenset(("exec", "run", "ssh", "-exec", "--"))
 _TAKING_FILES = ("touch", "mkdir", "rm", "rmdir", "cp", "mv", "ln", "chmod")
 _INTERPRETERS = ("python", "node", "bun", "tsx", "ruby", "perl", "php", "source", ".")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
-_SHORT_OPTIONS = {"--force": "-f", "--recursive": "-r", "--delete": "-d", "--global": "-g", "--yes": "-y"}
+_TAKING_TARGETS = ("make", "mvn", "mvnw", "gradle", "gradlew", "rake", "sbt")  # These run every verb that they get.
+_SHORT_OPTIONS = {f"--{name}": f"-{name[0]}" for name in ("force", "recursive", "delete", "global", "yes", "volumes")}
 _SAME_OPTIONS = _SHORT_OPTIONS | {short: long for long, short in _SHORT_OPTIONS.items()}
 _MOST_DEPTH = 3
 
@@ -58,7 +59,9 @@ def runs(call: commandline.Call, named: str) -> bool:
         return any(_begins(_usual(form[at:]), wanted) for form in (typed, plain) for at in _starts(form, wanted[0]))
     # One word alone may be any file's or package's name, so it counts only where a program or its verb stands.
     verbs = [] if call.program in _TAKING_FILES else call.head.lower().split()[1:]
-    verbs += [word.lower() for word in call.operands[:1]] if call.program in _INTERPRETERS else []
+    if call.program in _INTERPRETERS:
+        verbs += [word.lower() for word in [word for word in call.operands if "." in word][:1] + call.operands[:1]]
+    verbs += [word.lower() for word in call.operands] if call.program in _TAKING_TARGETS else []
     leading = [*typed[: len(typed) - len(plain) + 1], *plain[:1], *plain[0].split(".")[:1], *verbs]
     return any(_begins([word], wanted) for word in leading)
 
@@ -83,7 +86,8 @@ def _wanted(named: str) -> list[str]:
     says_what = call.program[:1].isalpha() and (call.operands or "." in call.program)
     if says_what and call.runner[:1] == words[:1] and not call.wrappers:
         words = [call.program, *words[words.index(call.runner[-1]) + 1 :]]
-    return _usual(words)
+    names_a_script = words[1:] and words[0] in _INTERPRETERS and "." in words[1].lstrip(".") and words[1][0] != "-"
+    return _usual(words[1:] if names_a_script else words)
 
 
 def _usual(words: list[str]) -> list[str]:
@@ -120,13 +124,13 @@ def _begins(words: list[str], wanted: list[str]) -> bool:
     if not words or not (_is(words[0], wanted[0]) or _is(_name(words[0]), _name(wanted[0]))):
         return False
     left = wanted[1:]
-    may_skip = False
+    may_skip = _name(words[0]) in _TAKING_TARGETS
     for before, word in pairwise(words):
         while left[:1] == ["*"]:
             left, may_skip = left[1:], True
         if left and _is(word.removeprefix("./"), left[0].removeprefix("./")):
             left, may_skip = left[1:], word not in ("run", "exec", "compose") and words[0] not in ("gh", "glab")
-        elif left and not (may_skip or word.startswith("-") or before.startswith("-")):
+        elif left and not (may_skip or word.startswith(("-", "+")) or before.startswith("-")):
             return False
     return not left
 

@@ -82,6 +82,17 @@ def is_held(folder, before, command):
         ("scripts/release.py", "uv run python scripts/release.py 1.2"),
         ("pip install", "python3 -m pip install ruff"),
         ("pnpm deploy", "pnpm --filter web run deploy"),
+        ("mvn deploy", "mvn clean deploy"),
+        ("gradle publish", "./gradlew clean publish"),
+        ("make deploy", "make ENV=prod deploy"),
+        ("deploy", "make build deploy"),
+        ("cargo publish", "cargo +stable publish"),
+        ("docker compose down -v", "docker compose down --volumes"),
+        ("python manage.py migrate", "./manage.py migrate"),
+        ("python manage.py migrate", "uv run manage.py migrate"),
+        ("python scripts/release.py", "./scripts/release.py 1.2"),
+        ("python scripts/release.py", "python -W ignore scripts/release.py"),
+        ("source .env", "source .env"),
     ],
 )
 def test_a_command_that_is_run_is_held(tmp_path, before, command):
@@ -126,6 +137,10 @@ def test_a_command_that_is_run_is_held(tmp_path, before, command):
         ("git commit --amend", "git commit -a -m x"),
         ("docker compose down", "docker compose logs down"),
         ("npx tsc", "npx vitest"),
+        ("make deploy", "make clean deploy-docs"),
+        ("python manage.py migrate", "./manage.py makemigrations"),
+        ("python scripts/release.py", "git add scripts/release.py"),
+        ("python scripts/release.py", "cat scripts/release.py"),
     ],
 )
 def test_a_command_that_is_only_named_or_is_another_is_not(tmp_path, before, command):
