@@ -45,7 +45,8 @@ def gist(reply: str) -> str:
     """Keep how a reply starts and what it leaves open, then as much more as fits."""
     said = _statements(reply)
     left_open = [at for at, sentence in enumerate(said) if cues.LEFT_OPEN.is_in(sentence)][-2:]
-    left_open += [at + 1 for at in left_open if len(said[at]) < _HEADING_CHARS and said[at][-1] not in ".!。"]
+    left_open += [at + 1 for at in left_open if _is_heading(said[at].removeprefix("- "))]
+    left_open = left_open or _last_section(said)
     kept, room = dict[int, str](), MOST_CHARS
     for at in sorted(range(len(said)), key=lambda at: at > 0 and at not in left_open):
         if room < _LEAST_ROOM:
@@ -54,6 +55,16 @@ def gist(reply: str) -> str:
         kept[at] += ";" if said[at].startswith("- ") and kept[at][-1].isalnum() else ""
         room -= len(kept[at]) + 1
     return " ".join(kept[at] for at in sorted(kept)).removesuffix(";")
+
+
+def _last_section(said: list[str]) -> list[int]:
+    """Find the last heading and its first line. Whatever it is called, that is where a report puts what is open."""
+    headings = [at for at, line in enumerate(said[:-1]) if _is_heading(line)]
+    return [headings[-1], headings[-1] + 1] if headings else []
+
+
+def _is_heading(line: str) -> bool:
+    return len(line) < _HEADING_CHARS and line[-1] not in ".!?。" and not line.startswith("- ")
 
 
 def _reply(exchange: list[Turn]) -> Turn | None:

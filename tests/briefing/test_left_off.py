@@ -72,10 +72,9 @@ def test_a_chore_or_a_word_on_the_way_is_not_the_ending(after):
     assert outline(GIFTS + after).ending == OPEN_WORK
 
 
-def test_what_a_heading_leaves_open_is_in_the_ending():
-    reply = (
-        "The importer is ported. " + "One more case is handled. " * 200 + "\n## Next steps\n- Wire up the CSV export"
-    )
+@pytest.mark.parametrize("heading", ["## Next steps", "## What's left", "**Not done:**", "Known issues:", "### Offen"])
+def test_what_a_heading_leaves_open_is_in_the_ending(heading):
+    reply = "The importer is ported. " + "One more case is handled. " * 200 + f"\n{heading}\n- Wire up the CSV export"
     assert "CSV export" in outline([*GIFTS[:2], ("assistant", reply)]).ending
 
 
