@@ -80,6 +80,10 @@ class Step:
     def asks(self) -> bool:
         return any(cues.is_question(said.text) for said in self.agent[-2:])
 
+    @property
+    def objects(self) -> bool:
+        return cues.objects(self.typed)
+
     def asks_about(self, subject: set[str]) -> bool:
         """Tell whether the reply ends in a question on the subject. After work, it mostly asks what to do next."""
         return self.asks and (not self.has_work or len(_terms_of(self.agent[-3:]) & subject) > 1)
@@ -103,7 +107,7 @@ class Talk:
         """Tell a talk that led to rulings from a stretch of work, in which "yes" is only a go-ahead."""
         ruled = [pair for pair in itertools.pairwise(self.steps) if _is_ruling(*pair)]
         answers = [step for previous, step in ruled if previous.asks and len(_terms_of(step.stated)) > 1]
-        is_talk = sum([step.has_work for step in self.steps]) <= max(1, len(self.steps) / 3)
+        is_talk = sum([step.has_work and not step.objects for step in self.steps]) <= max(1, len(self.steps) / 3)
         is_ruled = 2 * len(ruled) >= len(self.steps) - 1 and any(_takes_up(*pair) for pair in ruled)
         return is_ruled and (is_talk or len(answers) >= max(2, len(self.steps) / 2))
 
@@ -184,7 +188,8 @@ def _talk(hit: Passage, subject: set[str], reader: Reader, usable: Usable) -> Ta
         kept, astray = [*kept, step], 0
     while not kept[-1].user and kept[1:] and not _shares(kept[-1].agent, subject):
         kept.pop()
-    return Talk(kept, has_gaps or kept[-1].passages[-1].position == hit.position + _AFTER)
+    is_cut = kept[-1].passages[-1].position == hit.position + _AFTER or (kept[-1].asks and kept[-1] is not steps[-1])
+    return Talk(kept, has_gaps or is_cut)
 
 
 def _is_about(step: Step, subject: set[str]) -> bool:
@@ -206,8 +211,11 @@ def _steps(passages: list[Passage]) -> list[Step]:
 
 def _goes_on(previous: Step, step: Step, subject: set[str]) -> bool:
     """Tell whether a step that has none of the subject's words still belongs with the one before it."""
+    if step.objects:
+        return True
     if previous.asks:
-        return bool(step.user) and previous.asks_about(subject)
+        is_only_an_answer = not step.has_work and len(_terms_of(step.stated)) > 1
+        return bool(step.user) and (previous.asks_about(subject) or is_only_an_answer)
     is_reply = not step.has_work or _shares(step.user, _terms_of(previous.agent))
     moves_on = any(cues.NEW_TASK.opens(said.text) for said in step.user[:2])
     return is_reply and _is_ruling(previous, step) and not moves_on
@@ -229,7 +237,7 @@ def _is_ruling(previous: Step, step: Step) -> bool:
 def _takes_up(previous: Step, step: Step) -> bool:
     """Tell whether a step plainly responds to the one before it, and doesn't merely come next."""
     nods = cues.AGREEING.opens(step.typed) or len(step.typed) <= _NOD_CHARS
-    if previous.asks or cues.objects(step.typed) or (nods and not cues.COURTEOUS.opens(step.typed)):
+    if previous.asks or step.objects or (nods and not cues.COURTEOUS.opens(step.typed)):
         return True
     return _shares(step.user + step.agent[:2], _terms_of(previous.user + previous.agent), 1 / 6)
 

@@ -1,5 +1,7 @@
 """Which passages a prompt gets, how a change is followed, and what is left as it was written."""
 
+import itertools
+
 import pytest
 
 from subconscious import refresh, settings
@@ -28,11 +30,11 @@ def ask(home, monkeypatch):
         place = projects.identify(str(home.project(project)))
         for texts in sessions:
             day = next(days)
+            roles = itertools.cycle(("user", "assistant"))
+            said = [text if isinstance(text, tuple) else (next(roles), text) for text in texts]
             turns = [
-                Turn(
-                    archive.make_id(f"{day}{n}"), f"2026-06-{day}T10:00:00.{n:03}Z", ("user", "assistant")[n % 2], text
-                )
-                for n, text in enumerate(texts)
+                Turn(archive.make_id(f"{day}{n}"), f"2026-06-{day}T10:00:00.{n:03}Z", *one)
+                for n, one in enumerate(said)
             ]
             header = archive.header_for(f"s{day}", "claude", place)
             archive.write(archive.path_for(header), header, turns)
@@ -266,6 +268,22 @@ def test_a_decision_has_its_rulings_in_order_with_their_questions_and_no_side_to
     places = [note.index(part) for part in RULINGS]
     assert places == sorted(places) and "printer" not in note and "footer" not in note
     assert "- [2026-06-11, the user's decision, id " in note and "background" not in note and "not all" not in note
+
+
+EDIT = ("file", "Edit /app/fees.py")
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        ("That is in place.", "No wait, make it eight.", EDIT, "Done."),
+        ("That is in place. Anything else?", "No, make it eight.", EDIT, "Done."),
+        ("That is in place. And for children?", "Children under eight pay nothing.", "Understood."),
+    ],
+)
+def test_a_ruling_that_follows_an_edit_is_part_of_the_decision(ask, then):
+    note = ask(COMPLAINT, FACT, (*FEES[:5], EDIT, *then))
+    assert note.index("Twelve euro") < note.index("eight")
 
 
 def test_a_later_session_amends_a_decision(ask):
