@@ -16,6 +16,7 @@ _CHOICES = re.compile(r"(?<!\$)\{([^{}\s]+,[^{}\s]+)\}")
 _REGULAR_EXPRESSION = re.compile(r"^\^|\w\$$|\\[bdsw.][+*]|\\\.|\(\w[\w -]*\|[\w |-]+\)|\s\.[*+]\s|\w\.[*+][ \w]")
 _JOINT = re.compile(r" (?:&&|\|\|?) |[;,] ")
 _BETWEEN_ALTERNATIVES = re.compile(r",? or |, ?(?![^{]*\})|(?<![ |])\|(?![ |])")
+_GLOBS = re.compile(r"\S*\*\.\w+(?: \S*\*\.\w+)+")
 _FILES = re.compile(r"\*\S*|\S*/\**|\S*\.(?!(?:\w*sh|py|[cm]?[jt]s|rb|pl|php)$)[a-z]+")  # unlike a script
 _PROSE = re.compile(
     r"(?i)^(?:before|when|any|(?:committ|push|merg|releas|publish|deploy|runn)ing)(?: |$)"
@@ -35,7 +36,8 @@ def normalise(trigger: str, roots: Sequence[str] = (), *, holds: bool = False) -
         raise _refusal(text, f"it is over {MOST_CHARS} characters. Give only its telling part")
     while wrapped := _WRAPPED.fullmatch(text):
         text = wrapped[wrapped.lastindex or 0].strip()
-    parts = [part.strip("` ") for part in _BETWEEN_ALTERNATIVES.split(text)]
+    listed = text.split() if _GLOBS.fullmatch(text) else _BETWEEN_ALTERNATIVES.split(text)
+    parts = [part.strip("` ") for part in listed]
     if parts[1:] and all(matching.is_command(part.lower()) or matching.is_path(part) for part in parts):
         return [one for part in parts for one in normalise(part, roots, holds=holds)]
     if _WINDOWS_PATH.fullmatch(text):

@@ -157,6 +157,7 @@ def test_a_command_that_is_only_named_or_is_another_is_not(tmp_path, before, com
         ("git push <remote> main", ["git push * main"]),
         ("go test ./...", ["go test ./..."]),
         ("*.{ts,tsx}", ["*.ts", "*.tsx"]),
+        ("*.py src/*.pyi", ["*.py", "src/*.pyi"]),
         ("./db/migrations/", ["db/migrations/"]),
         ("db\\migrations\\", ["db/migrations/"]),
         ("/work/app/db/migrations/", ["db/migrations/"]),
