@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 HEAD, TAIL = 1200, 600
 MOST_TERMS = 24
 _SHORT_BYTES = 140  # One character of Japanese says about as much as three letters.
+_GO_AHEAD_BYTES, _GO_AHEAD_WORDS = 36, 3
 _MOST_BORROWED = 10
 _MOST_RESPELLED = 4
 _PRIOR_PASSAGES = 100
@@ -68,7 +69,7 @@ def build(reader: Reader, prompt: str, history: list[Turn], *, literal: bool = F
     query.in_talk = set(terms.of(" ".join(talk))) - cues.STOP
     own = set(said) - cues.STOP - cues.COMMON
     query.has_new_subject = not query.in_talk or 2 * len(own & query.in_talk) < len(own)
-    query.carries_on = bool(history) and _is_follow_up(said)
+    query.carries_on = bool(history) and (_is_follow_up(said) or (_is_go_ahead(text) and not query.is_question))
     query.asks_about_the_past = query.is_question and not query.carries_on and _looks_back(query, said)
     if query.carries_on:
         for message, share in zip(talk[::-1], _BORROWED, strict=False):
@@ -177,6 +178,12 @@ def _is_follow_up(said: list[str]) -> bool:
     own = {term for term in said if term not in cues.STOP and term not in cues.COMMON}
     refers = not cues.REFERRING.isdisjoint(said)
     return len(own) <= (4 if "same" in said else 0 if not refers else 2 if len(said) <= 8 else 1)
+
+
+def _is_go_ahead(text: str) -> bool:
+    """Tell a yes with a word or two after it, which in most languages are not on the list of small words."""
+    is_short = len(text.encode(errors="replace")) <= _GO_AHEAD_BYTES and len(text.split()) <= _GO_AHEAD_WORDS
+    return is_short and cues.AGREEING.opens(text)
 
 
 def _respell(query: Query, reader: Reader) -> None:

@@ -202,6 +202,13 @@ def test_a_short_question_is_answered_when_the_talk_is_already_on_its_subject(ho
     assert "lock the spool" in session.prompt("why would quokka batches stall the zephyr exporter?")
 
 
+@pytest.mark.parametrize("said", ["ja, mach weiter", "да, продолжай", "はい、お願いします", "好的，继续吧"])
+def test_a_go_ahead_does_not_recall_an_earlier_one(home, said):
+    home.session("look at the zephyr exporter", "Shall I batch it?", said, "Quokka batches now hold 250 rows.")
+    home.run("index")
+    assert home.session("sort the colours", "Shall I sort them by hue?").prompt(said) == ""
+
+
 def test_a_short_memory_answers_a_direct_question(ask, home):
     place = projects.identify(str(home.project()))
     memories.save(memories.Memory("Shipping is free from 65 euro.", project=place.keys, cues=["postage"]))
