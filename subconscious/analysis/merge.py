@@ -53,9 +53,8 @@ def store_unseen(space: Workspace, settings: Settings) -> None:
             return bool(own) or (space.is_tidy and proposal.type == workspaces.CONFLICT)
         return space.is_backlog and any(old.date > proposal.date for old in own)
 
-    store(
-        [space], settings, Choice(later={proposal.path for proposal in space.proposals() if needs_the_user(proposal)})
-    )
+    later = {proposal.path for proposal in space.proposals() if needs_the_user(proposal)}
+    store([space], settings, Choice(later=later))
 
 
 def store(spaces: list[Workspace], settings: Settings, choice: Choice) -> Merged:

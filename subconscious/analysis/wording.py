@@ -11,7 +11,6 @@ from subconscious.text import cues, scripts, terms
 
 _LEAST_KEPT = 0.5  # of each original's words
 _LIMITS = re.compile(r"\b(?:before|after|only|if|off|over|under|more|less)\b")  # Search drops these; a rule can't.
-_JOINING = "or with as at by then also when which s und oder et y"
 _CLAUSE_END = re.compile(r"[.,;:!?](?!\w)|[\n—。，、；：！？]")
 # Code, a flag, a word with a sign or a capital inside, and a capitalised word within a sentence.
 _NAME = re.compile(
@@ -36,16 +35,17 @@ def fault(text: str, originals: list[Memory]) -> str:
         return "it changes a condition"
     if _swaps_words(text, originals):
         return "it swaps two words"
-    if any(len(_content(m.text) & _content(text)) < _LEAST_KEPT * len(_content(m.text)) for m in originals):
+    kept, contents = _content(text), [(memory.type, _content(memory.text)) for memory in originals]
+    if any(len(content & kept) < _LEAST_KEPT * len(content) for _, content in contents):
         return "it leaves out most of an original"
-    if any(_content(m.text) - cues.COMMON - _content(text) for m in originals if m.type == "preference"):
+    if any(content - cues.COMMON - kept for kind, content in contents if kind == "preference"):
         return "it leaves out part of a rule"
     return ""
 
 
 def _added(text: str, said: str) -> set[str]:
     """Only words that join may be new. Small ones such as "most", "may" and "some" change what is said."""
-    joining = terms.of(" ".join([*cues.SMALL_WORDS.entries(), _JOINING]))
+    joining = terms.of(" ".join(cues.SMALL_WORDS.entries() + cues.JOINING.entries()))
     return set(terms.of(_without_negations(text))).difference(terms.of(said), joining)
 
 

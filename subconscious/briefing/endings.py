@@ -59,12 +59,12 @@ def gist(reply: str) -> str:
 
 def _last_section(said: list[str]) -> list[int]:
     """Find the last heading and its first line. Whatever it is called, that is where a report puts what is open."""
-    headings = [at for at, line in enumerate(said[:-1]) if _is_heading(line)]
+    headings = [at for at, line in enumerate(said[:-1]) if _is_heading(line) and not line.startswith("- ")]
     return [headings[-1], headings[-1] + 1] if headings else []
 
 
 def _is_heading(line: str) -> bool:
-    return len(line) < _HEADING_CHARS and line[-1] not in ".!?。" and not line.startswith("- ")
+    return len(line) < _HEADING_CHARS and line[-1] not in ".!?。"
 
 
 def _reply(exchange: list[Turn]) -> Turn | None:

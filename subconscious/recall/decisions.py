@@ -77,6 +77,10 @@ class Step:
         return [said for said in self.user if not cues.is_question(said.text)]
 
     @property
+    def says_more_than_yes(self) -> bool:
+        return len(_terms_of(self.stated)) > 1
+
+    @property
     def asks(self) -> bool:
         return any(cues.is_question(said.text) for said in self.agent[-2:])
 
@@ -106,7 +110,7 @@ class Talk:
     def is_settled(self) -> bool:
         """Tell a talk that led to rulings from a stretch of work, in which "yes" is only a go-ahead."""
         ruled = [pair for pair in itertools.pairwise(self.steps) if _is_ruling(*pair)]
-        answers = [step for previous, step in ruled if previous.asks and len(_terms_of(step.stated)) > 1]
+        answers = [step for previous, step in ruled if previous.asks and step.says_more_than_yes]
         is_talk = sum([step.has_work and not step.objects for step in self.steps]) <= max(1, len(self.steps) / 3)
         is_ruled = 2 * len(ruled) >= len(self.steps) - 1 and any(_takes_up(*pair) for pair in ruled)
         return is_ruled and (is_talk or len(answers) >= max(2, len(self.steps) / 2))
@@ -214,7 +218,7 @@ def _goes_on(previous: Step, step: Step, subject: set[str]) -> bool:
     if step.objects:
         return True
     if previous.asks:
-        is_only_an_answer = not step.has_work and len(_terms_of(step.stated)) > 1
+        is_only_an_answer = not step.has_work and step.says_more_than_yes
         return bool(step.user) and (previous.asks_about(subject) or is_only_an_answer)
     is_reply = not step.has_work or _shares(step.user, _terms_of(previous.agent))
     moves_on = any(cues.NEW_TASK.opens(said.text) for said in step.user[:2])

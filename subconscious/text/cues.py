@@ -176,6 +176,7 @@ a, an, the, that, this, it, its, is, are, be, to, of, in, on, for, and, so, just
 der, die, das, den, dem, ein, eine, einen, le, la, les, un, une, de, du, des, el, los, las, una, il, lo, o, os, um, uma
 het, een, и, в, же, は, が, を, の, に, ね, よ, 的, 了, 吧, 呢, 啊, 请, 은, 는, 이, 가, 을, 를
 """)
+JOINING = Cue("or, with, as, at, by, then, also, when, which, s, und, oder, et, y")
 
 # Sets of stems. Russian words are written as their stems.
 

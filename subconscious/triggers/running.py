@@ -58,12 +58,18 @@ def runs(call: commandline.Call, named: str) -> bool:
     if len(wanted) > 1 or not _RUNNING_THE_REST.isdisjoint(plain):
         return any(_begins(_usual(form[at:]), wanted) for form in (typed, plain) for at in _starts(form, wanted[0]))
     # One word alone may be any file's or package's name, so it counts only where a program or its verb stands.
-    verbs = [] if call.program in _TAKING_FILES else call.head.lower().split()[1:]
-    if call.program in _INTERPRETERS:
-        verbs += [word.lower() for word in [word for word in call.operands if "." in word][:1] + call.operands[:1]]
-    verbs += [word.lower() for word in call.operands] if call.program in _TAKING_TARGETS else []
-    leading = [*typed[: len(typed) - len(plain) + 1], *plain[:1], *plain[0].split(".")[:1], *verbs]
+    leading = [*typed[: len(typed) - len(plain) + 1], *plain[:1], *plain[0].split(".")[:1], *_verbs(call)]
     return any(_begins([word], wanted) for word in leading)
+
+
+def _verbs(call: commandline.Call) -> list[str]:
+    """List what a call tells its program to do, in lower case: its subcommand, its script or its targets."""
+    found = [] if call.program in _TAKING_FILES else call.head.split()[1:]
+    if call.program in _INTERPRETERS:
+        found += call.operands[:1] + [word for word in call.operands if "." in word][:1]
+    if call.program in _TAKING_TARGETS:
+        found += call.operands
+    return [word.lower() for word in found]
 
 
 def forms(call: commandline.Call) -> tuple[list[str], list[str]]:
