@@ -82,13 +82,13 @@ class Review:
         replacers = self._replacers.get(proposal.memory.id, ())
         return bool(proposal.memory.superseded_by) or any(other.fate != "dropped" for other in replacers)
 
-    def _replaced_by(self, memory: Memory) -> list[str]:
-        """List the ids that a memory supersedes, also through the waiting proposals that share its fate."""
-        names = list(memory.supersedes)
-        for name in names:  # This also goes through those that it adds.
-            carried = (one.memory for one in self._all if one.memory.id == name and one.fate == "open")
-            names += [older for old in carried for older in old.supersedes if older not in names]
-        return names
+    def _with_replaced(self, proposals: list[_Proposal]) -> list[_Proposal]:
+        """List these proposals and the open ones that they replace, however indirectly, which share their fate."""
+        found = list(proposals)
+        for proposal in found:  # This also goes through those that it adds.
+            for name in proposal.memory.supersedes:
+                found += [one for one in self._all if one.memory.id == name and one.fate == "open" and one not in found]
+        return found
 
     def keep_all(self, *, in_full: bool) -> merge.Choice:
         for proposal in self.open():
@@ -110,10 +110,7 @@ class Review:
         return self._choice()
 
     def _choice(self) -> merge.Choice:
-        later = [proposal for proposal in self._all if proposal.fate == "later"]
-        for proposal in later:  # This also goes through those that it adds.
-            replaced = (other for other in self._all if other.memory.id in proposal.memory.supersedes)
-            later += [other for other in replaced if other.fate == "open" and other not in later]
+        later = self._with_replaced([proposal for proposal in self._all if proposal.fate == "later"])
         return merge.Choice(
             {proposal.memory.path for proposal in self._all if proposal.fate == "dropped"},
             {proposal.memory.path for proposal in later},
@@ -182,7 +179,8 @@ class Review:
             marks[0], evidence = _VERDICTS[memory.type]
             details.append((evidence, memory.why))
         else:
-            details += [(f"supersedes {name}", _text_of(name)) for name in self._replaced_by(memory)]
+            names = dict.fromkeys(name for one in self._with_replaced([proposal]) for name in one.memory.supersedes)
+            details += [(f"supersedes {name}", _text_of(name)) for name in names]
             if in_full:
                 details += [("why", memory.why), ("quote", memory.quote), ("when", " | ".join(memory.when))]
         if memory.is_global:
